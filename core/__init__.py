@@ -1,0 +1,1 @@
+"""A fast optimal planner for stochastic shortest path problems."""

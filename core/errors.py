@@ -1,0 +1,51 @@
+"""The exceptions that ssplan raises. Each carries the exit code of the command line."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SsplanError(Exception):
+    """The base of every error. Its text is a message for the user."""
+
+    exit_code = 32
+
+
+class InputError(SsplanError):
+    """A model or policy that cannot be read, is wrong, or is past a limit."""
+
+    exit_code = 31
+
+
+class PluginError(SsplanError):
+    """A plugin that failed or broke its promise."""
+
+    exit_code = 32
+
+
+class UnsupportedError(SsplanError):
+    """Valid input that uses a feature which ssplan does not have."""
+
+    exit_code = 34
+
+
+class UsageError(SsplanError):
+    """A bad setting, option or combination of them."""
+
+    exit_code = 36
+
+
+class Stopped(BaseException):
+    """Unwinds a run that hit a limit or was interrupted; `status` says which.
+
+    It is no `Exception`, so that a plugin's own error handling lets it through.
+    """
+
+    def __init__(self, status: str) -> None:
+        super().__init__(status)
+        self.status = status
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Returns ` Did you mean 'x'?` for the nearest known name, or nothing if none is near."""
+    nearest = difflib.get_close_matches(name, list(known), n=1)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -1,0 +1,52 @@
+"""Logging through loguru, silent until `enable` is called.
+
+Importing loguru takes longer than solving a small task, so that waits for the first message.
+Messages are plain text: braces and angle brackets in them mean nothing.
+"""
+
+import math
+from collections.abc import Callable
+
+_SEVERITY = {"DEBUG": 10, "INFO": 20, "WARNING": 30, "ERROR": 40}
+_threshold: float = math.inf
+_pending_setup: Callable[[], None] | None = None
+
+
+def enable(level: str = "INFO", setup: Callable[[], None] | None = None) -> None:
+    """Passes messages of `level` and above to loguru. `setup` runs once, before the first of them."""
+    global _threshold, _pending_setup
+    _threshold, _pending_setup = _SEVERITY[level], setup
+
+
+def disable() -> None:
+    """Makes ssplan silent again."""
+    global _threshold
+    _threshold = math.inf
+
+
+def debug(message: str) -> None:
+    _emit("DEBUG", message)
+
+
+def info(message: str) -> None:
+    _emit("INFO", message)
+
+
+def warning(message: str) -> None:
+    _emit("WARNING", message)
+
+
+def error(message: str) -> None:
+    _emit("ERROR", message)
+
+
+def _emit(level: str, message: str) -> None:
+    global _pending_setup
+    if _SEVERITY[level] < _threshold:
+        return
+    from loguru import logger
+
+    setup, _pending_setup = _pending_setup, None
+    if setup is not None:
+        setup()
+    logger.opt(depth=2).log(level, message)

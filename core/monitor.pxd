@@ -1,0 +1,26 @@
+# The clock, the limits and the progress of one run.
+
+cdef class Monitor:
+    cdef Py_ssize_t countdown
+    cdef double _next_measurement
+    cdef double _next_report
+    cdef double _phase_started
+    cdef object _usage
+    cdef object _listener
+    cdef object _stop_status
+    cdef public object time_limit
+    cdef public object memory_limit
+    cdef public object probe
+    cdef readonly str phase
+    cdef dict _seconds
+
+    cpdef int poll(self) except -1
+
+
+# Call this in every loop that can run long. `work` is about the nanoseconds spent since the last call,
+# divided by ten. It raises `Stopped` at a limit, and whatever a signal handler raises.
+cdef inline int tick(Monitor monitor, Py_ssize_t work) except -1:
+    monitor.countdown -= work
+    if monitor.countdown < 0:
+        monitor.poll()
+    return 0

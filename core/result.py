@@ -1,0 +1,70 @@
+"""What a run reports, while it goes on and when it ends."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Final
+
+import attrs
+
+if TYPE_CHECKING:
+    from ssplan.policy import Policy
+
+EXIT_CODES: Final = {
+    "solved": 0,
+    "unsolvable": 11,
+    "improper": 12,
+    "memory-limit": 22,
+    "time-limit": 23,
+    "interrupted": 130,
+}
+
+
+@attrs.frozen(kw_only=True)
+class Progress:
+    phase: str
+    seconds: float
+    memory_mb: float
+    states: int | None = None
+    estimate: float | None = None
+    residual: float | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """The outcome of a run. docs/results.md explains each field."""
+
+    status: str
+    value: float | None = None
+    lower_bound: float | None = None
+    goal_probability: float | None = None
+    initial_heuristic: float | None = None
+    costs: str | None = None
+    """The cost convention that was used, if the model is a ground task."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about this answer."""
+    statistics: dict[str, Any] = attrs.field(factory=dict)
+    config: dict[str, Any] = attrs.field(factory=dict)
+    policy: "Policy | None" = attrs.field(default=None, repr=False)
+    files_read: tuple[Path, ...] = attrs.field(default=(), repr=False)
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.status]
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `--json` prints: plain data, with None for infinite numbers."""
+        fields = attrs.asdict(self, recurse=False)
+        del fields["policy"], fields["files_read"]
+        return {key: _strict(value) for key, value in fields.items()}
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _strict(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)

@@ -1,0 +1,24 @@
+# A stochastic shortest path problem, explored on demand. States and actions are integers from 0.
+
+from ssplan.containers cimport Array
+
+
+# The actions of one state. Action i has the outcomes from `ends[i - 1]` (0 for the first) to `ends[i]`.
+cdef class Transitions:
+    cdef Array[int] actions
+    cdef Array[double] costs
+    cdef Array[int] ends
+    cdef Array[int] successors
+    cdef Array[double] probabilities
+
+    cpdef int clear(self) except -1
+    cpdef int add_action(self, int action, double cost) except -1
+    cpdef int add_outcome(self, int successor, double probability) except -1
+
+
+cdef class SSP:
+    cdef readonly object task  # the GroundTask, or None
+
+    cpdef list initial_distribution(self)
+    cpdef bint is_goal(self, int state) except -1
+    cpdef int expand(self, int state, Transitions transitions) except -1

@@ -1,0 +1,73 @@
+"""A stochastic shortest path problem, explored on demand."""
+
+
+cdef class Transitions:
+    """A buffer for the actions of one state and their outcomes."""
+
+    cpdef int clear(self) except -1:
+        self.actions.clear()
+        self.costs.clear()
+        self.ends.clear()
+        self.successors.clear()
+        self.probabilities.clear()
+        return 0
+
+    cpdef int add_action(self, int action, double cost) except -1:
+        """Starts an action with its expected cost in this state."""
+        if not 0 <= cost < float("inf"):
+            raise ValueError(f"action {action} has the cost {cost}; costs must be finite and not negative")
+        self.actions.push(action)
+        self.costs.push(cost)
+        self.ends.push(self.successors.size)
+        return 0
+
+    cpdef int add_outcome(self, int successor, double probability) except -1:
+        """Adds an outcome to the last action. Its probabilities must come to 1."""
+        if self.ends.size == 0:
+            raise ValueError("add_action must come before add_outcome")
+        if successor < 0 or not probability >= 0:
+            raise ValueError(f"the outcome {successor} with probability {probability} is not valid")
+        if probability > 0:
+            self.successors.push(successor)
+            self.probabilities.push(probability)
+            self.ends[self.ends.size - 1] += 1
+        return 0
+
+    def __iter__(self):
+        """Yields `(action, cost, [(successor, probability), ...])`."""
+        cdef Py_ssize_t index, outcome, start = 0
+        for index in range(self.actions.size):
+            outcomes = []
+            for outcome in range(start, self.ends[index]):
+                outcomes.append((self.successors[outcome], self.probabilities[outcome]))
+            start = self.ends[index]
+            yield self.actions[index], self.costs[index], outcomes
+
+
+cdef class SSP:
+    """States are numbered densely from 0. Goal states are absorbing and free, and are never expanded."""
+
+    cpdef list initial_distribution(self):
+        """The initial states, as `(state, probability)` pairs."""
+        raise NotImplementedError
+
+    cpdef bint is_goal(self, int state) except -1:
+        raise NotImplementedError
+
+    cpdef int expand(self, int state, Transitions transitions) except -1:
+        """Adds the state's applicable actions to the empty buffer, always in the same order. Returns 0."""
+        raise NotImplementedError
+
+    def transitions(self, int state):
+        """The state's actions, as `(action, cost, [(successor, probability), ...])`."""
+        cdef Transitions transitions = Transitions()
+        self.expand(state, transitions)
+        return list(transitions)
+
+    def state_label(self, int state):
+        """The state in the user's terms."""
+        return state
+
+    def action_label(self, int action):
+        """The action in the user's terms."""
+        return action

@@ -1,0 +1,153 @@
+"""The ground task: what a format hands over and heuristics read.
+
+Everything is a flat array, because a task can have a million actions.
+
+**Facts.** A state gives each finite-domain *variable* one of its *facts*. Facts are numbered across
+all variables. A variable's first fact is its *default*; if it stands for no atom, it means "none of
+this variable's atoms is true".
+
+**Conditions** are a conjunction of facts, and a *formula* for whatever that cannot express.
+
+**Effects** form a tree (subtrees may be shared), so that independent draws stay factored. An *effect*
+adds and deletes facts and makes *draws*. A draw whose condition holds picks one of its *branches*, each
+a probability and an effect: `when` is a draw with one branch, `probabilistic` one without a condition.
+All conditions read the state before the action. An add gives its variable that fact. A delete gives its
+variable the default, if the fact held before and no add names that variable. In a reachable state no
+outcome adds two different facts of one variable.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any, Final, Self
+
+import attrs
+import numpy as np
+
+Ints = np.ndarray[Any, np.dtype[np.int32]]
+Floats = np.ndarray[Any, np.dtype[np.float64]]
+
+TRUE: Final = -1
+"""In place of a formula's number: always holds."""
+
+
+def _ints(values: Any) -> Ints:
+    return np.ascontiguousarray(values, dtype=np.int32)
+
+
+def _floats(values: Any) -> Floats:
+    return np.ascontiguousarray(values, dtype=np.float64)
+
+
+@attrs.frozen(eq=False)
+class Ragged:
+    """A list of integer lists: list `i` is `items[starts[i]:starts[i + 1]]`."""
+
+    starts: Ints = attrs.field(converter=_ints)
+    items: Ints = attrs.field(converter=_ints)
+
+    @classmethod
+    def of(cls, lists: Iterable[Sequence[int]]) -> Self:
+        rows = list(lists)
+        return cls(np.cumsum([0, *map(len, rows)]), list(chain.from_iterable(rows)))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> Ints:
+        return self.items[self.starts[index] : self.starts[index + 1]]
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Formulas:
+    """Formulas in negation normal form. A formula's children have smaller numbers than it has."""
+
+    is_or: Ints = attrs.field(converter=_ints)
+    """1 for a disjunction, 0 for a conjunction. The empty disjunction is false."""
+    literals: Ragged
+    """`fact` where it must hold, `~fact` where it must not."""
+    children: Ragged
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Effects:
+    """The effect trees of all actions. The effects below an effect have smaller numbers than it has."""
+
+    adds: Ragged
+    deletes: Ragged
+    costs: Floats = attrs.field(converter=_floats)
+    """What an effect adds to its action's cost when it happens; not zero only below a condition."""
+    draws: Ragged
+    """Each effect's draws, which are independent."""
+    draw_conditions: Ints = attrs.field(converter=_ints)
+    """A formula or `TRUE` for each draw."""
+    branch_starts: Ints = attrs.field(converter=_ints)
+    """Draw `d` has the branches `branch_starts[d]` up to `branch_starts[d + 1]`."""
+    branch_probabilities: Floats = attrs.field(converter=_floats)
+    """Positive, and 1 in sum for each draw."""
+    branch_effects: Ints = attrs.field(converter=_ints)
+
+
+@attrs.frozen(eq=False, kw_only=True, slots=False)
+class GroundTask:
+    """A probabilistic planning task over finite-domain variables."""
+
+    name: str
+    variable_starts: Ints = attrs.field(converter=_ints)
+    """Variable `v` has the facts `variable_starts[v]` up to `variable_starts[v + 1]`."""
+    atoms: Sequence[str | None]
+    """Each fact's atom in lower case, as `(at truck a)`, or None."""
+    static_atoms: Sequence[str] = ()
+    """Atoms that are true in every state, and so have no fact."""
+
+    initial_states: Ints = attrs.field(converter=_ints)
+    """One row for each initial state, with each variable's fact."""
+    initial_probabilities: Floats = attrs.field(converter=_floats)
+    goal_facts: Ints = attrs.field(converter=_ints)
+    goal_formula: int = TRUE
+
+    action_names: Sequence[str]
+    """In lower case, as `(drive truck a b)`. The sequence may build them on demand."""
+    preconditions: Ragged
+    """Each action's required facts, ascending, at most one for a variable."""
+    precondition_formulas: Ints = attrs.field(converter=_ints)
+    action_effects: Ints = attrs.field(converter=_ints)
+    """The root of each action's effect tree."""
+    action_costs: Floats = attrs.field(converter=_floats)
+    """An action's cost in a state is this plus the expected `Effects.costs` there."""
+    minimum_costs: Floats = attrs.field(converter=_floats)
+    """A lower bound on each action's cost in any state; never negative."""
+
+    formulas: Formulas
+    effects: Effects
+
+    forgettable: Ragged | None = None
+    """For each fact, the variables that can never again matter once it holds.
+
+    States that differ only in those are one state, in which they have their default. A variable that
+    is listed anywhere has no list for its own facts.
+    """
+    cost_convention: str = "unit"
+    max_outcomes: int = 1 << 20
+    """Applying an action with more distinct outcomes than this is an input error."""
+
+    @property
+    def variable_count(self) -> int:
+        return len(self.variable_starts) - 1
+
+    @property
+    def fact_count(self) -> int:
+        return int(self.variable_starts[-1])
+
+    @property
+    def action_count(self) -> int:
+        return len(self.action_effects)
+
+    @cached_property
+    def fact_variables(self) -> Ints:
+        """Each fact's variable."""
+        return _ints(np.repeat(np.arange(self.variable_count), np.diff(self.variable_starts)))
+
+    @cached_property
+    def has_conditional_effects(self) -> bool:
+        return bool((self.effects.draw_conditions != TRUE).any())

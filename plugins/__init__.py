@@ -1,0 +1,1 @@
+"""The built-in plugins. They load through entry points; their modules are not a public interface."""

@@ -1,0 +1,1 @@
+"""Which actions a fringe state brings into the partial SSP."""

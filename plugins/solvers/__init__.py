@@ -1,0 +1,1 @@
+"""Algorithms that compute a value function and a policy."""
