@@ -1,7 +1,7 @@
 """The exceptions that ssplan raises. Each carries the exit code of the command line."""
 
-import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class SsplanError(Exception):
@@ -47,5 +47,18 @@ class Stopped(BaseException):
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Returns ` Did you mean 'x'?` for the nearest known name, or nothing if none is near."""
+    import difflib
+
     nearest = difflib.get_close_matches(name, list(known), n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+@contextmanager
+def blaming(kind: str, name: str) -> Iterator[None]:
+    """Reports an unexpected exception as a fault of the named plugin."""
+    try:
+        yield
+    except (SsplanError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(f"the {kind} '{name}' failed: {type(error).__name__}: {error}") from error

@@ -18,6 +18,8 @@ cdef class Transitions:
 
 cdef class SSP:
     cdef readonly object task  # the GroundTask, or None
+    # Added to a value, it gives the size of that value in the user's terms, which the gap is relative to.
+    cdef public double value_offset
 
     cpdef list initial_distribution(self)
     cpdef bint is_goal(self, int state) except -1

@@ -1,5 +1,7 @@
 """A stochastic shortest path problem, explored on demand."""
 
+from libc.math cimport INFINITY
+
 
 cdef class Transitions:
     """A buffer for the actions of one state and their outcomes."""
@@ -14,7 +16,7 @@ cdef class Transitions:
 
     cpdef int add_action(self, int action, double cost) except -1:
         """Starts an action with its expected cost in this state."""
-        if not 0 <= cost < float("inf"):
+        if not 0 <= cost < INFINITY:
             raise ValueError(f"action {action} has the cost {cost}; costs must be finite and not negative")
         self.actions.push(action)
         self.costs.push(cost)
@@ -71,3 +73,10 @@ cdef class SSP:
     def action_label(self, int action):
         """The action in the user's terms."""
         return action
+
+    def describe(self, int state):
+        """The state, for a message."""
+        label = self.state_label(state)
+        if self.task is not None:
+            return "the state {" + " ".join(sorted(label)) + "}"
+        return f"the state {label!r}"

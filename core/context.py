@@ -1,0 +1,66 @@
+"""What the plugins of one solve are built from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from ssplan.errors import PluginError, UnsupportedError, UsageError, blaming
+from ssplan.heuristic import Heuristic
+from ssplan.monitor import Monitor
+from ssplan.objective import Objective
+from ssplan.options import parse_options
+from ssplan.registry import Registry
+from ssplan.settings import Selection, Settings
+from ssplan.ssp import SSP
+from ssplan.task import GroundTask
+
+
+@attrs.frozen
+class Context:
+    ssp: SSP
+    objective: Objective
+    settings: Settings = attrs.field(factory=Settings)
+    monitor: Monitor = attrs.field(factory=Monitor)
+    registry: Registry = attrs.field(factory=Registry)
+
+    @property
+    def task(self) -> GroundTask:
+        """The ground task. A plugin that reads it declares `needs_task`."""
+        if self.ssp.task is None:
+            raise UsageError("a plugin needs a ground task, and this model has none")
+        return self.ssp.task
+
+    def heuristic(self, selection: Selection | str | Mapping[str, Any]) -> Heuristic:
+        """Builds a registered heuristic, such as `"pdb:size=3"`, for this objective."""
+        chosen = _selection(selection)
+        heuristic = self.build("heuristic", chosen, self)
+        if not isinstance(heuristic, Heuristic):
+            raise PluginError(f"the heuristic '{chosen.name}' is no subclass of ssplan.Heuristic")
+        declared = self.registry.find("heuristic", chosen.name).plugin
+        heuristic.name = chosen.name
+        heuristic.admissible = heuristic.admissible and declared.is_admissible_for(self.objective.name)
+        return heuristic
+
+    def build(self, kind: str, selection: Selection | str | Mapping[str, Any], target: object) -> Any:
+        """Calls a plugin's factory with `target` and its options, once its needs are known to be met."""
+        return build_plugin(self.registry, kind, _selection(selection), target, self.ssp)
+
+
+def build_plugin(registry: Registry, kind: str, chosen: Selection, target: object, ssp: SSP | None) -> Any:
+    plugin = registry.find(kind, chosen.name).plugin
+    task = None if ssp is None else ssp.task
+    if plugin.needs_task and task is None:
+        raise UsageError(f"the {kind} '{plugin.name}' needs a ground task, such as a PPDDL model has")
+    if not plugin.handles_conditional_effects and task is not None and task.has_conditional_effects:
+        raise UnsupportedError(f"the {kind} '{plugin.name}' cannot handle this task's conditional effects")
+    options = parse_options(plugin, chosen.options)
+    with blaming(kind, plugin.name):
+        return plugin.factory(target, options)
+
+
+def _selection(selection: Selection | str | Mapping[str, Any]) -> Selection:
+    try:
+        return Selection.of(selection)
+    except ValueError as error:
+        raise UsageError(f"cannot read {selection!r}: {error}") from None

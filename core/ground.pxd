@@ -1,0 +1,29 @@
+# The SSP of a ground task. Compiled heuristics read its states through `facts`.
+
+from libc.stdint cimport uint32_t, uint64_t
+
+from ssplan._conditions cimport Conditions
+from ssplan._outcomes cimport Outcomes
+from ssplan._state_pool cimport StatePool
+from ssplan.containers cimport Array
+from ssplan.ssp cimport SSP
+
+
+cdef class GroundSSP(SSP):
+    cdef StatePool _pool
+    cdef Conditions _conditions
+    cdef Outcomes _outcomes
+    cdef list _initial
+    cdef int _goal_formula
+    cdef Array[uint64_t] _goal_masks
+    cdef Array[uint64_t] _goal_bits
+    cdef Array[int] _witnesses
+    cdef Array[uint64_t] _remembered
+    cdef int _unpacked
+    cdef Array[int] _facts
+    cdef Array[uint64_t] _applicable
+    cdef Array[uint32_t] _tags
+    cdef Array[int] _positions
+
+    # Each variable's fact in this state. Valid until this SSP is next used.
+    cdef const int* facts(self, int state) except NULL

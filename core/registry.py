@@ -1,0 +1,144 @@
+"""Finds plugins, and imports only those that a run asks for.
+
+Plugins come from the entry-point group `ssplan`. An entry named `KIND.NAME`, such as `heuristic.roc`,
+is imported when that plugin is wanted. An entry with any other name is imported at the first look-up.
+"""
+
+import hashlib
+import sys
+import types
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import attrs
+import pluggy
+
+from ssplan import hooks, log
+from ssplan.errors import PluginError, UsageError, suggestion
+from ssplan.plugin import KINDS, Plugin
+
+
+@attrs.frozen
+class Registered:
+    """A plugin, and where it came from."""
+
+    plugin: Plugin
+    package: str
+    """The distribution's name, or the path of a plugin file."""
+    version: str | None = None
+
+
+@cache
+def _installed() -> tuple[metadata.EntryPoint, ...]:
+    return tuple(metadata.entry_points(group="ssplan"))
+
+
+@cache
+def _origin(distribution: metadata.Distribution | None) -> tuple[str, str | None]:
+    if distribution is None:
+        return "unknown", None
+    fields = distribution.metadata
+    return fields["Name"], fields["Version"]
+
+
+class Registry:
+    """The plugins that one run, or one command, can see."""
+
+    def __init__(self) -> None:
+        self._manager = pluggy.PluginManager("ssplan")
+        self._manager.add_hookspecs(hooks)
+        self._waiting = list(_installed())
+        self._loaded: list[Registered] = []
+        self._failures: dict[str, str] = {}
+        self.used: list[Registered] = []
+        """The plugins that `find` has returned."""
+
+    @property
+    def hook(self) -> Any:
+        """Calls an event's hooks: `registry.hook.ssplan_progress(progress=...)`."""
+        return self._manager.hook
+
+    def add(self, plugin: Plugin, package: str = "this program") -> None:
+        self._loaded.append(Registered(plugin, package))
+
+    def load_file(self, path: Path) -> None:
+        """Runs a Python file and registers the plugins that it declares."""
+        try:
+            source = path.read_bytes()
+        except OSError as error:
+            raise UsageError(f"cannot read the plugin file {path}: {error.strerror}") from None
+        name = "ssplan_plugin_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+        if self._manager.has_plugin(name):
+            return
+        module = types.ModuleType(name)
+        module.__file__ = str(path)
+        sys.modules[name] = module
+        try:
+            exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
+            self._register(module, name, str(path), None)
+        except Exception as error:
+            raise PluginError(f"the plugin file {path} failed: {type(error).__name__}: {error}") from error
+
+    def find(self, kind: str, name: str) -> Registered:
+        """The one plugin of this kind and name; anything else is an error."""
+        self._load(lambda entry: entry == f"{kind}.{name}")
+        found = [item for item in self._loaded if (item.plugin.kind, item.plugin.name) == (kind, name)]
+        if len(found) > 1:
+            packages = " and ".join(f"'{item.package}'" for item in found)
+            raise UsageError(f"the {kind} '{name}' is declared by both {packages}; remove or rename one")
+        if not found:
+            if failure := self._failures.get(f"{kind}.{name}"):
+                raise PluginError(failure)
+            names = self.names(kind)
+            raise UsageError(
+                f"there is no {kind} '{name}'.{suggestion(name, names)} Choose from: {', '.join(names)}."
+            )
+        if found[0] not in self.used:
+            self.used.append(found[0])
+        return found[0]
+
+    def names(self, kind: str) -> list[str]:
+        """The names of a kind's plugins, without importing those that can wait."""
+        self._load(lambda entry: False)
+        prefix = f"{kind}."
+        waiting = {
+            entry.name.removeprefix(prefix) for entry in self._waiting if entry.name.startswith(prefix)
+        }
+        return sorted(waiting | {item.plugin.name for item in self._loaded if item.plugin.kind == kind})
+
+    def all(self, kind: str | None = None) -> list[Registered]:
+        """Every plugin that loads, or every one of a kind, in order of kind and name."""
+        self._load(lambda entry: kind is None or entry.startswith(f"{kind}."))
+        found = [item for item in self._loaded if kind in (None, item.plugin.kind)]
+        return sorted(found, key=lambda item: (KINDS.index(item.plugin.kind), item.plugin.name))
+
+    def _load(self, wanted: Callable[[str], bool]) -> None:
+        for entry in list(self._waiting):
+            kind, dot, _ = entry.name.partition(".")
+            if dot and kind in KINDS and not wanted(entry.name):
+                continue
+            self._waiting.remove(entry)
+            package, version = _origin(entry.dist)
+            try:
+                self._register(entry.load(), entry.value, package, version)
+            except (Exception, SystemExit) as error:
+                cause = f"{type(error).__name__}: {error}"
+                if "binary incompatibility" in cause:
+                    cause = "it was compiled for another version of ssplan; rebuild it"
+                message = f"the plugin '{entry.name}' of the package '{package}' failed to load: {cause}"
+                self._failures[entry.name] = message
+                log.warning(message)
+
+    def _register(self, module: object, name: str, package: str, version: str | None) -> None:
+        if self._manager.is_registered(module):
+            return
+        self._manager.register(module, name)
+        for implementation in self.hook.ssplan_plugins.get_hookimpls():
+            if implementation.plugin is module:
+                plugins = list(implementation.function())
+                if not all(isinstance(plugin, Plugin) for plugin in plugins):
+                    raise TypeError("ssplan_plugins must return a list of Plugin objects")
+                self._loaded += [Registered(plugin, package, version) for plugin in plugins]

@@ -1,0 +1,12 @@
+# The extension point for solvers. See solver.pyx for what each method promises.
+
+from ssplan.space cimport SearchSpace
+
+
+cdef class Solver:
+    cdef readonly SearchSpace space
+    cdef readonly object options
+    cdef public double residual
+    cdef public bint keeps_lower_bound
+
+    cpdef bint solve(self, double epsilon) except -1

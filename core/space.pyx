@@ -1,0 +1,412 @@
+"""The value function and the partial SSP. space.pxd describes the layout."""
+
+cimport cython
+from cpython.time cimport monotonic
+from libc.stdint cimport INT32_MAX, uint64_t
+from libc.string cimport memcmp, memcpy
+
+from ssplan.containers cimport doubles_of, mix
+from ssplan.monitor cimport tick
+
+import numpy as np
+
+from ssplan.errors import PluginError, blaming
+
+# Equal weights and equal choices are found through small caches; a miss costs only memory.
+cdef int CACHE_SIZE = 1 << 12
+cdef double ROUNDING = 1e-13
+
+
+@cython.final
+cdef class SearchSpace:
+    """What a solver works on: values, the policy, and the choices of every generated state.
+
+    Outside `--plain`, choices are simplified as they are generated, without changing any state's value:
+    an action that may leave its state as it is stands for repeating it until it does not, and of actions
+    with the same outcomes only the cheapest is kept.
+    """
+
+    def __init__(self, context, Heuristic heuristic not None):
+        self.context, self.heuristic = context, heuristic
+        self.ssp, self.monitor, self.plain = context.ssp, context.monitor, context.settings.plain
+        self.give_up_cost = context.objective.give_up_cost
+        self.pause_at = 2**62
+        self._cost_scale = context.objective.cost_scale
+        self._restriction = context.objective.restriction
+        self._tie_factor = 1 if self.plain else 1 + ROUNDING
+        self._estimate_batch = getattr(heuristic, "estimate_batch", None)
+        self._transitions = Transitions()
+        self._recent_weights.assign(CACHE_SIZE, -1)
+        self._recent_choices.assign(CACHE_SIZE, -1)
+        for state, probability in self.ssp.initial_distribution():
+            if probability > 0:
+                self.roots.push(state)
+                self.root_probabilities.push(probability)
+                _meet(self, state)
+        _estimate_fresh(self)
+
+    cpdef int generate(self, int state) except -1:
+        """Gives the state its choices, all external, and their successors a value. Does so only once."""
+        _check_state(self, state)
+        if self.flags[state] & (GENERATED | GOAL):
+            return 0
+        self._transitions.clear()
+        self.ssp.expand(state, self._transitions)
+        cdef Py_ssize_t index, outcomes = self._transitions.successors.size
+        cdef int start = 0, first = self.choices.size
+        if max(self.choices.size, self.successors.size, self.weights.size) + 2 * outcomes > INT32_MAX:
+            raise MemoryError("too many transitions for 32-bit numbers")
+        for index in range(self._transitions.actions.size):
+            if self._restriction is None or self._restriction.allows(state, self._transitions.actions[index]):
+                _add_choice(self, state, first, index, start)
+            start = self._transitions.ends[index]
+        _estimate_fresh(self)
+        cdef int count = self.choices.size - first
+        self.nodes[state] = Node(first, 0, count, count, self.nodes[state].policy)
+        self.flags[state] |= GENERATED if count else GENERATED | DEAD_END
+        return tick(self.monitor, 10 + 4 * outcomes)
+
+    cpdef bint refine(self, int state) except -1:
+        """Replaces a quick estimate by the full one. Returns whether that raised the state's value."""
+        _check_state(self, state)
+        if not self.flags[state] & QUICK:
+            return False
+        self.flags[state] &= ~QUICK
+        cdef double before = self.values[state], quick = self.estimates[state]
+        self._fresh.assign(1, state)
+        _estimate(self, False)
+        self.estimates[state] = max(self.estimates[state], quick)
+        self.values[state] = max(self.estimates[state], before)
+        return self.values[state] > before
+
+    cpdef int open(self, int state) except -1:
+        """Generates the state and makes it an internal one, as yet without actions."""
+        self.generate(state)
+        self.flags[state] |= INTERNAL
+        return 0
+
+    cpdef int admit(self, int state, int choice) except -1:
+        """Adds a choice of the state to the partial SSP, and returns its new number.
+
+        If it was external, it trades numbers with the first external one, so a loop over ascending numbers
+        can go on.
+        """
+        _check_choice(self, state, choice)
+        cdef Node* node = &self.nodes[state]
+        self.flags[state] |= INTERNAL
+        if choice >= node.first + node.live:
+            choice = _swap(self, node, choice, node.first + node.live)
+            node.live += 1
+        if choice >= node.first + node.internal:
+            choice = _swap(self, node, choice, node.first + node.internal)
+            node.internal += 1
+        return choice
+
+    cpdef int admit_all(self, int state) except -1:
+        """Opens the state with every action that is not eliminated."""
+        self.open(state)
+        self.nodes[state].internal = self.nodes[state].live
+        return 0
+
+    cpdef int eliminate(self, int state, int choice) except -1:
+        """Sets a choice aside as never optimal. Choices of the state with smaller numbers stay in place."""
+        _check_choice(self, state, choice)
+        cdef Node* node = &self.nodes[state]
+        if choice == node.policy:
+            raise ValueError("the policy's own choice cannot be eliminated")
+        if choice < node.first + node.internal:
+            node.internal -= 1
+            choice = _swap(self, node, choice, node.first + node.internal)
+        if choice < node.first + node.live:
+            node.live -= 1
+            _swap(self, node, choice, node.first + node.live)
+        return 0
+
+    cpdef int mark_dead_end(self, int state) except -1:
+        """Records a proof that the state can do no better than to give up."""
+        _check_state(self, state)
+        self.values[state] = self.estimates[state] = give_up_cost_in(self, state)
+        self.nodes[state].policy = GIVE_UP
+        self.flags[state] = self.flags[state] & ~QUICK | TERMINAL | DEAD_END
+        return 0
+
+    cpdef double backup(self, int state) except -1:
+        """A Bellman backup over the state's internal choices. Returns how far its value moved."""
+        _check_state(self, state)
+        if self.flags[state] & (INTERNAL | TERMINAL) != INTERNAL:
+            return 0
+        tick(self.monitor, 1 + self.nodes[state].internal)
+        cdef double old = self.values[state]
+        self.values[state] = choose_greedily(self, state)
+        return distance(old, self.values[state])
+
+    cpdef bint pause_due(self) noexcept:
+        """Whether the solver should return, unfinished, so that the check can look at its work."""
+        return self.q_values >= self.pause_at
+
+    # What follows is the same data, for plugins in Python.
+
+    def initial_states(self):
+        return [self.roots[index] for index in range(self.roots.size)]
+
+    def initial_value(self):
+        """The expected value of the initial states."""
+        return _at_roots(self, self.values.data)
+
+    def initial_estimate(self):
+        return _at_roots(self, self.estimates.data)
+
+    def is_terminal(self, int state):
+        """Whether the state is a goal, or is known to be best left by giving up."""
+        _check_state(self, state)
+        return self.flags[state] & TERMINAL != 0
+
+    def is_fringe(self, int state):
+        """Whether the state is neither terminal nor expanded."""
+        _check_state(self, state)
+        return is_fringe(self, state)
+
+    def value(self, int state):
+        _check_state(self, state)
+        return self.values[state]
+
+    def set_value(self, int state, double value):
+        _check_state(self, state)
+        if not value >= 0:
+            raise ValueError(f"a state cannot have the value {value}")
+        if not self.flags[state] & TERMINAL:
+            self.values[state] = value
+
+    def value_array(self):
+        """A copy of all values, by state; NaN for a state that has none."""
+        array = np.empty(self.values.size)
+        cdef double* values = doubles_of(array)
+        cdef Py_ssize_t state
+        cdef double unknown = np.nan
+        for state in range(self.values.size):
+            values[state] = self.values[state] if self.flags[state] & SEEN else unknown
+        return array
+
+    def give_up_cost_in(self, int state):
+        _check_state(self, state)
+        return give_up_cost_in(self, state)
+
+    def policy(self, int state):
+        """The state's choice, or None if it gives up or has not decided."""
+        _check_state(self, state)
+        return self.nodes[state].policy if self.nodes[state].policy >= 0 else None
+
+    def set_policy(self, int state, choice):
+        """Admits the choice and makes it the state's policy. None gives up."""
+        self.open(state)
+        cdef int policy = GIVE_UP if choice is None else self.admit(state, choice)
+        self.nodes[state].policy = policy
+
+    def choices_of(self, int state):
+        """The numbers of the state's internal and external choices. Generates the state."""
+        self.generate(state)
+        return range(self.nodes[state].first, self.nodes[state].first + self.nodes[state].live)
+
+    def internal_choices(self, int state):
+        _check_state(self, state)
+        return range(self.nodes[state].first, self.nodes[state].first + self.nodes[state].internal)
+
+    def action(self, int choice):
+        return self.choices[_existing(self, choice)].action
+
+    def cost(self, int choice):
+        return cost_of(self, _existing(self, choice))
+
+    def outcomes(self, int choice):
+        """The choice's `(successor, probability)` pairs."""
+        cdef const int* successors = successors_of(self, _existing(self, choice))
+        cdef const double* probabilities = probabilities_of(self, choice)
+        return [(successors[index], probabilities[index]) for index in range(self.choices[choice].size)]
+
+    def q_value(self, int choice):
+        tick(self.monitor, 10)
+        return q_value(self, _existing(self, choice))
+
+
+cdef inline int _check_state(SearchSpace space, int state) except -1:
+    if not (0 <= state < space.flags.size and space.flags[state] & SEEN):
+        raise IndexError(f"state {state} has not been generated")
+    return 0
+
+
+cdef inline int _check_choice(SearchSpace space, int state, int choice) except -1:
+    _check_state(space, state)
+    if not 0 <= choice - space.nodes[state].first < space.nodes[state].count:
+        raise IndexError(f"choice {choice} does not belong to state {state}")
+    return 0
+
+
+cdef inline int _existing(SearchSpace space, int choice) except -1:
+    if not 0 <= choice < space.choices.size:
+        raise IndexError(f"there is no choice {choice}")
+    return choice
+
+
+cdef double _at_roots(SearchSpace space, const double* values) noexcept:
+    cdef double total = 0
+    cdef Py_ssize_t index
+    for index in range(space.roots.size):
+        total += space.root_probabilities[index] * values[space.roots[index]]
+    return total
+
+
+cdef inline int _swap(SearchSpace space, Node* node, int choice, int place) noexcept:
+    cdef Choice moved = space.choices[choice]
+    space.choices[choice] = space.choices[place]
+    space.choices[place] = moved
+    if node.policy == place:
+        node.policy = choice
+    elif node.policy == choice:
+        node.policy = place
+    return place
+
+
+cdef int _add_choice(SearchSpace space, int state, int first, int index, int start) except -1:
+    """Appends the buffered action `index`, whose outcomes begin at `start`."""
+    cdef int* successors = space._transitions.successors.data + start
+    cdef double* probabilities = space._transitions.probabilities.data + start
+    cdef int outcome, size = 0, listed = space._transitions.ends[index] - start
+    cdef double leaving = 0, cost = space._transitions.costs[index] * space._cost_scale
+    for outcome in range(listed):
+        if successors[outcome] != state or space.plain:
+            successors[size], probabilities[size] = successors[outcome], probabilities[outcome]
+            leaving += probabilities[size]
+            size += 1
+    if size == 0:
+        return 0
+    if size < listed:
+        cost /= leaving
+        for outcome in range(size):
+            probabilities[outcome] /= leaving
+
+    cdef Choice choice = Choice(
+        space._transitions.actions[index], size, _intern(space, cost, probabilities, size), successors[0]
+    )
+    if not space.plain and _merge_with_twin(space, first, choice, successors):
+        return 0
+    if size > 1:
+        choice.target = space.successors.size
+        memcpy(space.successors.extend(size), successors, size * sizeof(int))
+    space.choices.push(choice)
+    for outcome in range(size):
+        _meet(space, successors[outcome])
+    return 0
+
+
+cdef inline int _intern(SearchSpace space, double cost, const double* probabilities, int size) except -1:
+    """The place in `weights` of this cost and these probabilities, which most choices share with others."""
+    cdef uint64_t bits, digest
+    cdef int outcome
+    memcpy(&digest, &cost, sizeof(double))
+    for outcome in range(size):
+        memcpy(&bits, probabilities + outcome, sizeof(double))
+        digest = (digest ^ digest >> 29) * 0x9e3779b97f4a7c15ULL + bits
+    cdef int* recent = &space._recent_weights[mix(digest) & (CACHE_SIZE - 1)]
+    if 0 <= recent[0] < space.weights.size - size and space.weights[recent[0]] == cost:
+        for outcome in range(size):
+            if space.weights[recent[0] + 1 + outcome] != probabilities[outcome]:
+                break
+        else:
+            return recent[0]
+    cdef double* weights = space.weights.extend(size + 1)
+    weights[0] = cost
+    memcpy(weights + 1, probabilities, size * sizeof(double))
+    recent[0] = space.weights.size - size - 1
+    return recent[0]
+
+
+cdef inline bint _merge_with_twin(SearchSpace space, int first, Choice choice, const int* successors) noexcept:
+    """If the state has a choice with these outcomes already, keeps the cheaper of the two there."""
+    cdef uint32_t digest = 0
+    cdef int outcome
+    for outcome in range(choice.size):
+        digest = (digest + successors[outcome]) * 0x9e3779b1U
+    cdef int* recent = &space._recent_choices[(digest >> 16) & (CACHE_SIZE - 1)]
+    cdef int twin = recent[0]
+    cdef const double* weights = &space.weights[choice.weights]
+    if (
+        not first <= twin < space.choices.size
+        or space.choices[twin].size != choice.size
+        or memcmp(successors_of(space, twin), successors, choice.size * sizeof(int))
+        or memcmp(probabilities_of(space, twin), weights + 1, choice.size * sizeof(double))
+    ):
+        recent[0] = space.choices.size
+        return False
+    if weights[0] < cost_of(space, twin):
+        space.choices[twin].action, space.choices[twin].weights = choice.action, choice.weights
+    return True
+
+
+cdef inline int _meet(SearchSpace space, int state) except -1:
+    """Makes room for a state, and queues it for the heuristic if it is new."""
+    if state >= space.flags.size:
+        space.values.resize(state + 1, 0)
+        space.estimates.resize(state + 1, 0)
+        space.nodes.resize(state + 1, Node(0, 0, 0, 0, UNDECIDED))
+        space.flags.resize(state + 1, 0)
+    if space.flags[state] & SEEN:
+        return 0
+    space.flags[state] = SEEN
+    space.generated_states += 1
+    if space.ssp.is_goal(state):
+        space.flags[state] |= GOAL | TERMINAL
+        return 0
+    if space._restriction is not None and not space._restriction.may_give_up(state):
+        space.flags[state] |= MUST_GO_ON
+    space._fresh.push(state)
+    return 0
+
+
+cdef inline int _estimate_fresh(SearchSpace space) except -1:
+    if space._fresh.size:
+        _estimate(space, space.lazy and space.heuristic.has_quick_estimate)
+    return 0
+
+
+cdef int _estimate(SearchSpace space, bint quick) except -1:
+    """Gives the queued states the heuristic's value."""
+    cdef double started = monotonic()
+    cdef Py_ssize_t index
+    cdef int state
+    try:
+        if space._estimate_batch is not None and not quick:
+            states = [space._fresh[index] for index in range(space._fresh.size)]
+            for state, estimate in zip(states, space._estimate_batch(states), strict=True):
+                _record(space, state, estimate)
+        else:
+            for index in range(space._fresh.size):
+                state = space._fresh[index]
+                if quick:
+                    space.flags[state] |= QUICK
+                    _record(space, state, space.heuristic.quick_estimate(state))
+                else:
+                    _record(space, state, space.heuristic.estimate(state))
+                tick(space.monitor, 5 if quick else 200)
+    except Exception:
+        with blaming("heuristic", space.heuristic.name):
+            raise
+    if not quick:
+        space.heuristic_calls += space._fresh.size
+    space._fresh.clear()
+    space.heuristic_seconds += monotonic() - started
+    return 0
+
+
+cdef inline int _record(SearchSpace space, int state, double estimate) except -1:
+    if not estimate >= 0:
+        raise PluginError(
+            f"the heuristic '{space.heuristic.name}' gave the estimate {estimate} for "
+            f"{space.ssp.describe(state)}; an estimate must be a number of at least 0"
+        )
+    space.values[state] = space.estimates[state] = min(estimate, space.give_up_cost)
+    if space.values[state] >= give_up_cost_in(space, state):
+        space.nodes[state].policy = GIVE_UP
+        space.flags[state] = space.flags[state] & ~QUICK | TERMINAL
+        if estimate == INFINITY:
+            space.flags[state] |= DEAD_END
+    return 0
