@@ -1,0 +1,120 @@
+"""Computes the model of a positive logic program whose constants are numbers.
+
+clingo cannot be interrupted while it grounds. So only a program that is known to be small runs in this
+process; any other runs in a child, which is watched and can be killed.
+"""
+
+import contextlib
+import os
+import select
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Generator
+
+import numpy as np
+
+from ssplan.errors import InputError, SsplanError
+from ssplan.monitor import Monitor
+from ssplan.plugins.formats.ppddl._limits import Limits
+from ssplan.task import Ints
+
+_SMALL_WORK = 200_000
+_SECONDS_BETWEEN_POLLS = 0.05
+_BYTES_PER_ATOM = 40
+_CHILD = """
+import sys
+sys.path[:] = sys.argv[1:]
+import clingo
+class Grounder(clingo.Application):
+    def main(self, control, files):
+        control.add(sys.stdin.read())
+        control.ground([("base", [])])
+sys.exit(clingo.clingo_main(Grounder(), ["--text", "--warn=none", "--fast-exit"]))
+"""
+
+
+def derive(
+    program: str, arities: dict[str, int], work: int, limits: Limits, monitor: Monitor
+) -> dict[str, Ints]:
+    """The sorted rows of each relation in `arities`. `work` bounds the number of ground rules."""
+    if work <= _SMALL_WORK:
+        found = _derive_here(program, arities, monitor)
+    else:
+        found = _derive_in_child(program, limits, monitor)
+    relations = {}
+    for name, arity in arities.items():
+        monitor.poll()
+        rows = found.pop(name, [])
+        if arity == 0 or not rows:
+            relations[name] = np.zeros((len(rows), arity), np.int32)
+        else:
+            table = np.fromstring(",".join(rows), np.int32, sep=",").reshape(-1, arity)
+            relations[name] = table[np.lexsort(table.T[::-1])]
+    return relations
+
+
+def _derive_here(program: str, arities: dict[str, int], monitor: Monitor) -> dict[str, list[str]]:
+    import clingo
+
+    control = clingo.Control(["--warn=none"])
+    control.add(program)
+    control.ground([("base", [])])
+    found: dict[str, list[str]] = {}
+    for name, arity in arities.items():
+        rows = found[name] = []
+        for atom in control.symbolic_atoms.by_signature(name, arity):
+            monitor.poll()
+            rows.append(str(atom.symbol)[len(name) + 1 : -1])
+    return found
+
+
+def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str, list[str]]:
+    blocks = []
+    atoms = size = 0
+    with contextlib.closing(_child_output(program, monitor)) as output:
+        for block in output:
+            blocks.append(block)
+            atoms += block.count(b"\n")
+            size += len(block)
+            if max(atoms, size // _BYTES_PER_ATOM) > limits.max_actions:
+                raise InputError(limits.refusal("max_actions", "The task has", "ground actions and atoms"))
+
+    found: dict[str, list[str]] = defaultdict(list)
+    unfinished = ""
+    for block in blocks:
+        monitor.poll()
+        *lines, unfinished = (unfinished + block.decode()).split("\n")
+        for line in lines:
+            name, _, arguments = line[:-1].partition("(")
+            found[name].append(arguments[:-1])
+    return found
+
+
+def _child_output(program: str, monitor: Monitor) -> Generator[bytes, None, None]:
+    command = [sys.executable, "-I", "-S", "-c", _CHILD, *sys.path]
+    pipe = subprocess.PIPE
+    with (
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
+        monitor.watching(child.pid),
+    ):
+        assert child.stdin is not None and child.stdout is not None
+        try:
+            with contextlib.suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(program.encode())
+            waiting = select.poll()
+            waiting.register(child.stdout, select.POLLIN)
+            while True:
+                monitor.poll()
+                if waiting.poll(1000 * _SECONDS_BETWEEN_POLLS):
+                    block = os.read(child.stdout.fileno(), 1 << 20)
+                    if not block:
+                        break
+                    yield block
+            child.wait()
+        finally:
+            child.kill()
+            child.wait()
+    if child.returncode != 0:
+        monitor.poll()  # A signal to the whole process group ends the child too.
+        raise SsplanError(f"clingo failed with exit code {child.returncode} while it grounded the task.")

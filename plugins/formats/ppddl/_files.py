@@ -1,0 +1,69 @@
+"""Finds and decodes PPDDL files."""
+
+import codecs
+import re
+from pathlib import Path
+
+from ssplan.errors import InputError
+from ssplan.plugins.formats.ppddl._limits import Limits
+
+_BLOCK_BYTES = 1 << 20
+
+
+def find_domain(problem: Path) -> Path | None:
+    """The file that holds a problem's domain: the problem's own, one beside it, or None."""
+    return problem if "domain" in _parts_defined(problem) else domain_beside(problem)
+
+
+def holds_only_domain(path: Path) -> bool:
+    """Whether a file defines a domain and no problem. False for a file that cannot be read."""
+    return _parts_defined(path) == {"domain"}
+
+
+def domain_beside(problem: Path) -> Path | None:
+    for name in domain_names(problem):
+        path = problem.parent / name
+        try:
+            if path != problem and path.is_file():
+                return path
+        except OSError:  # The name is too long.
+            continue
+    return None
+
+
+def domain_names(problem: Path) -> list[str]:
+    """The names that a problem's domain file may have, the most specific first."""
+    stem = problem.stem
+    stems = [f"{stem}-domain", f"{stem}_domain", f"domain_{stem}", f"domain-{stem}"]
+    if "problem" in stem:
+        stems.append("domain".join(stem.rsplit("problem", 1)))
+    stems += [f"{stem[:3]}-domain", "domain"]
+    suffixes = (problem.suffix, ".pddl", ".ppddl")
+    return list(dict.fromkeys(stem + suffix for stem in stems for suffix in suffixes))
+
+
+def read_text(path: Path, limits: Limits) -> str:
+    data = bytearray()
+    try:
+        with path.open("rb") as file:
+            while len(data) <= limits.max_bytes and (block := file.read(_BLOCK_BYTES)):
+                data += block
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    if len(data) > limits.max_bytes:
+        raise InputError(limits.refusal("max_bytes", f"{path}: the file has", "bytes"))
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # Latin-1 keeps different bytes different, so no two names fall together.
+        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+
+
+def _parts_defined(path: Path) -> set[str]:
+    try:
+        text = re.sub(r";[^\r\n]*", "", read_text(path, Limits(max_bytes=1 << 28))).lower()
+    except InputError:
+        return set()
+    return set(re.findall(r"\(\s*define\s*\(\s*(domain|problem)\b", text))

@@ -1,0 +1,255 @@
+"""Reads conditions, effects and numeric expressions."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+
+from ssplan.plugins.formats.ppddl._model import (
+    EQUALITY,
+    Arithmetic,
+    Comparison,
+    Expression,
+    Formula,
+    Function,
+    Junction,
+    Literal,
+    Payment,
+    Probabilistic,
+    Quantified,
+    Variables,
+    When,
+)
+from ssplan.plugins.formats.ppddl._text import (
+    Group,
+    Node,
+    Word,
+    error,
+    expect_group,
+    expect_word,
+    operands,
+    unsupported,
+)
+from ssplan.plugins.formats.ppddl._vocabulary import ACCOUNTS, Vocabulary, unknown
+
+Scope = dict[str, int]
+"""The slot of each variable in sight."""
+
+_NUMBER = re.compile(r"[-+]?([0-9]+/[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?)")
+_LONGEST_NUMBER = 400
+_SIGNS = {"<": {-1}, "<=": {-1, 0}, "=": {0}, ">=": {0, 1}, ">": {1}}
+_ASSIGNMENTS = ("increase", "decrease", "assign", "scale-up", "scale-down")
+_CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "probabilistic", *_ASSIGNMENTS)
+
+
+def is_number(node: Node) -> bool:
+    return isinstance(node, Word) and len(node) <= _LONGEST_NUMBER and _NUMBER.fullmatch(node) is not None
+
+
+def number(node: Node, what: str = "a number") -> Fraction:
+    word = expect_word(node, what)
+    if not is_number(word):
+        raise error(word, f"expected {what}, but found '{word}'.")
+    try:
+        value = Fraction(word)
+    except ZeroDivisionError:
+        raise error(word, "division by zero.") from None
+    if value and not 1e-300 < abs(value) < 1e300:
+        raise error(word, f"the number {word} is out of range.")
+    return value
+
+
+def application(node: Node, what: str) -> tuple[Word, list[Node]]:
+    """The name and arguments of `(name argument ...)`, or of a bare `name`."""
+    if isinstance(node, Word):
+        return node, []
+    if not node:
+        raise error(node, f"expected {what}, but found ().")
+    return expect_word(node[0], what), node[1:]
+
+
+class FormulaReader:
+    """Resolves names as it reads, and notes what the effects change."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._slots_used = 0
+        self.changed_predicates: set[int] = set()
+        self.changes: set[tuple[str, str]] = set()
+        """Pairs such as `("increase", "total-cost")`."""
+
+    def parameters(self, node: Node | None) -> tuple[Scope, Variables]:
+        """Starts on a new action."""
+        self._slots_used = 0
+        return ({}, {}) if node is None else self._bind(node, {})
+
+    def condition(self, node: Node, scope: Scope, positive: bool = True) -> Formula:
+        if isinstance(node, Word):
+            return self.literal(node, scope, positive)
+        head = node.head
+        if not node or head in ("and", "or"):
+            parts = [self.condition(part, scope, positive) for part in node[1:]]
+            return Junction((head == "or") == positive, parts)
+        if head == "not":
+            return self.condition(operands(node, 1)[0], scope, not positive)
+        if head == "imply":
+            premise, conclusion = operands(node, 2)
+            parts = [
+                self.condition(premise, scope, not positive),
+                self.condition(conclusion, scope, positive),
+            ]
+            return Junction(positive, parts)
+        if head in ("exists", "forall"):
+            declaration, body = operands(node, 2)
+            inner, variables = self._bind(declaration, scope)
+            is_or = (head == "exists") == positive
+            return Quantified(is_or, variables, self.condition(body, inner, positive), node)
+        if head in _SIGNS and (head != "=" or any(map(self._is_numeric, node[1:]))):
+            left, right = (self._expression(side, scope) for side in operands(node, 2))
+            return Comparison(frozenset(_SIGNS[head] if positive else {-1, 0, 1} - _SIGNS[head]), left, right)
+        if head == "preference" and head not in self._vocabulary.predicates:
+            raise unsupported(node, "preferences")
+        return self.literal(node, scope, positive)
+
+    def effect(self, node: Node, scope: Scope) -> Formula:
+        if isinstance(node, Word):
+            return self.change(node, scope, True)
+        head = node.head
+        if not node or head == "and":
+            return Junction(False, [self.effect(part, scope) for part in node[1:]])
+        if head == "not":
+            return self.change(operands(node, 1)[0], scope, False)
+        if head == "when":
+            condition, effect = operands(node, 2)
+            return When(self.condition(condition, scope), self.effect(effect, scope))
+        if head == "forall":
+            declaration, body = operands(node, 2)
+            inner, variables = self._bind(declaration, scope)
+            return Quantified(False, variables, self.effect(body, inner), node)
+        if head == "probabilistic":
+            return self.probabilistic(node, lambda branch: self.effect(branch, scope))
+        if head in _ASSIGNMENTS and (head not in self._vocabulary.predicates or self._assigns(node)):
+            return self._payment(node, scope)
+        if head == "oneof" and head not in self._vocabulary.predicates:
+            raise unsupported(node, "'oneof' effects, which have no probabilities,")
+        return self.change(node, scope, True)
+
+    def probabilistic(self, node: Group, read_branch: Callable[[Node], Formula]) -> Probabilistic:
+        if len(node) % 2 == 0:
+            raise error(node, "'probabilistic' takes pairs of a probability and an effect.")
+        branches: list[tuple[float, Formula]] = []
+        total = Fraction(0)
+        for weight, branch in zip(node[1::2], node[2::2], strict=True):
+            probability = self._probability(weight)
+            total += probability
+            effect = read_branch(branch)
+            if probability:
+                branches.append((float(probability), effect))
+        if total > 1:
+            shown = f"{float(total):.15g}" if float(total) > 1 + 1e-14 else f"1 + {float(total - 1):.3g}"
+            raise error(node, f"the probabilities sum to {shown}, which is more than 1.")
+        if float(1 - total) > 0:
+            branches.append((float(1 - total), Junction(False, [])))
+        return Probabilistic(branches)
+
+    def literal(self, node: Node, scope: Scope, positive: bool) -> Literal:
+        name, arguments = application(node, "a predicate")
+        predicates = self._vocabulary.predicates
+        if name not in predicates:
+            if name in _CONNECTIVES:
+                raise error(name, f"'{name}' cannot stand here.")
+            raise unknown("predicate", name, [*_CONNECTIVES, *predicates])
+        symbol, arity = predicates[name]
+        return Literal(symbol, self._terms(name, arity, arguments, scope), positive)
+
+    def change(self, node: Node, scope: Scope, positive: bool) -> Literal:
+        literal = self.literal(node, scope, positive)
+        if literal.predicate == EQUALITY:
+            raise error(node, "an effect cannot change '='.")
+        self.changed_predicates.add(literal.predicate)
+        return literal
+
+    def function(self, node: Node, scope: Scope) -> Function:
+        name, arguments = application(node, "a function")
+        if name in ACCOUNTS:
+            raise unsupported(node, f"numeric state variables (here '{name}' is read)")
+        if name not in self._vocabulary.functions:
+            raise unknown("function", name, [*ACCOUNTS, *self._vocabulary.functions])
+        symbol, arity = self._vocabulary.functions[name]
+        return Function(symbol, self._terms(name, arity, arguments, scope))
+
+    def _probability(self, node: Node) -> Fraction:
+        if isinstance(node, Group) and node.head in self._vocabulary.functions:
+            raise unsupported(node, "probabilities that come from functions")
+        if isinstance(node, Group) and node.head == "/":
+            numerator, denominator = map(number, operands(node, 2))
+            if not denominator:
+                raise error(node, "division by zero.")
+            probability = numerator / denominator
+        else:
+            probability = number(node, "a probability")
+        if probability < 0:
+            raise error(node, "a probability cannot be negative.")
+        if probability and not 1e-300 < probability < 1e300:
+            raise error(node, "the probability is out of range.")
+        return probability
+
+    def _payment(self, node: Group, scope: Scope) -> Payment:
+        target, value = operands(node, 2)
+        account, arguments = application(target, "a function")
+        if account not in ACCOUNTS:
+            self.function(target, scope)
+        if account not in ACCOUNTS or arguments or node.head not in ("increase", "decrease"):
+            raise unsupported(node, f"numeric state variables (here '{account}')")
+        self.changes.add((node.head, account))
+        amount = self._expression(value, scope)
+        is_cost = (node.head == "increase") == (account == "total-cost")
+        return Payment(str(account), amount if is_cost else Arithmetic("-", [0.0, amount]))
+
+    def _expression(self, node: Node, scope: Scope) -> Expression:
+        if is_number(node):
+            return float(number(node))
+        if not (isinstance(node, Group) and node.head in ("+", "-", "*", "/")):
+            return self.function(node, scope)
+        if node.head == "-" and len(node) == 2:
+            return Arithmetic("-", [0.0, self._expression(node[1], scope)])
+        parts = node[1:] if node.head in "+*" and len(node) > 2 else operands(node, 2)
+        return Arithmetic(str(node.head), [self._expression(part, scope) for part in parts])
+
+    def _assigns(self, node: Group) -> bool:
+        """Tells `(assign (f) 1)` from an atom of a predicate named `assign`."""
+        return any(map(self._is_numeric, node[1:]))
+
+    def _is_numeric(self, node: Node) -> bool:
+        if isinstance(node, Group):
+            return True
+        names_number = is_number(node) or node in ACCOUNTS or node in self._vocabulary.functions
+        return names_number and node not in self._vocabulary.objects
+
+    def _terms(self, name: Word, arity: int, arguments: list[Node], scope: Scope) -> tuple[int, ...]:
+        self._vocabulary.monitor.poll()
+        if len(arguments) != arity:
+            raise error(name, f"'{name}' takes {arity} argument{'s' * (arity != 1)}, not {len(arguments)}.")
+        objects = self._vocabulary.objects
+        terms = []
+        for argument in arguments:
+            word = expect_word(argument, "an object or a variable")
+            if word in scope:
+                terms.append(~scope[word])
+            elif word in objects:
+                terms.append(objects[word])
+            elif word.startswith("?"):
+                raise unknown("variable", word, scope)
+            else:
+                raise unknown("object", word, [*scope, *objects])
+        return tuple(terms)
+
+    def _bind(self, declaration: Node, outer: Scope) -> tuple[Scope, Variables]:
+        scope: Scope = {}
+        variables: Variables = {}
+        for name, objects in self._vocabulary.variables(expect_group(declaration, "a list of variables")):
+            if name in scope:
+                raise error(name, f"the variable '{name}' is declared twice.")
+            scope[name] = self._slots_used
+            variables[self._slots_used] = objects
+            self._slots_used += 1
+        return outer | scope, variables

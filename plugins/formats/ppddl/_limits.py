@@ -1,0 +1,30 @@
+"""How large an input may be."""
+
+import attrs
+from attrs.validators import ge, le
+
+from ssplan.plugin import option
+
+# Ground data are indexed by 32-bit integers, and formulas are walked by recursion.
+_INDEX_RANGE = [ge(1), le(2_000_000_000)]
+_DEPTH_RANGE = [ge(1), le(2_000)]
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    """The options of the `ppddl` format. Input past one of them is refused."""
+
+    max_bytes: int = option(8_000_000, "The size of a file.", ge(1))
+    max_depth: int = option(128, "How deep parentheses may nest.", _DEPTH_RANGE)
+    max_actions: int = option(4_000_000, "The number of ground actions, and of ground atoms.", _INDEX_RANGE)
+    max_size: int = option(
+        100_000_000, "The size of all ground conditions and effects, with quantifiers expanded.", _INDEX_RANGE
+    )
+    max_outcomes: int = option(1 << 20, "The outcomes of an applied action, or of :init.", _INDEX_RANGE)
+
+    def refusal(self, name: str, subject: str, unit: str) -> str:
+        """The message for input that is past the limit `name`."""
+        return (
+            f"{subject} more than {getattr(self, name):,} {unit}, which is the limit {name}. "
+            f"Raise it with --format ppddl:{name}=N."
+        )

@@ -1,0 +1,126 @@
+"""The lifted task, with every name resolved to a number.
+
+A *term* is an object's number, or `~slot` for a variable. An action's parameters take the first slots,
+and each quantified variable a further one. Conditions are in negation normal form.
+"""
+
+from typing import Final, TypeAlias
+
+import attrs
+
+from ssplan.plugins.formats.ppddl._text import Node
+
+EQUALITY: Final = 0
+"""The number of the predicate `=`, a static one that holds of each object and itself."""
+
+Objects: TypeAlias = tuple[int, ...]
+Atom: TypeAlias = tuple[int, ...]
+"""A predicate or function, followed by objects."""
+Variables: TypeAlias = dict[int, Objects]
+"""The objects over which each slot ranges."""
+
+_node = attrs.define(eq=False, repr=False)
+
+
+@_node
+class Function:
+    symbol: int
+    terms: tuple[int, ...]
+
+
+@_node
+class Arithmetic:
+    """Folds the operands from the left with `+`, `-`, `*` or `/`."""
+
+    operator: str
+    operands: list["Expression"]
+
+
+@_node
+class Literal:
+    """A condition, or the effect that makes it true."""
+
+    predicate: int
+    terms: tuple[int, ...]
+    positive: bool
+
+
+@_node
+class Comparison:
+    """Holds if the sign of `left - right` is one of `signs`."""
+
+    signs: frozenset[int]
+    left: "Expression"
+    right: "Expression"
+
+
+@_node
+class Junction:
+    """`and` or `or`. A conjunction of effects makes all of them happen."""
+
+    is_or: bool
+    parts: list["Formula"]
+
+
+@_node
+class Quantified:
+    """`exists` if `is_or`, or else `forall`."""
+
+    is_or: bool
+    variables: Variables
+    body: "Formula"
+    node: Node
+
+
+@_node
+class When:
+    condition: "Formula"
+    effect: "Formula"
+
+
+@_node
+class Probabilistic:
+    """Branches with positive probabilities whose sum is 1."""
+
+    branches: list[tuple[float, "Formula"]]
+
+
+@_node
+class Payment:
+    """Adds `amount` to `total-cost`, or takes it from `reward`, as `account` says."""
+
+    account: str
+    amount: "Expression"
+
+
+Expression: TypeAlias = float | Function | Arithmetic
+Formula: TypeAlias = Literal | Comparison | Junction | Quantified | When | Probabilistic | Payment
+"""A condition or an effect."""
+
+
+@_node
+class Schema:
+    name: str
+    parameters: list[Objects]
+    precondition: Formula
+    effect: Formula
+    node: Node
+
+
+@attrs.define(eq=False, repr=False, kw_only=True)
+class Model:
+    name: str
+    objects: list[str]
+    predicates: list[str]
+    fluents: set[int]
+    """The predicates that an effect changes, or that `:init` leaves to chance."""
+    schemas: list[Schema]
+    certain_atoms: set[Atom]
+    initial_draws: list[Probabilistic]
+    function_values: dict[Atom, float]
+    init_node: Node
+    goal: Formula
+    cost_convention: str
+
+    def atom_name(self, atom: Atom) -> str:
+        return f"({' '.join([self.predicates[atom[0]], *(self.objects[index] for index in atom[1:])])})"

@@ -1,0 +1,155 @@
+"""Splits PPDDL text into nested lists of lower-case words that remember where they stand."""
+
+import re
+import sys
+
+from ssplan.errors import InputError, UnsupportedError
+from ssplan.monitor import Monitor
+from ssplan.plugins.formats.ppddl._limits import Limits
+
+_TOKEN = re.compile(r"[()]|;[^\n]*|[^\s();\ufeff\x1a]+")
+_SHOWN_COLUMNS = 120
+_FRAMES_PER_LEVEL = 4
+
+# These stand directly inside a section, so one that does not shows where a parenthesis is missing.
+_ACTION_KEYS = frozenset((":parameters", ":precondition", ":effect"))
+_LANDMARKS = _ACTION_KEYS | frozenset(
+    (":types", ":constants", ":predicates", ":functions", ":action", ":objects", ":init", ":goal", ":metric")
+)
+
+
+class Document:
+    """A text and the name under which errors cite it."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def line_number(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def cite(self, offset: int, message: str) -> str:
+        """The message with its file, line and column, above the line itself."""
+        start = self.text.rfind("\n", 0, offset) + 1
+        first = start if offset - start < _SHOWN_COLUMNS - 20 else offset - _SHOWN_COLUMNS // 2
+        shown = self.text[first : first + _SHOWN_COLUMNS].partition("\n")[0]
+        place = f"{self.name}, line {self.line_number(offset)}, column {offset - start + 1}"
+        return f"{place}: {_printable(message)}\n    {_printable(shown)}\n    {' ' * (offset - first)}^"
+
+
+class Word(str):
+    __slots__ = ("document", "offset")
+    document: Document
+    offset: int
+
+
+class Group(list["Word | Group"]):
+    """What stands between two parentheses."""
+
+    __slots__ = ("document", "offset")
+    document: Document
+    offset: int
+
+    @property
+    def head(self) -> str:
+        """The first item if that is a word, or else the empty string."""
+        return self[0] if self and isinstance(self[0], Word) else ""
+
+
+Node = Word | Group
+
+
+def cite(node: Node, message: str) -> str:
+    return node.document.cite(node.offset, message)
+
+
+def error(node: Node, message: str) -> InputError:
+    return InputError(cite(node, message))
+
+
+def unsupported(node: Node, feature: str) -> UnsupportedError:
+    return UnsupportedError(cite(node, f"{feature} are not supported."))
+
+
+def word_at(node: Node, text: str) -> Word:
+    word = Word(text)
+    word.document, word.offset = node.document, node.offset
+    return word
+
+
+def expect_word(node: Node, what: str) -> Word:
+    if not isinstance(node, Word):
+        raise error(node, f"expected {what}, but found a list.")
+    return node
+
+
+def expect_group(node: Node, what: str) -> Group:
+    if not isinstance(node, Group):
+        raise error(node, f"expected {what}, but found '{node}'.")
+    return node
+
+
+def operands(group: Group, count: int) -> list[Node]:
+    """The items after the head, of which there must be `count`."""
+    if len(group) != count + 1:
+        raise error(
+            group, f"'{group.head}' takes {count} argument{'s' * (count != 1)}, not {len(group) - 1}."
+        )
+    return group[1:]
+
+
+def parse(document: Document, limits: Limits, monitor: Monitor) -> Group:
+    """The items at the top level of a document."""
+    if "\0" in document.text:
+        raise InputError(f"{document.name}: this is a binary file, not PPDDL text.")
+    current = Group()
+    current.document, current.offset = document, 0
+    enclosing: list[Group] = []
+    deepest = 0
+    node: Node
+    for count, match in enumerate(_TOKEN.finditer(document.text)):
+        if not count & 0xFFF:
+            monitor.poll()
+        token = match[0]
+        if token == ")":
+            if not enclosing:
+                message = "unbalanced parentheses: this ')' closes nothing."
+                raise InputError(document.cite(match.start(), message))
+            current = enclosing.pop()
+        elif token == "(":
+            node = Group()
+            node.document, node.offset = document, match.start()
+            current.append(node)
+            enclosing.append(current)
+            current = node
+            deepest = max(deepest, len(enclosing))
+            if deepest > limits.max_depth:
+                raise error(node, limits.refusal("max_depth", "parentheses nest", "deep"))
+        elif token[0] != ";":
+            node = Word(token.lower())
+            node.document, node.offset = document, match.start()
+            if node in _LANDMARKS and len(enclosing) != 2:
+                raise _misplaced(node, [*enclosing, current])
+            current.append(node)
+    if enclosing:
+        raise error(current, "unbalanced parentheses: this '(' is never closed.")
+    if not current:
+        raise InputError(f"{document.name}: the file is empty.")
+    if deepest > Limits().max_depth:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + _FRAMES_PER_LEVEL * deepest))
+    return current
+
+
+def _misplaced(keyword: Word, open_groups: list[Group]) -> InputError:
+    if len(open_groups) < 3:
+        return error(keyword, f"unbalanced parentheses: a ')' too many, or a '(' too few, before {keyword}.")
+    starts_section = keyword not in _ACTION_KEYS and not open_groups[-1]
+    culprit = open_groups[-2 if starts_section else -1]
+    line = keyword.document.line_number(keyword.offset)
+    return error(culprit, f"unbalanced parentheses: this '(' is still open at {keyword} on line {line}.")
+
+
+def _printable(text: str) -> str:
+    """Keeps a file's control characters away from the terminal, and long words out of messages."""
+    shortened = re.sub(r"(\S{200})\S+", r"\1...", text)
+    return "".join(character if character.isprintable() else " " for character in shortened)
