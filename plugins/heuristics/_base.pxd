@@ -1,0 +1,19 @@
+# What the heuristics on ground tasks have in common.
+
+from ssplan.ground cimport GroundSSP
+from ssplan.heuristic cimport Heuristic
+from ssplan.monitor cimport Monitor
+
+
+# Computes lower bounds from facts alone, so that one heuristic can combine several.
+cdef class Estimator:
+    cdef Monitor monitor
+    cdef readonly Py_ssize_t work  # all that it has spent so far, in the units of `tick`
+
+    cdef double bound(self, const int* facts) except -1
+    cdef int spend(self, Py_ssize_t work) except -1
+
+
+cdef class TaskHeuristic(Heuristic):
+    cdef GroundSSP ground
+    cdef Estimator estimator

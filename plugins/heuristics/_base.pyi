@@ -1,0 +1,14 @@
+from collections.abc import Callable
+from typing import Any
+
+from ssplan.context import Context
+from ssplan.heuristic import Heuristic
+
+class Estimator:
+    @property
+    def work(self) -> int: ...
+    def __init__(self, context: Context) -> None: ...
+    def counters(self) -> dict[str, Any]: ...
+
+class TaskHeuristic(Heuristic):
+    def __init__(self, context: Context, options: Any, build: Callable[[], Estimator]) -> None: ...

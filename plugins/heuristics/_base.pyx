@@ -1,0 +1,37 @@
+"""What the heuristics on ground tasks have in common."""
+
+from ssplan.monitor cimport tick
+
+
+cdef class Estimator:
+    """Is built from a `Context`, for its task and objective."""
+
+    def __init__(self, context):
+        self.monitor = context.monitor
+
+    cdef double bound(self, const int* facts) except -1:
+        """The estimate for the state in which each variable has the given fact."""
+        return 0
+
+    cdef int spend(self, Py_ssize_t work) except -1:
+        self.work += work
+        return tick(self.monitor, work)
+
+    def counters(self):
+        return {}
+
+
+cdef class TaskHeuristic(Heuristic):
+    """The heuristic of the estimator that `build()` returns."""
+
+    def __init__(self, context, options, build):
+        super().__init__(context, options)
+        self.ground = context.ssp
+        # Where giving up is free, every state is worth 0.
+        self.estimator = build() if context.objective.give_up_cost > 0 else Estimator(context)
+
+    cpdef double estimate(self, int state) except? -1:
+        return self.estimator.bound(self.ground.facts(state))
+
+    def counters(self):
+        return self.estimator.counters()
