@@ -11,6 +11,7 @@ cdef class Estimator:
     cdef readonly Py_ssize_t work  # all that it has spent so far, in the units of `tick`
 
     cdef double bound(self, const int* facts) except -1
+    cdef double quick_bound(self, const int* facts) except -1
     cdef int spend(self, Py_ssize_t work) except -1
 
 

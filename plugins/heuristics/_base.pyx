@@ -13,6 +13,10 @@ cdef class Estimator:
         """The estimate for the state in which each variable has the given fact."""
         return 0
 
+    cdef double quick_bound(self, const int* facts) except -1:
+        """An estimate that costs little more than reading the facts."""
+        return 0
+
     cdef int spend(self, Py_ssize_t work) except -1:
         self.work += work
         return tick(self.monitor, work)
@@ -22,16 +26,20 @@ cdef class Estimator:
 
 
 cdef class TaskHeuristic(Heuristic):
-    """The heuristic of the estimator that `build()` returns."""
+    """The heuristic of the estimator that `build()` returns. `quick` offers its quick bound to solvers."""
 
-    def __init__(self, context, options, build):
+    def __init__(self, context, options, build, *, bint quick=False):
         super().__init__(context, options)
+        self.has_quick_estimate = quick
         self.ground = context.ssp
         # Where giving up is free, every state is worth 0.
         self.estimator = build() if context.objective.give_up_cost > 0 else Estimator(context)
 
     cpdef double estimate(self, int state) except? -1:
         return self.estimator.bound(self.ground.facts(state))
+
+    cpdef double quick_estimate(self, int state) except? -1:
+        return self.estimator.quick_bound(self.ground.facts(state))
 
     def counters(self):
         return self.estimator.counters()

@@ -6,7 +6,7 @@ from libc.math cimport INFINITY
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics._base cimport Estimator
 from ssplan.plugins.shared.exploration cimport Exploration
-from ssplan.plugins.shared.lists cimport first, length
+from ssplan.plugins.shared.lists cimport length, members
 from ssplan.plugins.shared.relaxation cimport GOAL, RelaxedTask
 
 
@@ -88,7 +88,7 @@ cdef class LandmarkCut(_RelaxedEstimator):
             proposition = self.zone[index]
             index += 1
             self.exploration.work += length(self.task.achievers, proposition) // 2
-            for operator in first(self.task.achievers, proposition)[:length(self.task.achievers, proposition)]:
+            for operator in members(self.task.achievers, proposition):
                 supporter = self.exploration.supporters[operator]
                 if supporter < 0 or self.in_zone[supporter]:
                     continue

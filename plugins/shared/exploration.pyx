@@ -10,7 +10,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
-from ssplan.plugins.shared.lists cimport first, length
+from ssplan.plugins.shared.lists cimport length, members
 from ssplan.plugins.shared.relaxation cimport ALWAYS, GOAL
 
 cdef extern from *:
@@ -60,10 +60,10 @@ cdef class Exploration:
             proposition = queue[head]
             head += 1
             self.work += 1 + length(self.task.consumers, proposition) // 4
-            for operator in first(self.task.consumers, proposition)[:length(self.task.consumers, proposition)]:
+            for operator in members(self.task.consumers, proposition):
                 missing[operator] -= 1
                 if missing[operator] == 0:
-                    for added in first(self.task.adds, operator)[:length(self.task.adds, operator)]:
+                    for added in members(self.task.adds, operator):
                         queue[size] = added
                         size += not reached[added]
                         reached[added] = True
@@ -86,14 +86,14 @@ cdef class Exploration:
             if proposition < 0 or (stop_at_goal and proposition == GOAL):
                 return self.costs[GOAL]
             self.work += 2 + length(self.task.consumers, proposition) // 3
-            for operator in first(self.task.consumers, proposition)[:length(self.task.consumers, proposition)]:
+            for operator in members(self.task.consumers, proposition):
                 missing[operator] -= 1
                 if missing[operator] == 0:
                     self.supporters[operator] = proposition
                     self._apply(operator, self._floor)
 
     cdef double lower(self, const int* operators, int count) except -1:
-        """Repairs a whole exploration after the costs of some operators fell, and returns the goal's value."""
+        """Repairs a whole exploration after some operators' costs fell, and returns the goal's value."""
         cdef int operator, proposition
         self._clear_queue()
         for operator in operators[:count]:
@@ -105,7 +105,7 @@ cdef class Exploration:
             if proposition < 0:
                 return self.costs[GOAL]
             self.work += 2 + length(self.task.consumers, proposition) // 3
-            for operator in first(self.task.consumers, proposition)[:length(self.task.consumers, proposition)]:
+            for operator in members(self.task.consumers, proposition):
                 if self.supporters[operator] == proposition:
                     self._apply(operator, self._choose_supporter(operator))
 
@@ -113,7 +113,7 @@ cdef class Exploration:
         """Keeps the present supporter on a tie, and returns its cost."""
         cdef int proposition, supporter = self.supporters[operator]
         cdef double dearest = self.costs[supporter]
-        for proposition in first(self.task.preconditions, operator)[:length(self.task.preconditions, operator)]:
+        for proposition in members(self.task.preconditions, operator):
             if self.costs[proposition] > dearest:
                 supporter, dearest = proposition, self.costs[proposition]
         self.supporters[operator] = supporter
@@ -122,7 +122,7 @@ cdef class Exploration:
     cdef inline int _apply(self, int operator, double cost) except -1:
         cdef int proposition
         cost += self.operator_costs[operator]
-        for proposition in first(self.task.adds, operator)[:length(self.task.adds, operator)]:
+        for proposition in members(self.task.adds, operator):
             self._offer(proposition, cost)
         return 0
 

@@ -1,6 +1,29 @@
 # Lists of integer lists that compiled code builds up. See lists.pyx.
 
-from ssplan.containers cimport Array
+from ssplan.containers cimport Array, Lists
+
+
+cdef extern from * namespace "ssplan" nogil:
+    """
+    #ifndef SSPLAN_SPAN
+    #define SSPLAN_SPAN
+    namespace ssplan {
+    struct Span {
+        int *from, *to;
+        Span() = default;
+        Span(const int* from, const int* to) : from(const_cast<int*>(from)), to(const_cast<int*>(to)) {}
+        int* begin() { return from; }
+        int* end() { return to; }
+    };
+    }
+    #endif
+    """
+    # What a `for` loop runs over.
+    cdef cppclass Span:
+        Span()
+        Span(const int* start, const int* end)
+        int* begin()
+        int* end()
 
 
 cdef class IntLists:
@@ -32,6 +55,15 @@ cdef inline int* first(IntLists lists, int index) noexcept:
 cdef inline int* last(IntLists lists, int index) noexcept:
     """One past the list's last item."""
     return lists.items.data + lists.starts[index + 1]
+
+
+cdef inline Span members(IntLists lists, int index) noexcept:
+    return Span(first(lists, index), last(lists, index))
+
+
+# The same for a view of a task's `Ragged`.
+cdef inline Span listed(Lists lists, int index) noexcept:
+    return Span(lists.items + lists.starts[index], lists.items + lists.starts[index + 1])
 
 
 # A double takes two items.

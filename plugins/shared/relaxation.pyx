@@ -7,11 +7,11 @@ that gives few outcomes; any other draw takes all its branches together, which o
 """
 
 cimport cython
-from libcpp.algorithm cimport sort
+from libcpp.algorithm cimport binary_search, sort
 
 from ssplan.containers cimport Lists, doubles_of, ints_of, lists_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.shared.lists cimport DistinctLists, first, last, length
+from ssplan.plugins.shared.lists cimport DistinctLists, Span, first, last, length, listed, members
 
 cdef extern from "<algorithm>" namespace "std":
     bint includes(int*, int*, int*, int*)
@@ -116,8 +116,7 @@ cdef class _Translation:
         cdef int number, index, literal, whole
         for number in range(len(formulas.is_or)):
             parts.clear()
-            for index in range(literals.starts[number], literals.starts[number + 1]):
-                literal = literals.items[index]
+            for literal in listed(literals, number):
                 if literal < 0 and self.negations[~literal] < 0:
                     self.negate_variable(self.fact_variables[~literal])
                 parts.push(literal + 2 if literal >= 0 else self.negations[~literal])
@@ -160,25 +159,23 @@ cdef class _Translation:
 
     cdef int collect_outcome(self, int root, int outcome) except -1:
         """Gathers what an action's outcome adds, and returns how many outcomes there are."""
-        cdef int index, draw, branches, outcome_count = 1
+        cdef int draw, branch, branches, outcome_count = 1
         cdef long long root_visit = self.visit + 1
         cdef Visit visit
         self.collect_facts(Visit(root, ALWAYS), root_visit)
-        for index in range(self.effect_draws.starts[root], self.effect_draws.starts[root + 1]):
-            draw = self.effect_draws.items[index]
+        for draw in listed(self.effect_draws, root):
             branches = self.branch_starts[draw + 1] - self.branch_starts[draw]
             if self.draw_conditions[draw] < 0 and branches <= MAX_OUTCOMES // outcome_count:
-                self.pending.push(Visit(
-                    self.branch_effects[self.branch_starts[draw] + outcome // outcome_count % branches], ALWAYS
-                ))
+                branch = self.branch_starts[draw] + outcome // outcome_count % branches
+                self.pending.push(Visit(self.branch_effects[branch], ALWAYS))
                 outcome_count *= branches
             else:
                 self.take_all_branches(draw, ALWAYS)
         while self.pending.size:
             visit = self.pending.pop()
             self.collect_facts(visit, root_visit)
-            for index in range(self.effect_draws.starts[visit.effect], self.effect_draws.starts[visit.effect + 1]):
-                self.take_all_branches(self.effect_draws.items[index], visit.condition)
+            for draw in listed(self.effect_draws, visit.effect):
+                self.take_all_branches(draw, visit.condition)
         return outcome_count
 
     cdef int take_all_branches(self, int draw, int outer) except -1:
@@ -194,18 +191,18 @@ cdef class _Translation:
         return 0
 
     cdef int collect_facts(self, Visit visit, long long root_visit) except -1:
-        cdef int index, fact, variable
+        cdef int fact, variable
         cdef long long key = <long long>visit.condition << 32
         self.visit += 1
-        for index in range(self.effect_adds.starts[visit.effect], self.effect_adds.starts[visit.effect + 1]):
-            fact = self.effect_adds.items[index]
+        for fact in listed(self.effect_adds, visit.effect):
             self.conditional_adds.push(key | fact + 2)
             if self.added_by[self.fact_variables[fact]] != root_visit:
                 self.added_by[self.fact_variables[fact]] = self.visit
-        for index in range(self.effect_deletes.starts[visit.effect], self.effect_deletes.starts[visit.effect + 1]):
-            fact = self.effect_deletes.items[index]
+        for fact in listed(self.effect_deletes, visit.effect):
             variable = self.fact_variables[fact]
-            if self.added_by[variable] not in (root_visit, self.visit) and self.required[variable] in (-1, fact):
+            if self.added_by[variable] in (root_visit, self.visit):
+                continue
+            if self.required[variable] in (-1, fact):
                 self.conditional_adds.push(key | self.variable_starts[variable] + 2)
         return tick(self.monitor, 10)
 
@@ -238,18 +235,19 @@ cdef class _Pruned:
         self.preconditions, self.adds = IntLists(), IntLists()
         self.number_needed_propositions(whole)
         cdef int operator, proposition
-        cdef int* needs
-        cdef int* needs_end
+        cdef Span needs
         for operator in range(whole.adds.count):
             tick(whole.monitor, 5)
-            needs, needs_end = first(whole.preconditions, operator), last(whole.preconditions, operator)
-            for proposition in first(whole.adds, operator)[:length(whole.adds, operator)]:
-                if self.numbers[proposition] >= 0 and not includes(needs, needs_end, &proposition, &proposition + 1):
+            needs = members(whole.preconditions, operator)
+            for proposition in members(whole.adds, operator):
+                if self.numbers[proposition] >= 0 and not binary_search(
+                    needs.begin(), needs.end(), proposition
+                ):
                     self.adds.items.push(self.numbers[proposition])
             if self.adds.items.size == self.adds.starts.back():
                 continue
-            for proposition in needs[:needs_end - needs]:
-                if proposition != ALWAYS or needs_end - needs == 1:
+            for proposition in needs:
+                if proposition != ALWAYS or length(whole.preconditions, operator) == 1:
                     self.preconditions.items.push(self.numbers[proposition])
             self.adds.close()
             self.preconditions.close()
@@ -266,8 +264,8 @@ cdef class _Pruned:
         while stack.size:
             wanted = stack.pop()
             tick(whole.monitor, length(achievers, wanted))
-            for operator in first(achievers, wanted)[:length(achievers, wanted)]:
-                for proposition in first(whole.preconditions, operator)[:length(whole.preconditions, operator)]:
+            for operator in members(achievers, wanted):
+                for proposition in members(whole.preconditions, operator):
                     if self.numbers[proposition] < 0:
                         self.numbers[proposition] = 0
                         stack.push(proposition)
@@ -292,17 +290,21 @@ cdef class _Pruned:
             while action >= 0 and 0 <= other < self.actions.size and self.actions[other] == action:
                 if (
                     length(adds, other) > length(adds, operator)
-                    and includes(first(adds, other), last(adds, other), first(adds, operator), last(adds, operator))
-                    and includes(first(needs, operator), last(needs, operator), first(needs, other), last(needs, other))
+                    and _includes(adds, other, operator)
+                    and _includes(needs, operator, other)
                 ):
                     return True
                 other += step
         return False
 
 
+cdef inline bint _includes(IntLists lists, int larger, int smaller) noexcept:
+    return includes(first(lists, larger), last(lists, larger), first(lists, smaller), last(lists, smaller))
+
+
 cdef int _copy(IntLists source, int index, IntLists target) except -1:
     cdef int item
-    for item in first(source, index)[:length(source, index)]:
+    for item in members(source, index):
         target.items.push(item)
     return 0
 

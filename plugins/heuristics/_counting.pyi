@@ -1,0 +1,8 @@
+from ssplan.context import Context
+from ssplan.plugins.heuristics._base import Estimator
+from ssplan.plugins.heuristics._structure import Structure
+
+class OperatorCounting(Estimator):
+    def __init__(
+        self, context: Context, structure: Structure, dead_ends: Estimator | None = None
+    ) -> None: ...

@@ -1,0 +1,176 @@
+"""Regrouped operator counting, h-roc (Trevizan, Thiébaux and Haslum, ICAPS 2017).
+
+The linear program has a column for the expected number of times that each action is applied, and one for
+the probability of giving up. A fact's row says that it is produced at least as often as it is consumed,
+counting one production if it holds now, and one consumption if it is a goal and the run does not give up.
+An action's entry is the most that it can be expected to change the fact by, in any state. A goal's formula
+is ignored.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+
+import numpy as np
+
+from ssplan.containers cimport Array
+from ssplan.plugins.heuristics._base cimport Estimator
+from ssplan.plugins.heuristics._operators cimport Assignment, Operators
+from ssplan.plugins.heuristics._structure cimport Structure
+from ssplan.plugins.shared.lists cimport length, members
+from ssplan.plugins.shared.program cimport Matrix, Program
+from ssplan.plugins.shared.simplex cimport DualSimplex
+
+from ssplan.plugins.heuristics._operators import TooLarge
+
+cdef Py_ssize_t WORK_FOR_EACH_WRITER = 100_000
+cdef int FRUITLESS_CALLS = 1000
+
+
+cdef Matrix _changes_by_operator(Operators operators):
+    """Each operator's expected change to each value of the pattern's only variable."""
+    cdef Matrix result = Matrix()
+    cdef Assignment change
+    cdef int operator, outcome, index
+    cdef double leaving
+    for operator in range(operators.count):
+        leaving = 0
+        for outcome in range(operators.outcome_starts[operator], operators.outcome_starts[operator + 1]):
+            for index in range(operators.change_starts[outcome], operators.change_starts[outcome + 1]):
+                change = operators.changes[index]
+                result.put(change.value, operators.probabilities[outcome])
+                leaving += operators.probabilities[outcome]
+        if operators.required[operator] >= 0:
+            result.put(operators.required[operator], -leaving)
+        result.close()
+    return result
+
+
+cdef Matrix _changes_by_value(Operators operators):
+    """For each value of the only variable, the largest expected change by each of `operators.actions`."""
+    cdef Matrix by_operator = _changes_by_operator(operators), by_action = Matrix()
+    cdef Array[double] largest
+    cdef Array[int] mentions, values
+    cdef int action, operator, entry, value
+    largest.assign(operators.sizes[0], -INFINITY)
+    mentions.assign(operators.sizes[0], 0)
+    for action in range(operators.actions.size):
+        for operator in members(operators.cases, action):
+            for entry in range(by_operator.starts[operator], by_operator.starts[operator + 1]):
+                value = by_operator.items[entry]
+                if mentions[value] == 0:
+                    values.push(value)
+                mentions[value] += 1
+                largest[value] = max(largest[value], by_operator.values[entry])
+        while values.size:
+            value = values.pop()
+            if largest[value] > 0 or mentions[value] == length(operators.cases, action):
+                by_action.put(value, largest[value])
+            largest[value], mentions[value] = -INFINITY, 0
+        by_action.close()
+    return by_action.flipped(operators.sizes[0])
+
+
+cdef tuple _program(Structure structure, objective):
+    """The program, with a row for each fact, and the goal facts that it demands."""
+    task = structure.task
+    cdef Matrix rows = Matrix(), changes
+    cdef Operators operators
+    cdef int variable, fact, value, entry
+    cdef bint may_give_up = objective.give_up_cost < INFINITY
+    goals = set(task.goal_facts.tolist())
+    for variable in range(structure.variable_count):
+        try:
+            allowance = WORK_FOR_EACH_WRITER * (1 + length(structure.writers, variable))
+            operators = Operators(structure, (variable,), allowance)
+            changes = _changes_by_value(operators)
+        except TooLarge:
+            changes = None  # its rows stay empty, and demand nothing
+        for fact in range(structure.variable_starts[variable], structure.variable_starts[variable + 1]):
+            if changes is None:
+                goals.discard(fact)
+            else:
+                value = fact - structure.variable_starts[variable]
+                for entry in range(changes.starts[value], changes.starts[value + 1]):
+                    rows.put(operators.actions[changes.items[entry]], changes.values[entry])
+            if may_give_up and fact in goals:
+                rows.put(task.action_count, 1)
+            rows.close()
+    costs = np.append(task.minimum_costs * objective.cost_scale, objective.give_up_cost)
+    return Program(rows, costs, sorted(goals), structure.monitor), sorted(goals)
+
+
+@cython.final
+cdef class OperatorCounting(Estimator):
+    cdef DualSimplex simplex
+    cdef Array[int] rows  # by fact; -1 if it has none
+    cdef Array[int] variables  # those with a row
+    cdef Array[int] held  # for each of them, the row of its fact in the last state
+    cdef int goal_count  # the goals have the first rows
+    cdef double goal_potential, give_up_cost
+    cdef Estimator dead_ends
+    cdef int patience
+
+    def __init__(self, context, Structure structure, Estimator dead_ends=None):
+        """`dead_ends` is asked first, until it has found nothing many times in a row."""
+        super().__init__(context)
+        self.give_up_cost = context.objective.give_up_cost
+        self.dead_ends, self.patience = dead_ends, FRUITLESS_CALLS
+        cdef Program program
+        cdef int fact, row, variable
+        program, goals = _program(structure, context.objective)
+        self.simplex = DualSimplex(program, self.monitor)
+        self.goal_count = len(goals)
+        for row in range(self.goal_count):
+            self.simplex.set_demand(row, 1)
+        for fact in range(program.row_numbers.size):
+            self.rows.push(program.row_numbers[fact])
+            variable = structure.fact_variables[fact]
+            if self.rows[fact] >= 0 and (self.variables.size == 0 or self.variables.back() != variable):
+                self.variables.push(variable)
+        self.held.assign(self.variables.size, -1)
+
+    cdef double bound(self, const int* facts) except -1:
+        cdef int index, row
+        if self.dead_ends is not None:
+            if self.dead_ends.bound(facts) == INFINITY:
+                self.patience = FRUITLESS_CALLS
+                return INFINITY
+            self.patience -= 1
+            if self.patience == 0:
+                self.dead_ends = None
+        for index in range(self.variables.size):
+            row = self.rows[facts[self.variables[index]]]
+            if row != self.held[index]:
+                if self.held[index] >= 0:
+                    self.simplex.set_demand(self.held[index], self.held[index] < self.goal_count)
+                if row >= 0:
+                    self.simplex.set_demand(row, (row < self.goal_count) - 1)
+                self.held[index] = row
+        cdef double value = self.simplex.solve()
+        self.goal_potential = -self.simplex.margin
+        for row in range(self.goal_count):
+            self.goal_potential += self.simplex.duals[row]
+        self.spend(self.simplex.work + self.variables.size // 8)
+        self.simplex.work = 0
+        # Otherwise the margin for rounding would keep a solver from ever giving up on the heuristic's word.
+        return self.give_up_cost if value >= self.give_up_cost * (1 - 5e-13) else value
+
+    cdef double quick_bound(self, const int* facts) except -1:
+        """The last solve's duals, which are feasible in every state, as a potential function."""
+        cdef double value = self.goal_potential
+        cdef int variable, row
+        for variable in self.variables.data[:self.variables.size]:
+            row = self.rows[facts[variable]]
+            if row >= 0:
+                value -= self.simplex.duals[row]
+        return max(value, 0.0)
+
+    def counters(self):
+        rows, columns = self.simplex.program.shape
+        return {
+            "lp_rows": rows,
+            "lp_columns": columns,
+            "lp_pivots": self.simplex.pivots,
+            "lp_restarts": self.simplex.restarts,
+            "lp_fallbacks": self.simplex.fallbacks,
+        }

@@ -1,0 +1,169 @@
+"""A probability-aware pattern database (Klößner and Hoffmann, SoCS 2021): a projection, solved.
+
+Projections are full of free cycles, in which value iteration from below would stick, so this one comes from
+above. An iterate from above bounds nothing, though. So each update of a random transition overshoots a
+little, and the iteration goes on until no transition is left whose cost is less than the fall in value that
+it is expected to bring. Values with that property are lower bounds however they were found.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, nextafter
+
+import numpy as np
+
+from ssplan.containers cimport doubles_of, ints_of
+from ssplan.plugins.heuristics._operators cimport Operators
+from ssplan.plugins.heuristics._projection cimport outcome_count
+from ssplan.plugins.shared.lists cimport IntLists, first, last, length, members
+
+# Where values fall slowly, the overshoot grows after this many sweeps. That weakens them but ends the loop.
+cdef int EXACT_SWEEPS = 200
+cdef double OVERSHOOT_GROWTH = 1.1
+
+
+@cython.final
+cdef class Database:
+    """`costs` is by action. Giving up costs `cap`, which is finite; a dead end is worth `dead_value`."""
+
+    def __init__(self, Projection projection, costs, double cap, double dead_value, double overshoot):
+        cdef Operators operators = projection.operators
+        cdef const double* action_costs = doubles_of(costs)
+        cdef int index, operator, state
+        self.projection = projection
+        self.operator_costs.assign(operators.count, INFINITY)
+        for index in range(operators.actions.size):
+            for operator in members(operators.cases, index):
+                self.operator_costs[operator] = min(
+                    self.operator_costs[operator], action_costs[operators.actions[index]]
+                )
+        projection.task.spend(100 + operators.actions.size // 3 + projection.state_count // 4)
+        for state in range(projection.state_count):
+            self.values.push(0 if projection.is_goal[state] else dead_value)
+        for state in projection.living.data[:projection.living.size]:
+            self.values[state] = cap
+        self.choices.assign(projection.state_count, -1)
+        self._solve(overshoot)
+
+    cdef int _solve(self, double overshoot) except -1:
+        cdef Projection projection = self.projection
+        cdef IntLists predecessors = projection.predecessors, transitions = projection.transitions
+        cdef Array[char] stale
+        cdef int state, parent, sweeps = 0
+        cdef Py_ssize_t work
+        cdef bint changed = True
+        stale.assign(projection.state_count, True)
+        while changed:
+            changed, work = False, projection.living.size // 8
+            for state in projection.living.data[:projection.living.size]:
+                if not stale[state]:
+                    continue
+                stale[state] = False
+                work += 1 + length(transitions, state) // 5
+                if self._improve(state, overshoot):
+                    changed = True
+                    work += 2 + length(predecessors, state) // 8
+                    for parent in members(predecessors, state):
+                        stale[parent] = True
+            projection.task.spend(work)
+            sweeps += 1
+            if sweeps > EXACT_SWEEPS:
+                overshoot *= OVERSHOOT_GROWTH
+        return 0
+
+    cdef inline bint _improve(self, int state, double overshoot) noexcept:
+        """Works on differences of values, so that even a fall far below their rounding is seen."""
+        cdef const int* outcome_starts = self.projection.operators.outcome_starts.data
+        cdef const int* items = self.projection.transitions.items.data
+        cdef const double* values = self.values.data
+        cdef const double* probabilities
+        cdef const int* successors
+        cdef int position = self.projection.transitions.starts[state], operator, count, index
+        cdef int end = self.projection.transitions.starts[state + 1]
+        cdef double value = values[state], fall, lowest, leaving, rest, spread
+        while position < end:
+            operator, successors = items[position], items + position + 1
+            count = outcome_starts[operator + 1] - outcome_starts[operator]
+            probabilities = self.projection.operators.probabilities.data + outcome_starts[operator]
+            fall = 0
+            for index in range(count):
+                if successors[index] != state:
+                    fall += probabilities[index] * (value - values[successors[index]])
+            if fall > self.operator_costs[operator]:
+                lowest, leaving, spread = INFINITY, 0, 0
+                for index in range(count):
+                    if successors[index] != state:
+                        lowest = min(lowest, values[successors[index]])
+                        leaving += probabilities[index]
+                for index in range(count):
+                    if successors[index] != state:
+                        spread += probabilities[index] * (values[successors[index]] - lowest)
+                rest = (self.operator_costs[operator] + spread) / leaving
+                if spread > 0:
+                    rest = max(rest * (1 - 1e-14) - overshoot, 0.0)
+                fall = lowest + rest
+                if fall - lowest > rest:
+                    fall = nextafter(fall, 0)
+                if fall < value:
+                    value, self.choices[state] = fall, position
+            position += 1 + count
+        if value == values[state]:
+            return False
+        self.values[state] = value
+        return True
+
+    def value(self, facts):
+        """The value of the state with these facts; 0 if the projection does not reach it."""
+        cdef int state = self.projection.state_of(ints_of(facts))
+        return self.values[state] if state >= 0 else 0.0
+
+    def largest_value(self):
+        """The largest finite value, which is all that these values need of the cost of giving up."""
+        cdef double value, largest = 0
+        for value in self.values.data[:self.values.size]:
+            if largest < value < INFINITY:
+                largest = value
+        return largest
+
+    def saturate(self, costs):
+        """Takes from `costs` what these values need of them (Klößner et al., ICAPS 2022).
+
+        That is the most by which an action is expected to lower the value. It can be negative.
+        """
+        cdef Projection projection = self.projection
+        cdef Operators operators = projection.operators
+        cdef double* action_costs = doubles_of(costs)
+        cdef const int* transition
+        cdef Array[double] needs
+        cdef int state, operator, index, count
+        cdef double fall
+        needs.assign(operators.count, -INFINITY)
+        for state in range(projection.state_count):
+            transition = first(projection.transitions, state)
+            projection.task.spend(1 + length(projection.transitions, state) // 4)
+            while self.values[state] < INFINITY and transition < last(projection.transitions, state):
+                operator, fall = transition[0], 0
+                count = outcome_count(operators, operator)
+                for index in range(count):
+                    fall += operators.probabilities[operators.outcome_starts[operator] + index] * (
+                        self.values[state] - self.values[transition[1 + index]]
+                    )
+                needs[operator] = max(needs[operator], fall)
+                transition += 1 + count
+        for index in range(operators.actions.size):
+            fall = -INFINITY
+            for operator in members(operators.cases, index):
+                fall = max(fall, needs[operator])
+            action_costs[operators.actions[index]] = max(action_costs[operators.actions[index]] - fall, 0.0)
+
+    def table(self):
+        """The values by rank: infinity in a dead end, and minus infinity where nothing is known."""
+        cdef Projection projection = self.projection
+        result = np.full(projection.table_size, -INFINITY)
+        cdef double* table = doubles_of(result)
+        cdef int state
+        for state in range(projection.state_count):
+            table[projection.ranks[state]] = 0 if projection.is_goal[state] else INFINITY
+        for state in projection.living.data[:projection.living.size]:
+            table[projection.ranks[state]] = self.values[state]
+        projection.task.spend(200 + projection.table_size // 4)
+        return result

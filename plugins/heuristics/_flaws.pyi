@@ -1,0 +1,11 @@
+from collections.abc import Iterable
+
+from ssplan.plugins.heuristics._database import Database
+from ssplan.plugins.heuristics._structure import Structure
+from ssplan.task import Floats, Ints
+
+class FlawFinder:
+    def __init__(self, task: Structure, seed: int) -> None: ...
+    def find(
+        self, database: Database, costs: Floats, start: Ints, ignored: Iterable[int]
+    ) -> dict[int, int]: ...

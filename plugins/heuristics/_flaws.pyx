@@ -1,0 +1,153 @@
+"""Finds the variables that a pattern lacks, by trying its policy on the real task.
+
+This is counterexample-guided pattern selection (Rovner et al., ICAPS 2019; Klößner et al., ICAPS 2022).
+Nothing here bears on admissibility: any pattern gives a lower bound.
+"""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from ssplan.containers cimport Array, doubles_of, ints_of, uniform
+from ssplan.plugins.heuristics._database cimport Database
+from ssplan.plugins.heuristics._operators cimport Operators
+from ssplan.plugins.heuristics._projection cimport Projection, outcome_count
+from ssplan.plugins.heuristics._structure cimport YES, Structure
+from ssplan.plugins.shared.lists cimport IntLists, listed, members
+
+cdef int RUNS = 12
+cdef int MAX_STEPS = 300
+
+
+@cython.final
+cdef class FlawFinder:
+    cdef Structure task
+    cdef uint64_t generator
+    cdef Array[int] facts, flaws, pending, added, deleted
+    cdef Array[char] ignored
+
+    def __init__(self, Structure task, seed):
+        self.task, self.generator = task, seed % 2**64
+
+    def find(self, Database database, costs, start, ignored):
+        """Runs the policy from the facts `start`. Returns how often each variable was the first to stop it.
+
+        The variables in `ignored` stop nothing. The key -1 counts the runs that reach the pattern's goal.
+        """
+        cdef Operators operators = database.projection.operators
+        cdef IntLists behind = operators.cases.transposed(operators.count)
+        cdef int variable, _run
+        self.ignored.assign(self.task.variable_count, False)
+        for variable in (*ignored, *database.projection.pattern):
+            self.ignored[variable] = True
+        counts = {}
+        for _run in range(RUNS):
+            self.load(ints_of(start))
+            self.run(database, behind, doubles_of(costs))
+            for variable in self.flaws.data[:self.flaws.size]:
+                counts[variable] = counts.get(variable, 0) + 1
+        self.task.spend(200 + operators.actions.size // 2 + RUNS * self.task.variable_count // 4)
+        return counts
+
+    cdef int load(self, const int* facts) except -1:
+        cdef int fact
+        self.facts.clear()
+        for fact in facts[:self.task.variable_count]:
+            self.facts.push(fact)
+        return 0
+
+    cdef int run(self, Database database, IntLists behind, const double* costs) except -1:
+        """Leaves the flaws that ended the run in `flaws`."""
+        cdef Projection projection = database.projection
+        cdef const int* transition
+        cdef int state = projection.state_of(self.facts.data), action, index, _step
+        self.flaws.clear()
+        for _step in range(MAX_STEPS):
+            if state >= 0 and projection.is_goal[state]:
+                self.flaws.push(-1)
+            if state < 0 or database.choices[state] < 0:
+                return 0
+            transition = &projection.transitions.items[database.choices[state]]
+            action = self.choose(database, behind, transition[0], costs)
+            self.list_violations(action)
+            if self.flaws.size:
+                return 0
+            self.apply(action)
+            state = projection.state_of(self.facts.data)
+            for index in range(outcome_count(projection.operators, transition[0])):
+                if transition[1 + index] == state:
+                    break
+            else:
+                # A condition went the other way.
+                for index in members(self.task.reads, action):
+                    if not self.ignored[index]:
+                        self.flaws.push(index)
+                return 0
+        return 0
+
+    cdef int choose(self, Database database, IntLists behind, int operator, const double* costs) except -1:
+        """Among the cheapest actions behind an operator, one that is nearest to being applicable."""
+        cdef int member, action, best = -1
+        cdef double score, best_score = 0
+        for member in members(behind, operator):
+            action = database.projection.operators.actions[member]
+            if costs[action] <= database.operator_costs[operator] * (1 + 1e-6) + 1e-6:
+                self.list_violations(action)
+                score = self.flaws.size + uniform(&self.generator)
+                if best < 0 or score < best_score:
+                    best, best_score = action, score
+                if self.flaws.size == 0:
+                    break
+        return best
+
+    cdef int list_violations(self, int action) except -1:
+        cdef Structure task = self.task
+        cdef int fact, variable, count = 0
+        self.flaws.clear()
+        if not self.holds(task.precondition_formulas[action]):
+            task.list_selected_variables(self.flaws)
+        for fact in listed(task.preconditions, action):
+            if self.facts[task.fact_variables[fact]] != fact:
+                self.flaws.push(task.fact_variables[fact])
+        for variable in self.flaws.data[:self.flaws.size]:
+            self.flaws[count] = variable
+            count += not self.ignored[variable]
+        self.flaws.size = count
+        return task.spend(3)
+
+    cdef bint holds(self, int formula) except -1:
+        if formula < 0:
+            return True
+        self.task.clear_selection()
+        self.task.select(formula)
+        self.task.evaluate(self.facts.data)
+        return self.task.truths[formula] == YES
+
+    cdef int apply(self, int action) except -1:
+        """Draws an outcome, and changes the facts by it."""
+        cdef Structure task = self.task
+        cdef int effect, index, draw, fact, branch = 0
+        cdef double chance
+        self.added.clear()
+        self.deleted.clear()
+        self.pending.push(task.action_effects[action])
+        while self.pending.size:
+            effect = self.pending.pop()
+            for index in range(task.adds.starts[effect], task.adds.starts[effect + 1]):
+                self.added.push(task.adds.items[index])
+            for index in range(task.deletes.starts[effect], task.deletes.starts[effect + 1]):
+                self.deleted.push(task.deletes.items[index])
+            for draw in listed(task.draws, effect):
+                if not self.holds(task.draw_conditions[draw]):
+                    continue
+                chance = uniform(&self.generator)
+                for branch in range(task.branch_starts[draw], task.branch_starts[draw + 1]):
+                    chance -= task.branch_probabilities[branch]
+                    if chance < 0:
+                        break
+                self.pending.push(task.branch_effects[branch])
+        for fact in self.deleted.data[:self.deleted.size]:
+            if self.facts[task.fact_variables[fact]] == fact:
+                self.facts[task.fact_variables[fact]] = task.variable_starts[task.fact_variables[fact]]
+        for fact in self.added.data[:self.added.size]:
+            self.facts[task.fact_variables[fact]] = fact
+        return task.spend(8 + (self.added.size + self.deleted.size) // 4)

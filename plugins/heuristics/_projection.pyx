@@ -1,0 +1,247 @@
+"""A task's state space as it looks on a pattern: the reachable states, with all their transitions."""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from ssplan.plugins.heuristics._operators cimport Assignment
+from ssplan.plugins.heuristics._structure cimport NO
+from ssplan.plugins.shared.lists cimport first, last, length, members
+
+import numpy as np
+
+from ssplan.plugins.heuristics._operators import TooLarge
+
+cdef extern from *:
+    int __builtin_ctzll(uint64_t)
+
+cdef Py_ssize_t MAX_TABLE_SIZE = 1 << 22
+cdef Py_ssize_t MAX_ITEMS = 1 << 24  # of the transitions, and of the operators' bit sets
+
+
+@cython.final
+cdef class Projection:
+    """Raises `TooLarge` once it has taken more work than `allowance`.
+
+    With `surely`, a state counts as able to reach a goal only if some policy is sure to.
+    """
+
+    def __init__(self, Structure task, pattern, Py_ssize_t allowance, bint surely):
+        cdef Py_ssize_t size = 1, work_limit = task.work + allowance
+        cdef int variable
+        self.task, self.pattern = task, tuple(pattern)
+        for variable in self.pattern:
+            self.strides.push(size)
+            size *= task.variable_starts[variable + 1] - task.variable_starts[variable]
+            if size > MAX_TABLE_SIZE or size > 8 * allowance:
+                raise TooLarge
+        self.table_size = size
+        task.spend(300 + size // 8)
+        self.operators = Operators(task, self.pattern, allowance)
+        self.states.assign(size, -1)
+        _Explorer(self).explore(work_limit)
+        self.state_count = self.ranks.size
+        _find_living(self, surely)
+
+    @property
+    def size(self):
+        """The number of items that describe the transitions."""
+        return self.transitions.items.size
+
+    cdef int state_of(self, const int* facts) noexcept:
+        cdef int place, variable, rank = 0
+        for place in range(self.strides.size):
+            variable = self.operators.variables[place]
+            rank += self.strides[place] * (facts[variable] - self.task.variable_starts[variable])
+        return self.states[rank]
+
+
+@cython.final
+cdef class _Explorer:
+    """Finds a state's operators by intersecting the bit sets of those that allow each of its values."""
+
+    cdef Projection projection
+    cdef Operators operators
+    cdef Py_ssize_t words
+    cdef Array[uint64_t] allowing, applicable
+    cdef Array[int] first_sets, values, goal_values, facts, forgettable, last_parents
+    cdef IntLists successors
+    cdef int goal_formula
+
+    def __init__(self, Projection projection):
+        self.projection, self.operators = projection, projection.operators
+        self.successors = IntLists()
+        task = projection.task.task
+        cdef Py_ssize_t places = len(projection.pattern)
+        self.values.assign(places, 0)
+        self.index_operators()
+        self.goal_values.assign(places, -1)
+        self.goal_formula = task.goal_formula
+        self.facts.assign(task.variable_count, -1)
+        for place, variable in enumerate(projection.pattern):
+            self.goal_values[place] = projection.task.goal_values.get(variable, -1)
+            if variable in projection.task.forgettable_variables:
+                self.forgettable.push(place)
+        starts = task.variable_starts[list(projection.pattern)]
+        strides = np.array([stride for stride in projection.strides.data[:places]])
+        for rank in ((task.initial_states[:, projection.pattern] - starts) @ strides).tolist():
+            self.number(rank)
+
+    cdef int index_operators(self) except -1:
+        cdef Operators operators = self.operators
+        cdef int place, operator, value, sets = 0, places = operators.sizes.size
+        cdef Py_ssize_t word
+        cdef uint64_t* sets_of_place
+        self.words = (operators.count + 63) // 64
+        for place in range(places):
+            self.first_sets.push(sets)
+            sets += operators.sizes[place]
+        if sets * self.words > MAX_ITEMS:
+            raise TooLarge
+        self.allowing.assign(sets * self.words, 0)
+        for place in range(places):
+            sets_of_place = self.allowing.data + self.first_sets[place] * self.words
+            self.applicable.assign(self.words, 0)
+            for operator in range(operators.count):
+                value = operators.required[<Py_ssize_t>operator * places + place]
+                if value < 0:
+                    self.applicable[operator // 64] |= 1ULL << operator % 64
+                else:
+                    sets_of_place[value * self.words + operator // 64] |= 1ULL << operator % 64
+            for value in range(operators.sizes[place]):
+                for word in range(self.words):
+                    sets_of_place[value * self.words + word] |= self.applicable[word]
+        return 0
+
+    cdef inline int number(self, int rank) except -1:
+        if self.projection.states[rank] < 0:
+            self.projection.states[rank] = self.projection.ranks.size
+            self.projection.ranks.push(rank)
+            self.last_parents.push(-1)
+        return self.projection.states[rank]
+
+    cdef int explore(self, Py_ssize_t work_limit) except -1:
+        cdef Projection projection = self.projection
+        cdef Structure task = projection.task
+        cdef IntLists transitions = IntLists()
+        cdef int state = 0, rank, place
+        projection.transitions = transitions
+        task.clear_selection()
+        task.select(self.goal_formula)
+        while state < projection.ranks.size:
+            rank = projection.ranks[state]
+            for place in range(self.values.size):
+                self.values[place] = rank % self.operators.sizes[place]
+                rank //= self.operators.sizes[place]
+            projection.is_goal.push(self.may_be_goal())
+            self.expand(state)
+            transitions.close()
+            self.successors.close()
+            # The SSP resets what no longer matters, which no action does.
+            for place in self.forgettable.data[:self.forgettable.size]:
+                self.number(projection.ranks[state] - self.values[place] * projection.strides[place])
+            task.spend(5 + self.values.size * (4 + self.words) // 8 + length(transitions, state))
+            if task.work > work_limit or transitions.items.size > MAX_ITEMS:
+                raise TooLarge
+            state += 1
+        projection.predecessors = self.successors.transposed(state)
+        return 0
+
+    cdef bint may_be_goal(self) noexcept:
+        cdef Structure task = self.projection.task
+        cdef int place, variable
+        for place in range(self.values.size):
+            if self.goal_values[place] not in (-1, self.values[place]):
+                return False
+        if self.goal_formula < 0:
+            return True
+        for place in range(self.values.size):
+            variable = self.operators.variables[place]
+            self.facts[variable] = task.variable_starts[variable] + self.values[place]
+        task.evaluate(self.facts.data)
+        return task.truths[self.goal_formula] != NO
+
+    cdef int expand(self, int state) except -1:
+        cdef uint64_t* applicable = self.applicable.data
+        cdef const uint64_t* allowing
+        cdef Py_ssize_t word
+        cdef int place
+        for place in range(self.values.size):
+            allowing = self.allowing.data + (self.first_sets[place] + self.values[place]) * self.words
+            for word in range(self.words):
+                applicable[word] = allowing[word] & applicable[word] if place else allowing[word]
+        for word in range(self.words):
+            while applicable[word]:
+                self.apply(state, 64 * word + __builtin_ctzll(applicable[word]))
+                applicable[word] &= applicable[word] - 1
+        return 0
+
+    cdef inline int apply(self, int state, int operator) except -1:
+        cdef int outcome, index, rank, successor
+        cdef Assignment change
+        cdef const int* outcome_starts = self.operators.outcome_starts.data
+        cdef const int* change_starts = self.operators.change_starts.data
+        self.projection.transitions.items.push(operator)
+        for outcome in range(outcome_starts[operator], outcome_starts[operator + 1]):
+            rank = self.projection.ranks[state]
+            for index in range(change_starts[outcome], change_starts[outcome + 1]):
+                change = self.operators.changes[index]
+                rank += (change.value - self.values[change.place]) * self.projection.strides[change.place]
+            successor = self.number(rank)
+            self.projection.transitions.items.push(successor)
+            if successor != state and self.last_parents[successor] != state:
+                self.last_parents[successor] = state
+                self.successors.items.push(successor)
+        return 0
+
+
+cdef int _find_living(Projection projection, bint surely) except -1:
+    """Searches back from the goals; with `surely` again and again, avoiding what the last search missed."""
+    cdef Array[char] found, allowed
+    cdef Array[int] queue
+    cdef int state, parent, goals, done, previous = projection.state_count
+    allowed.assign(projection.state_count, True)
+    while True:
+        queue.clear()
+        found.assign(projection.state_count, False)
+        for state in range(projection.state_count):
+            if projection.is_goal[state]:
+                found[state] = True
+                queue.push(state)
+        goals, done = queue.size, 0
+        while done < queue.size:
+            state = queue[done]
+            done += 1
+            projection.task.spend(1 + length(projection.predecessors, state) // 2)
+            for parent in members(projection.predecessors, state):
+                if not found[parent] and (
+                    previous == projection.state_count
+                    or _leads_safely(projection, parent, state, allowed.data)
+                ):
+                    found[parent] = True
+                    queue.push(parent)
+        if not surely or queue.size == previous:
+            break
+        previous = queue.size
+        allowed.swap(found)
+    projection.has_dead_ends = queue.size < projection.state_count
+    for state in queue.data[goals:queue.size]:
+        projection.living.push(state)
+    return 0
+
+
+cdef bint _leads_safely(Projection projection, int state, int target, const char* allowed) noexcept:
+    """Whether a transition may lead from `state` to `target`, and leads to allowed states alone."""
+    cdef const int* transition = first(projection.transitions, state)
+    cdef int count, successor
+    cdef bint safe, leads
+    projection.task.work += length(projection.transitions, state) // 4
+    while transition < last(projection.transitions, state):
+        count = outcome_count(projection.operators, transition[0])
+        safe, leads = allowed[state], False
+        for successor in transition[1:1 + count]:
+            safe &= allowed[successor]
+            leads |= successor == target
+        if safe and leads:
+            return True
+        transition += 1 + count
+    return False

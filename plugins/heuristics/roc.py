@@ -1,0 +1,23 @@
+"""The regrouped operator-counting heuristic, h-roc."""
+
+from ssplan.context import Context
+from ssplan.heuristic import Heuristic
+from ssplan.hooks import hookimpl
+from ssplan.plugin import EVERY_OBJECTIVE, Plugin
+from ssplan.plugins.heuristics._base import TaskHeuristic
+from ssplan.plugins.heuristics._counting import OperatorCounting
+from ssplan.plugins.heuristics._relaxed import DeadEnds
+from ssplan.plugins.heuristics._structure import Structure
+
+
+def _build(context: Context, options: None) -> Heuristic:
+    def estimator() -> OperatorCounting:
+        return OperatorCounting(context, Structure(context.task, context.monitor), DeadEnds(context))
+
+    return TaskHeuristic(context, options, estimator, quick=True)
+
+
+@hookimpl
+def ssplan_plugins() -> list[Plugin]:
+    summary = "A linear program over how often each action is expected to be applied."
+    return [Plugin("heuristic", "roc", _build, summary, admissible_for=EVERY_OBJECTIVE, needs_task=True)]
