@@ -35,7 +35,7 @@ def _projections(context: Context, options: Options) -> list[Projection]:
     structure = Structure(context.task, context.monitor)
     allowance = min(options.effort * _WORK_OF_ONE_EFFORT, 1 << 50)
     limit = structure.work + allowance
-    projections = []
+    projections: list[Projection] = []
     for pattern in systematic(structure, options.size):
         if structure.work > limit and len(pattern) > 1:
             log.info(f"pdb: stopped after {len(projections)} patterns; raise 'effort' for more")
