@@ -1,0 +1,68 @@
+"""Drops the schemas that apply only once the goal is lost for good, before they are grounded."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from ssplan.plugins.formats.ppddl._model import (
+    Formula,
+    Junction,
+    Literal,
+    Model,
+    Payment,
+    Probabilistic,
+    Quantified,
+    Schema,
+    When,
+)
+
+
+def without_hopeless_schemas(model: Model) -> Model:
+    """Such a schema requires the opposite of a goal literal that no effect can bring about."""
+    achievable = {
+        (leaf.predicate, leaf.positive)
+        for schema in model.schemas
+        for leaf in _leaves(schema.effect)
+        if isinstance(leaf, Literal)
+    }
+    fatal = {
+        (literal.predicate, literal.terms, not literal.positive)
+        for literal in _conjuncts(model.goal)
+        if (literal.predicate, literal.positive) not in achievable
+    }
+
+    def is_hopeless(schema: Schema) -> bool:
+        required = _conjuncts(schema.precondition)
+        return any((literal.predicate, literal.terms, literal.positive) in fatal for literal in required)
+
+    # A cost that might be wrong is still reported.
+    kept = [schema for schema in model.schemas if not (is_hopeless(schema) and _has_plain_costs(schema))]
+    return attrs.evolve(model, schemas=kept)
+
+
+def _has_plain_costs(schema: Schema) -> bool:
+    amounts = [leaf.amount for leaf in _leaves(schema.effect) if isinstance(leaf, Payment)]
+    return all(isinstance(amount, float) and amount >= 0 for amount in amounts)
+
+
+def _conjuncts(condition: Formula) -> Iterator[Literal]:
+    if isinstance(condition, Literal):
+        yield condition
+    elif isinstance(condition, Junction) and not condition.is_or:
+        for part in condition.parts:
+            yield from _conjuncts(part)
+
+
+def _leaves(effect: Formula) -> Iterator[Formula]:
+    if isinstance(effect, Junction):
+        for part in effect.parts:
+            yield from _leaves(part)
+    elif isinstance(effect, Probabilistic):
+        for _, branch in effect.branches:
+            yield from _leaves(branch)
+    elif isinstance(effect, When):
+        yield from _leaves(effect.effect)
+    elif isinstance(effect, Quantified):
+        yield from _leaves(effect.body)
+    else:
+        yield effect
