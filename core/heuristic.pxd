@@ -10,6 +10,7 @@ cdef class Heuristic:
     cdef public str name
     cdef public bint admissible
     cdef public bint has_quick_estimate
+    cdef public int revision
 
     cpdef double estimate(self, int state) except? -1
     cpdef double quick_estimate(self, int state) except? -1

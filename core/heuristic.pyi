@@ -7,6 +7,7 @@ class Heuristic:
     name: str
     admissible: bool
     has_quick_estimate: bool
+    revision: int
     @property
     def context(self) -> Context: ...
     @property

@@ -9,6 +9,9 @@ cdef class Heuristic:
 
     `admissible` starts true, and the run clears it unless the plugin's declaration covers the objective.
     A heuristic that wraps others clears it itself when one of them is not admissible.
+
+    A heuristic that grows stronger during the search adds one to `revision` each time. A solver may then
+    ask again about the states that it has met, and keep the larger estimate.
     """
 
     def __init__(self, context, options=None):
