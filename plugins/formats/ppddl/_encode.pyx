@@ -27,7 +27,7 @@ cdef struct Variable:
 
 
 cdef class Encoder:
-    """`atom_facts` gives each atom's new fact, or -1 if it has the same truth value, `truths`, in all states."""
+    """`atom_facts` gives each atom's new fact, or -1 if its value in `truths` never changes."""
 
     cdef TaskView task
     cdef TaskBuilder builder
@@ -58,8 +58,8 @@ cdef class Encoder:
 
     def run(self, allowed_actions, bint drop_idle, bint merge_equal):
         """What `TaskBuilder.arrays` returns; the origins are the old actions."""
-        fact_variables = np.array([each for each in self.fact_variables.data[:self.fact_variables.size]], "i4")
-        self.builder = TaskBuilder(fact_variables, merge_equal)
+        fact_variables = [each for each in self.fact_variables.data[:self.fact_variables.size]]
+        self.builder = TaskBuilder(np.array(fact_variables, np.int32), merge_equal)
         goal_facts = self.source.goal_facts
         self._assume(ints_of(goal_facts), len(goal_facts))
         self.builder.terms.push(self._translate(self.source.goal_formula))
@@ -105,7 +105,8 @@ cdef class Encoder:
     cdef double _draw(self, int draw) except? -1:
         cdef Py_ssize_t trail_height = self.trail.size, height = self.builder.branches.size
         cdef int condition = self._assume_condition(self.task.conditions[draw])
-        cdef int index, branch, first = self.task.branches.starts[draw], count = length(self.task.branches, draw)
+        cdef int index, branch, first = self.task.branches.starts[draw]
+        cdef int count = length(self.task.branches, draw)
         cdef double cost, expected = 0
         cdef Mark mark = self.builder.mark()
         if condition != NEVER:

@@ -41,7 +41,8 @@ cdef class _Finder:
     def run(self, task, Monitor monitor):
         """For each witness, the variables with the facts under which each is forgettable."""
         self.task, self.monitor = view_of(task), monitor
-        self.fact_variables, self.variable_starts = ints_of(task.fact_variables), ints_of(task.variable_starts)
+        self.fact_variables = ints_of(task.fact_variables)
+        self.variable_starts = ints_of(task.variable_starts)
         self.required.assign(self.task.variable_count, ANYWHERE)
         self.was_read.assign(self.task.variable_count, False)
         self.witnesses.resize(self.task.variable_count)
@@ -68,7 +69,8 @@ cdef class _Finder:
         found = {}
         for variable in range(self.task.variable_count):
             for witness in self.witnesses[variable]:
-                if self.steps < STEP_BUDGET and (facts := self._facts_past(witness, needed[variable])) is not None:
+                facts = self._facts_past(witness, needed[variable]) if self.steps < STEP_BUDGET else None
+                if facts is not None:
                     found.setdefault(witness, {})[variable] = facts
         return found
 

@@ -123,7 +123,7 @@ cdef class Instantiator:
         cdef Node* node = &self.nodes[index]
         cdef Py_ssize_t height = self.builder.terms.size
         cdef int atom
-        cdef double difference
+        cdef double left, difference
         cdef bint lacked_value
         self._step()
         if node.kind == LITERAL:
@@ -133,7 +133,8 @@ cdef class Instantiator:
             return ALWAYS if (atom >= 0) == node.flag else NEVER
         if node.kind == COMPARISON:
             lacked_value = self.lacks_value
-            difference = add_costs(self._value(self.items[node.first]), -self._value(self.items[node.first + 1]))
+            left = self._value(self.items[node.first])
+            difference = add_costs(left, -self._value(self.items[node.first + 1]))
             self.lacks_value = lacked_value
             if isnan(difference):
                 return NEVER
