@@ -1,5 +1,8 @@
 # The clock, the limits and the progress of one run.
 
+from ssplan._interface cimport BinaryInterface1
+
+
 cdef class Monitor:
     cdef Py_ssize_t countdown
     cdef double _next_measurement
@@ -12,6 +15,7 @@ cdef class Monitor:
     cdef public object memory_limit
     cdef public object probe
     cdef readonly str phase
+    cdef readonly bint stopping  # whether a poll has raised `Stopped`
     cdef dict _seconds
 
     cpdef int poll(self) except -1

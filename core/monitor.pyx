@@ -34,21 +34,28 @@ cdef class Monitor:
         """Raises `Stopped` if the run must end. Cheap enough to call every few microseconds."""
         self.countdown = WORK_BETWEEN_POLLS
         PyErr_CheckSignals()
-        if self._stop_status is not None:
-            raise Stopped(self._stop_status)
         cdef double now = monotonic()
-        if now < self._next_measurement:
+        if self._stop_status is None and now < self._next_measurement:
             return 0
         self._next_measurement = now + SECONDS_BETWEEN_MEASUREMENTS
         # The Python code below is also where other threads get their turn.
-        if self.cpu_seconds() >= (self.time_limit or float("inf")):
-            raise Stopped("time-limit")
-        if self.memory_limit is not None and self._usage.resident_bytes() >= self.memory_limit:
-            raise Stopped("memory-limit")
+        if (status := self.reason_to_stop()) is not None:
+            self.stopping = True
+            raise Stopped(status)
         if self._listener is not None and now >= self._next_report:
             self._next_report = now + SECONDS_BETWEEN_REPORTS
             self._listener(self.progress())
         return 0
+
+    def reason_to_stop(self):
+        """The status with which the run must end now, or None."""
+        if self._stop_status is not None:
+            return self._stop_status
+        if self.time_limit is not None and self.cpu_seconds() >= self.time_limit:
+            return "time-limit"
+        if self.memory_limit is not None and self._usage.resident_bytes() >= self.memory_limit:
+            return "memory-limit"
+        return None
 
     def stop(self, status="interrupted"):
         """Makes the next poll end the run. Safe from a signal handler or another thread."""
@@ -83,6 +90,10 @@ cdef class Monitor:
 
     def peak_memory_mb(self):
         return self._usage.peak_bytes() / 2.0**20
+
+    def children(self):
+        """The ids of the child processes that are being watched."""
+        return tuple(self._usage.children)
 
     def watching(self, pid):
         """A context in which a running child process counts towards the limits. Reap it inside."""

@@ -4,12 +4,9 @@ Plugins come from the entry-point group `ssplan`. An entry named `KIND.NAME`, su
 is imported when that plugin is wanted. An entry with any other name is imported at the first look-up.
 """
 
-import hashlib
 import sys
 import types
 from collections.abc import Callable
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +14,7 @@ import attrs
 import pluggy
 
 from ssplan import hooks, log
+from ssplan._distributions import entry_points
 from ssplan.errors import PluginError, UsageError, suggestion
 from ssplan.plugin import KINDS, Plugin
 
@@ -31,27 +29,15 @@ class Registered:
     version: str | None = None
 
 
-@cache
-def _installed() -> tuple[metadata.EntryPoint, ...]:
-    return tuple(metadata.entry_points(group="ssplan"))
-
-
-@cache
-def _origin(distribution: metadata.Distribution | None) -> tuple[str, str | None]:
-    if distribution is None:
-        return "unknown", None
-    fields = distribution.metadata
-    return fields["Name"], fields["Version"]
-
-
 class Registry:
     """The plugins that one run, or one command, can see."""
 
     def __init__(self) -> None:
         self._manager = pluggy.PluginManager("ssplan")
         self._manager.add_hookspecs(hooks)
-        self._waiting = list(_installed())
+        self._waiting = list(entry_points())
         self._loaded: list[Registered] = []
+        self._packages: set[str] = set()
         self._failures: dict[str, str] = {}
         self.used: list[Registered] = []
         """The plugins that `find` has returned."""
@@ -64,13 +50,17 @@ class Registry:
     def add(self, plugin: Plugin, package: str = "this program") -> None:
         self._loaded.append(Registered(plugin, package))
 
+    def observe(self, observer: object) -> None:
+        """Has the methods of `observer` that are marked with `hookimpl` called on events."""
+        self._manager.register(observer)
+
     def load_file(self, path: Path) -> None:
         """Runs a Python file and registers the plugins that it declares."""
         try:
             source = path.read_bytes()
         except OSError as error:
             raise UsageError(f"cannot read the plugin file {path}: {error.strerror}") from None
-        name = "ssplan_plugin_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+        name = "ssplan_plugin_" + bytes(path.resolve()).hex()
         if self._manager.has_plugin(name):
             return
         module = types.ModuleType(name)
@@ -78,8 +68,8 @@ class Registry:
         sys.modules[name] = module
         try:
             exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
-            self._register(module, name, str(path), None)
-        except Exception as error:
+            self._register(module, name, str(path.resolve()), None)
+        except (Exception, SystemExit) as error:
             raise PluginError(f"the plugin file {path} failed: {type(error).__name__}: {error}") from error
 
     def find(self, kind: str, name: str) -> Registered:
@@ -109,6 +99,10 @@ class Registry:
         }
         return sorted(waiting | {item.plugin.name for item in self._loaded if item.plugin.kind == kind})
 
+    def packages_running(self) -> set[str]:
+        """The packages and files whose plugin code has been loaded."""
+        return set(self._packages)
+
     def all(self, kind: str | None = None) -> list[Registered]:
         """Every plugin that loads, or every one of a kind, in order of kind and name."""
         self._load(lambda entry: kind is None or entry.startswith(f"{kind}."))
@@ -121,14 +115,15 @@ class Registry:
             if dot and kind in KINDS and not wanted(entry.name):
                 continue
             self._waiting.remove(entry)
-            package, version = _origin(entry.dist)
             try:
-                self._register(entry.load(), entry.value, package, version)
+                self._register(entry.load(), entry.value, entry.package, entry.version)
             except (Exception, SystemExit) as error:
                 cause = f"{type(error).__name__}: {error}"
                 if "binary incompatibility" in cause:
                     cause = "it was compiled for another version of ssplan; rebuild it"
-                message = f"the plugin '{entry.name}' of the package '{package}' failed to load: {cause}"
+                message = (
+                    f"the plugin '{entry.name}' of the package '{entry.package}' failed to load: {cause}"
+                )
                 self._failures[entry.name] = message
                 log.warning(message)
 
@@ -136,6 +131,7 @@ class Registry:
         if self._manager.is_registered(module):
             return
         self._manager.register(module, name)
+        self._packages.add(package)
         for implementation in self.hook.ssplan_plugins.get_hookimpls():
             if implementation.plugin is module:
                 plugins = list(implementation.function())

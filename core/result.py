@@ -36,6 +36,10 @@ class Result:
     status: str
     value: float | None = None
     lower_bound: float | None = None
+    upper_bound: float | None = None
+    """The optimum lies between the two bounds, one of which is `value`."""
+    maximises: bool = False
+    """Whether these figures are rewards, and not costs."""
     goal_probability: float | None = None
     initial_heuristic: float | None = None
     costs: str | None = None
@@ -55,16 +59,17 @@ class Result:
         """The object that `--json` prints: plain data, with None for infinite numbers."""
         fields = attrs.asdict(self, recurse=False)
         del fields["policy"], fields["files_read"]
-        return {key: _strict(value) for key, value in fields.items()}
+        return {key: strict_json(value) for key, value in fields.items()}
 
 
-def _strict(value: Any) -> Any:
+def strict_json(value: Any) -> Any:
+    """The value as plain data, with None for numbers that JSON does not have."""
     if isinstance(value, dict):
-        return {str(key): _strict(item) for key, item in value.items()}
+        return {str(key): strict_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
+        return [strict_json(item) for item in value]
     if hasattr(value, "tolist"):
-        return _strict(value.tolist())
+        return strict_json(value.tolist())
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, int | str) else str(value)

@@ -6,15 +6,15 @@ from typing import Any
 
 import attrs
 
-from ssplan import _sizes
+from ssplan import _sizes, _terms
 from ssplan.check import Check, Solution
 from ssplan.context import Context, build_plugin
 from ssplan.errors import PluginError, Stopped, UsageError, blaming
 from ssplan.ground import GroundSSP
+from ssplan.models import Matrices
 from ssplan.monitor import Monitor
 from ssplan.objective import Objective
 from ssplan.options import parse_options
-from ssplan.policy import Policy
 from ssplan.registry import Registry
 from ssplan.result import Result
 from ssplan.settings import Selection, Settings
@@ -53,11 +53,11 @@ class Run:
         self.registry = registry or Registry()
         self.monitor = monitor or Monitor()
         self.monitor.time_limit = settings.time_limit
-        self.monitor.memory_limit = settings.memory_limit and int(settings.memory_limit * 2**20)
+        self.monitor.memory_limit = int(settings.memory_limit * 2**20) if settings.memory_limit else None
         for path in settings.plugin:
             self.registry.load_file(path)
         self.settings = resolve(settings, self.registry)
-        self._files_read: list[Path] = []
+        self.files_read: list[Path] = []
         self._solution: Solution | None = None
         self._initial_heuristic: float | None = None
         self._heuristic_seconds = 0.0
@@ -81,7 +81,7 @@ class Run:
             status = "memory-limit"
         finally:
             self.monitor.listen(None)
-        result = self._result(status)
+        result = self.result(status)
         self.registry.hook.ssplan_run_finished(result=result)
         return result
 
@@ -94,9 +94,8 @@ class Run:
         if isinstance(model, Source):
             model = self._read_source(model, prune)
         self.monitor.enter("setup")
-        self.ssp = (
-            GroundSSP(model, self.settings.seed, self.monitor) if isinstance(model, GroundTask) else model
-        )
+        ssp = GroundSSP(model, self.settings.seed, self.monitor) if isinstance(model, GroundTask) else model
+        self.ssp = _terms.discounted(ssp, self.settings)
         if self.settings.heuristic is None:
             self._choose(heuristic=_HEURISTIC_WITHOUT_TASK if self.ssp.task is None else _DEFAULT_HEURISTIC)
         return self.ssp
@@ -124,7 +123,7 @@ class Run:
             raise PluginError(f"the solver '{self.settings.solver.name}' is no subclass of ssplan.Solver")
         self.monitor.probe = lambda: {
             "states": space.generated_states,
-            "estimate": space.initial_value(),
+            "estimate": _terms.outward(self.ssp, space.initial_value()),
             "residual": solver.residual,
         }
         wall_start, cpu_start = time.monotonic(), self.monitor.cpu_seconds()
@@ -141,22 +140,26 @@ class Run:
 
     def _read_source(self, source: Source, prune: bool) -> GroundTask | SSP:
         if self.settings.format is None:
-            self._choose(format=self._format_of(source.problem))
+            self._choose(format=self._format_of(source))
         assert self.settings.format is not None
         source = attrs.evolve(
             source,
             costs=self.settings.costs,
+            discount=self.settings.discount,
             plain=self.settings.plain,
             prune=prune,
             monitor=self.monitor,
-            files_read=self._files_read,
+            files_read=self.files_read,
         )
         model = build_plugin(self.registry, "format", self.settings.format, source, None)
         if not isinstance(model, GroundTask | SSP):
             raise PluginError(f"the format '{self.settings.format.name}' returned no ground task and no SSP")
         return model
 
-    def _format_of(self, problem: Path | str) -> str:
+    def _format_of(self, source: Source) -> str:
+        if source.model is not None:
+            return "matrix" if isinstance(source.model, Matrices) else "python"
+        problem = source.problem
         if isinstance(problem, Path) and problem.suffix.lower() != ".pddl":
             for item in self.registry.all("format"):
                 if problem.name.lower().endswith(item.plugin.suffixes):
@@ -170,7 +173,8 @@ class Run:
         totals = {name: self._statistics[name] + getattr(space, name) for name in _SUMMED}
         self._statistics |= counters | totals | _sizes.measure(space)
 
-    def _result(self, status: str) -> Result:
+    def result(self, status: str) -> Result:
+        """What is known so far. It may be called from another thread, to give up on a run that is stuck."""
         phases = self.monitor.seconds()
         seconds = {name: phases.get(name, 0.0) for name in ("read", "setup", "search", "heuristic", "check")}
         seconds["heuristic"] = min(self._heuristic_seconds, seconds["search"])
@@ -180,37 +184,21 @@ class Run:
         result = Result(
             status=status,
             initial_heuristic=self._initial_heuristic,
-            costs=task and task.cost_convention,
+            costs=task.cost_convention if task else None,
             statistics=self._statistics
             | {"peak_memory_mb": self.monitor.peak_memory_mb(), "seconds": seconds},
             config=self.settings.to_plain(),
-            files_read=tuple(self._files_read),
+            files_read=tuple(self.files_read),
         )
         solution = self._solution
         if solution is None:
             return result
-        policy = None
-        if solution.states is not None and solution.actions is not None:
-            policy = Policy(
-                ssp=self.ssp,
-                states=solution.states,
-                actions=solution.actions,
-                dead_ends=self.settings.dead_ends.name,
-                penalty=self.settings.penalty,
-                costs=result.costs,
-            )
-        return attrs.evolve(
-            result,
-            value=solution.value,
-            lower_bound=solution.lower_bound,
-            goal_probability=solution.goal_probability,
-            notes=tuple(solution.notes),
-            policy=policy,
-        )
+        return _terms.with_answer(result, solution, self.settings)
 
 
 def resolve(settings: Settings, registry: Registry) -> Settings:
     """Checks every chosen plugin and its options, and writes out the options' defaults."""
+    settings = attrs.evolve(settings, dead_ends=_terms.dead_ends_for(settings))
     changes: dict[str, Any] = {"gap": None} if settings.plain else {}
     for setting, kind in _KIND_OF_SETTING.items():
         if (chosen := getattr(settings, setting)) is not None:

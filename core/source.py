@@ -11,10 +11,14 @@ from ssplan.monitor import Monitor
 class Source:
     """A model's files. A `Path` names a file; a `str` is the text itself."""
 
-    problem: Path | str
+    problem: Path | str = ""
     domain: Path | str | None = None
     costs: str = "auto"
     """The cost convention that the user asked for."""
+    model: object = None
+    """A `Model` or `Matrices` in memory, in place of any file."""
+    discount: float | None = None
+    """With a discount, a format may shift rewards or negative costs; see `SSP.cost_shift`."""
     prune: bool = True
     """Whether to drop facts and actions that cannot matter. Off to evaluate a policy, which may name them."""
     plain: bool = False

@@ -1,5 +1,6 @@
 # A stochastic shortest path problem, explored on demand. States and actions are integers from 0.
 
+from ssplan._interface cimport BinaryInterface1
 from ssplan.containers cimport Array
 
 

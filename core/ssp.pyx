@@ -47,11 +47,22 @@ cdef class Transitions:
 
 
 cdef class SSP:
-    """States are numbered densely from 0. Goal states are absorbing and free, and are never expanded."""
+    """States are numbered densely from 0. Goal states are absorbing and free, and are never expanded.
+
+    A model with rewards or negative costs says how it made its costs: an action that earns r costs
+    `cost_shift - r` if the user `maximises`, and otherwise one that costs c costs `cost_shift + c`.
+    """
+
+    cost_shift = 0.0
+    maximises = False
 
     cpdef list initial_distribution(self):
         """The initial states, as `(state, probability)` pairs."""
         raise NotImplementedError
+
+    def initial_arrays(self):
+        """The same as two sequences, of states and of probabilities. Override it if they are very many."""
+        return tuple(zip(*self.initial_distribution()))
 
     cpdef bint is_goal(self, int state) except -1:
         raise NotImplementedError
@@ -69,6 +80,10 @@ cdef class SSP:
     def state_label(self, int state):
         """The state in the user's terms."""
         return state
+
+    def state_number(self, label):
+        """The inverse of `state_label`; None for a state that has not been met."""
+        return label
 
     def action_label(self, int action):
         """The action in the user's terms."""

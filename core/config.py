@@ -1,0 +1,70 @@
+"""Settings as TOML."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from ssplan.errors import UsageError
+from ssplan.files import read_text
+from ssplan.settings import Selection, Settings
+
+_VERSION = 1
+_MAX_BYTES = 1 << 20
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The checked settings that a config file gives, with its paths taken from the file's folder."""
+    import tomllib
+
+    text = read_text(path, "config file", UsageError, _MAX_BYTES)
+    try:
+        values = tomllib.loads(text)
+        if (version := values.pop("version", _VERSION)) != _VERSION:
+            raise UsageError(f"this ssplan reads config files of version {_VERSION}, not {version!r}")
+        settings = anchored(Settings.of(values), path.parent)
+    except (ValueError, UsageError) as error:
+        raise UsageError(f"{path}: {error}") from None
+    except RecursionError:
+        raise UsageError(f"{path}: values are nested too deeply") from None
+    return {key: value for key, value in settings.to_plain().items() if key in values}
+
+
+def to_toml(settings: Settings) -> str:
+    """A config file that gives these settings from any folder."""
+    import tomli_w
+
+    values = anchored(settings, Path.cwd()).to_plain()
+    if settings.memory_limit is not None:
+        values["memory_limit"] = f"{settings.memory_limit!r}M"
+    return tomli_w.dumps({"version": _VERSION} | {k: v for k, v in values.items() if v not in (None, [])})
+
+
+def anchored(settings: Settings, folder: Path) -> Settings:
+    """The settings with every relative path taken from `folder`."""
+    fields = attrs.asdict(settings, recurse=False)
+    return Settings(**{key: _anchor(value, folder) for key, value in fields.items()})
+
+
+def _anchor(value: Any, folder: Path) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_anchor(item, folder) for item in value)
+    if isinstance(value, Path):
+        return folder / os.path.expanduser(value)  # noqa: PTH111 (pathlib raises on an unknown user)
+    if isinstance(value, Selection):
+        return Selection(value.name, _anchor_options(value.options, folder))
+    return value
+
+
+def _anchor_options(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    # A bare word, such as `ff`, is a name even if a file has it too.
+    def is_path(text: str) -> bool:
+        dotted = "/" in text or "." in text
+        return text.startswith(("./", "../")) or (dotted and os.path.lexists(folder / text))
+
+    return {
+        key: str((folder / value).absolute()) if isinstance(value, str) and is_path(value) else value
+        for key, value in options.items()
+    }
