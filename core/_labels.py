@@ -1,8 +1,10 @@
 """How states and actions are spelt in policy files, traces and drawings."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
+from ssplan.ground import GroundSSP
 from ssplan.ssp import SSP
 
 
@@ -38,3 +40,24 @@ def state_parts(ssp: SSP, state: int) -> list[str]:
     """The atoms of a ground state, or else its label, as text."""
     label: Any = ssp.state_label(state)
     return [str(label)] if ssp.task is None else sorted(label)
+
+
+class AtomIndex:
+    """Finds the states of a ground task by their atoms."""
+
+    def __init__(self, ssp: SSP) -> None:
+        assert isinstance(ssp, GroundSSP)
+        self._ssp = ssp
+        self._facts = {atom: fact for fact, atom in enumerate(ssp.task.atoms) if atom is not None}
+
+    def state(self, atoms: Iterable[str]) -> int | None:
+        """The state in which these atoms are true, if it has been met. Irrelevant atoms are ignored."""
+        if isinstance(atoms, str):
+            raise TypeError(f"a state is a collection of atoms, such as [{atoms!r}]")
+        task = self._ssp.task
+        true = sorted({self._facts[atom] for atom in map(normalised, atoms) if atom in self._facts})
+        facts = task.variable_starts[:-1].copy()
+        facts[task.fact_variables[true]] = true
+        if [fact for fact in facts.tolist() if task.atoms[fact] is not None] != true:
+            return None
+        return self._ssp.state_of(facts, create=False)

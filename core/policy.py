@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import attrs
 import numpy as np
 
+from ssplan._labels import AtomIndex
 from ssplan.monitor import Monitor
 from ssplan.objective import Objective
 from ssplan.ssp import SSP
@@ -114,9 +115,8 @@ class Policy(Mapping[Any, Any]):
         return positions
 
     @cached_property
-    def _facts(self) -> dict[str, int]:
-        assert self.ssp.task is not None
-        return {atom: fact for fact, atom in enumerate(self.ssp.task.atoms) if atom is not None}
+    def _atoms(self) -> AtomIndex:
+        return AtomIndex(self.ssp)
 
     def _evaluated(self) -> Floats:
         if self.state_values is None:
@@ -124,23 +124,8 @@ class Policy(Mapping[Any, Any]):
         return self.state_values
 
     def _position(self, state: Any) -> int:
-        number = self.ssp.state_number(state) if self.ssp.task is None else self._ground_state(state)
+        number = self.ssp.state_number(state) if self.ssp.task is None else self._atoms.state(state)
         known = isinstance(number, int | np.integer) and 0 <= number < len(self._positions)
         if not known or self._positions[number] < 0:
             raise KeyError(state)
         return int(self._positions[number])
-
-    def _ground_state(self, atoms: Any) -> int | None:
-        from ssplan._labels import normalised
-        from ssplan.ground import GroundSSP
-
-        assert isinstance(self.ssp, GroundSSP)
-        if isinstance(atoms, str):
-            raise TypeError(f"a state is a collection of atoms, such as [{atoms!r}]")
-        task = self.ssp.task
-        true = sorted({self._facts[atom] for atom in map(normalised, atoms) if atom in self._facts})
-        facts = task.variable_starts[:-1].copy()
-        facts[task.fact_variables[true]] = true
-        if [fact for fact in facts.tolist() if task.atoms[fact] is not None] != true:
-            return None
-        return self.ssp.state_of(facts, create=False)
