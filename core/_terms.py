@@ -60,10 +60,10 @@ def with_answer(result: Result, solution: Solution, settings: Settings) -> Resul
         lower_bound=value if maximises else bound,
         upper_bound=bound if maximises else value,
         maximises=maximises,
-        initial_heuristic=shown(result.initial_heuristic),
+        initial_heuristic=shown(solution.initial_heuristic),
         goal_probability=solution.goal_probability if settings.discount is None else None,
         notes=tuple(solution.notes),
-        policy=_policy(solution, shown(getattr(solution, "values", None)), settings, result.costs),
+        policy=_policy(solution, shown(solution.values), settings, result.costs),
     )
 
 

@@ -7,7 +7,7 @@ import attrs
 
 from ssplan.solver import Solver
 from ssplan.space import SearchSpace
-from ssplan.task import Ints
+from ssplan.task import Floats, Ints
 
 
 @attrs.define(kw_only=True)
@@ -24,6 +24,9 @@ class Solution:
     """The states, other than goals, that the evaluated policy can reach."""
     actions: Ints | None = None
     """Its action in each of `states`; -1 gives up."""
+    values: Floats | None = None
+    """Its expected cost from each of `states`."""
+    initial_heuristic: float | None = None
     notes: list[str] = attrs.field(factory=list)
 
 
@@ -33,7 +36,7 @@ class Check(ABC):
     def __init__(self, space: SearchSpace, options: Any = None) -> None:
         self.space = space
         self.options = options
-        self.solution = Solution(space=space)
+        self.solution = Solution(space=space, initial_heuristic=space.initial_estimate())
 
     @abstractmethod
     def drive(self, solver: Solver) -> None:

@@ -71,6 +71,7 @@ cdef extern from * namespace "ssplan" nogil:
     # A vector of plain data that grows by realloc, which moves large blocks without a copy and so
     # without a peak in memory. Growing invalidates pointers and raises MemoryError on failure.
     # Indices are checked in a build with SSPLAN_SANITIZE=1.
+    # Do not write `array[i] = a if c else b`: Cython may keep `a` through a reference that dangles.
     cdef cppclass Array[T]:
         T* data
         Py_ssize_t size

@@ -59,7 +59,6 @@ class Run:
         self.settings = resolve(settings, self.registry)
         self.files_read: list[Path] = []
         self._solution: Solution | None = None
-        self._initial_heuristic: float | None = None
         self._heuristic_seconds = 0.0
         self._statistics: dict[str, Any] = dict.fromkeys((*_SUMMED, "states", "actions"), 0) | {
             "density": None
@@ -117,7 +116,7 @@ class Run:
         space = SearchSpace(context, heuristic)
         check: Check = context.build("check", _CHECK, space)
         if final:
-            self._solution, self._initial_heuristic = check.solution, space.initial_estimate()
+            self._solution = check.solution
         solver = context.build("solver", self.settings.solver, space)
         if not isinstance(solver, Solver):
             raise PluginError(f"the solver '{self.settings.solver.name}' is no subclass of ssplan.Solver")
@@ -183,7 +182,6 @@ class Run:
         task = self.ssp.task if hasattr(self, "ssp") else None
         result = Result(
             status=status,
-            initial_heuristic=self._initial_heuristic,
             costs=task.cost_convention if task else None,
             statistics=self._statistics
             | {"peak_memory_mb": self.monitor.peak_memory_mb(), "seconds": seconds},

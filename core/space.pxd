@@ -58,6 +58,9 @@ cdef class SearchSpace:
     cdef readonly bint plain
     cdef readonly double give_up_cost
     cdef public bint lazy  # set by a solver that calls `refine`
+    # A policy keeps its choice unless that choice's Q-value exceeds least * tie_factor + tie_margin.
+    cdef public double tie_factor
+    cdef public double tie_margin
 
     # By state.
     cdef Array[double] values
@@ -76,10 +79,11 @@ cdef class SearchSpace:
     cdef public int64_t pause_at
     cdef readonly int64_t heuristic_calls
     cdef readonly int64_t generated_states
+    cdef readonly int64_t expanded_count  # the states that have their choices
     cdef readonly double heuristic_seconds  # by the wall clock, which is cheap to read
 
     cdef double _cost_scale
-    cdef double _tie_factor
+    cdef int _revision
     cdef object _restriction
     cdef object _estimate_batch
     cdef Transitions _transitions
@@ -89,6 +93,7 @@ cdef class SearchSpace:
 
     cpdef int generate(self, int state) except -1
     cpdef bint refine(self, int state) except -1
+    cpdef bint refresh(self) except -1
     cpdef int open(self, int state) except -1
     cpdef int admit(self, int state, int choice) except -1
     cpdef int admit_all(self, int state) except -1
@@ -139,6 +144,19 @@ cdef inline double q_value(SearchSpace space, int choice) noexcept:
     return q_under(space, choice, space.values.data)
 
 
+# The expectation of `values` over the initial states.
+cdef inline double at_roots(SearchSpace space, const double* values) noexcept:
+    cdef double total = 0
+    cdef Py_ssize_t index
+    for index in range(space.roots.size):
+        total += space.root_probabilities[index] * values[space.roots[index]]
+    return total
+
+
+cdef inline bint is_beaten(SearchSpace space, double q, double rival) noexcept:
+    return q > rival * space.tie_factor + space.tie_margin
+
+
 # Makes the state's policy greedy among its internal choices and giving up, and returns the least Q-value.
 # Giving up wins ties, and then the current choice does. Outside `--plain`, rounding counts as a tie, or
 # it would lure the policy back into a zero-cost cycle.
@@ -153,7 +171,7 @@ cdef inline double choose_greedily(SearchSpace space, int state) noexcept:
         if q < least:
             least, best = q, choice
     space.q_values += node.internal
-    if best == GIVE_UP or current > least * space._tie_factor:
+    if best == GIVE_UP or is_beaten(space, current, least):
         node.policy = best
     return least
 

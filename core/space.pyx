@@ -33,7 +33,7 @@ cdef class SearchSpace:
         self.pause_at = 2**62
         self._cost_scale = context.objective.cost_scale
         self._restriction = context.objective.restriction
-        self._tie_factor = 1 if self.plain else 1 + ROUNDING
+        self.tie_factor = 1 if self.plain else 1 + ROUNDING
         self._estimate_batch = getattr(heuristic, "estimate_batch", None)
         self._transitions = Transitions()
         self._recent_weights.assign(CACHE_SIZE, -1)
@@ -64,6 +64,7 @@ cdef class SearchSpace:
         cdef int count = self.choices.size - first
         self.nodes[state] = Node(first, 0, count, count, self.nodes[state].policy)
         self.flags[state] |= GENERATED if count else GENERATED | DEAD_END
+        self.expanded_count += 1
         return tick(self.monitor, 10 + 4 * outcomes)
 
     cpdef bint refine(self, int state) except -1:
@@ -72,12 +73,25 @@ cdef class SearchSpace:
         if not self.flags[state] & QUICK:
             return False
         self.flags[state] &= ~QUICK
-        cdef double before = self.values[state], quick = self.estimates[state]
+        cdef double before = self.values[state]
         self._fresh.assign(1, state)
         _estimate(self, False)
-        self.estimates[state] = max(self.estimates[state], quick)
-        self.values[state] = max(self.estimates[state], before)
         return self.values[state] > before
+
+    cpdef bint refresh(self) except -1:
+        """If the heuristic has a new `revision`, raises all states to its quick estimate. Returns whether."""
+        if self._revision == self.heuristic.revision:
+            return False
+        self._revision = self.heuristic.revision
+        cdef double started = monotonic()
+        cdef int state
+        with blaming("heuristic", self.heuristic.name):
+            for state in range(self.flags.size):
+                if self.flags[state] & (SEEN | TERMINAL) == SEEN:
+                    _record(self, state, self.heuristic.quick_estimate(state))
+                    tick(self.monitor, 5)
+        self.heuristic_seconds += monotonic() - started
+        return True
 
     cpdef int open(self, int state) except -1:
         """Generates the state and makes it an internal one, as yet without actions."""
@@ -146,15 +160,19 @@ cdef class SearchSpace:
 
     # What follows is the same data, for plugins in Python.
 
+    @property
+    def choice_count(self):
+        return self.choices.size
+
     def initial_states(self):
         return [self.roots[index] for index in range(self.roots.size)]
 
     def initial_value(self):
         """The expected value of the initial states."""
-        return _at_roots(self, self.values.data)
+        return at_roots(self, self.values.data)
 
     def initial_estimate(self):
-        return _at_roots(self, self.estimates.data)
+        return at_roots(self, self.estimates.data)
 
     def is_terminal(self, int state):
         """Whether the state is a goal, or is known to be best left by giving up."""
@@ -245,14 +263,6 @@ cdef inline int _existing(SearchSpace space, int choice) except -1:
     if not 0 <= choice < space.choices.size:
         raise IndexError(f"there is no choice {choice}")
     return choice
-
-
-cdef double _at_roots(SearchSpace space, const double* values) noexcept:
-    cdef double total = 0
-    cdef Py_ssize_t index
-    for index in range(space.roots.size):
-        total += space.root_probabilities[index] * values[space.roots[index]]
-    return total
 
 
 cdef inline int _swap(SearchSpace space, Node* node, int choice, int place) noexcept:
@@ -403,8 +413,9 @@ cdef inline int _record(SearchSpace space, int state, double estimate) except -1
             f"the heuristic '{space.heuristic.name}' gave the estimate {estimate} for "
             f"{space.ssp.describe(state)}; an estimate must be a number of at least 0"
         )
-    space.values[state] = space.estimates[state] = min(estimate, space.give_up_cost)
-    if space.values[state] >= give_up_cost_in(space, state):
+    space.estimates[state] = max(space.estimates[state], min(estimate, space.give_up_cost))
+    space.values[state] = max(space.values[state], space.estimates[state])
+    if space.estimates[state] >= give_up_cost_in(space, state):
         space.nodes[state].policy = GIVE_UP
         space.flags[state] = space.flags[state] & ~QUICK | TERMINAL
         if estimate == INFINITY:

@@ -1,0 +1,14 @@
+# Expansions that look one step ahead.
+
+from ssplan.containers cimport Array
+from ssplan.expansion cimport Expansion
+
+
+cdef class Lookahead(Expansion):
+    cdef Array[double] q_values
+
+    cdef double decide(self, int state) except -1
+
+
+cdef class Tied(Lookahead):
+    cdef double cutoff

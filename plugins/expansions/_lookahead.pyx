@@ -1,0 +1,48 @@
+"""Expansions that look one step ahead."""
+
+from ssplan.space cimport GIVE_UP, Node, SearchSpace, give_up_cost_in, q_value
+
+
+cdef class Lookahead(Expansion):
+    cdef double decide(self, int state) except -1:
+        """Fills `q_values`, makes the first greedy choice the policy, and returns its Q-value."""
+        cdef Node* node = &self.space.nodes[state]
+        cdef double least = give_up_cost_in(self.space, state)
+        cdef int choice
+        node.policy = GIVE_UP
+        self.q_values.clear()
+        for choice in range(node.first, node.first + node.live):
+            self.q_values.push(q_value(self.space, choice))
+            if self.q_values.back() < least:
+                least, node.policy = self.q_values.back(), choice
+        return least
+
+
+cdef class Single(Lookahead):
+    cpdef int expand(self, int state) except -1:
+        self.decide(state)
+        if self.space.nodes[state].policy != GIVE_UP:
+            self.space.admit(state, self.space.nodes[state].policy)
+        return 0
+
+
+cdef class Tied(Lookahead):
+    cpdef int expand(self, int state) except -1:
+        cdef double limit = self.decide(state) + self.cutoff
+        cdef int index
+        for index in range(self.q_values.size):
+            if self.q_values[index] <= limit:
+                self.space.admit(state, self.space.nodes[state].first + index)
+        return 0
+
+
+cdef class Within(Tied):
+    def __init__(self, SearchSpace space not None, options):
+        super().__init__(space, options)
+        self.cutoff = options.cutoff
+
+
+cdef class Everything(Lookahead):
+    cpdef int expand(self, int state) except -1:
+        self.decide(state)
+        return self.space.admit_all(state)

@@ -1,0 +1,3 @@
+from ssplan.expansion import Expansion
+
+class Trial(Expansion): ...

@@ -1,0 +1,3 @@
+from ssplan.heuristic import Heuristic
+
+class Zero(Heuristic): ...

@@ -1,0 +1,3 @@
+from ssplan.space import SearchSpace
+
+def mark_dead_ends(space: SearchSpace) -> bool: ...

@@ -1,0 +1,3 @@
+from ssplan.space import SearchSpace
+
+def settle(space: SearchSpace) -> None: ...

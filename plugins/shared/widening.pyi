@@ -1,0 +1,3 @@
+from ssplan.space import SearchSpace
+
+def widen(space: SearchSpace, quota: int) -> int: ...

@@ -1,0 +1,68 @@
+"""Bellman backups over the partial SSP, and the sweeps that iLAO* and CG-iLAO* make of them."""
+
+from ssplan.monitor cimport tick
+from ssplan.plugins.shared.components cimport component
+from ssplan.space cimport TERMINAL, choose_greedily, distance
+
+
+cdef class Backups:
+    """Sweeps add to `residual` and `policy_changed`, which the solver clears."""
+
+    def __init__(self, SearchSpace space not None, bint eliminate):
+        self.space = space
+        self.eliminator = Eliminator(space) if eliminate else None
+        self.monotone = space.heuristic.admissible and not space.plain
+
+    cdef double back_up(self, int state) except -1:
+        """Returns how far the state's value moved."""
+        cdef double old = self.space.values[state], new = self.least_q(state)
+        self.space.values[state] = max(old, new) if self.monotone else new
+        return distance(old, self.space.values[state])
+
+    cdef double least_q(self, int state) except -1:
+        """Makes the state's policy greedy among its internal choices."""
+        if self.eliminator is None:
+            return choose_greedily(self.space, state)
+        return self.eliminator.choose_greedily(state)
+
+    cdef int tolerate(self, double epsilon) except -1:
+        """Lets the policy keep a choice that is all but the best, or it would wander over every plateau."""
+        if self.monotone:
+            self.space.tie_margin = epsilon / 2
+            self.space.tie_factor = 1 + max(min(epsilon * 1e-3, 1e-7), 1e-13)
+        return 0
+
+    cdef int sweep(self, Span span) except -1:
+        cdef int index, state, choice
+        for index in range(span.size):
+            state = span.states[index]
+            choice = self.space.nodes[state].policy
+            if not self.space.flags[state] & TERMINAL:
+                self.residual = max(self.residual, self.back_up(state))
+            # A choice that moves to another number counts as a change, which costs one more round at most.
+            self.policy_changed |= self.space.nodes[state].policy != choice
+            tick(self.space.monitor, 2 + self.space.nodes[state].internal)
+        return 0
+
+    cdef int sweep_and_label(self, Components envelope, double epsilon) except -1:
+        """Sweeps component by component. One that leads only to solved states is swept until it is solved
+        too, as in HDP (Bonet and Geffner, 2003), and later searches pass it by.
+        """
+        cdef double residual = 0
+        cdef bint changed = False, closed
+        cdef Py_ssize_t index
+        cdef Span span
+        for index in range(envelope.ends.size):
+            span = component(envelope, index)
+            self.residual, self.policy_changed = 0, False
+            self.sweep(span)
+            closed = (span.size == 1 or not self.policy_changed) and envelope.is_closed(span)
+            while closed and span.size > 1 and self.residual > epsilon:
+                self.residual = 0
+                self.sweep(span)
+                closed = not (self.policy_changed or self.space.pause_due())
+            if closed:
+                envelope.exclude(span)
+            residual, changed = max(residual, self.residual), changed or self.policy_changed
+        self.residual, self.policy_changed = residual, changed
+        return 0
