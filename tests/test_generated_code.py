@@ -9,7 +9,7 @@ GENERATED = sorted((Path(__file__).parents[1] / "build" / "cython").rglob("*.cpp
 
 
 def dangling_references(code):
-    """`array[i] = 1 if c else 0` points a stand-in for a reference at a temporary, which is gone when read."""
+    """`array[i] = 1 if c else 0` points a stand-in for a reference at a temporary that is soon gone."""
     found = []
     for function in code.split("\nstatic "):
         for name in re.findall(r"__Pyx_FakeReference<[^>]*> +(__pyx_t_\d+);", function):

@@ -122,7 +122,7 @@ class Bounds(Check):
         evaluation = evaluate_policy(space)
         if evaluation.undecided_state >= 0:
             raise PluginError(
-                f"the solver '{space.context.settings.solver.name}' said that it had finished, but its policy "
+                f"the solver '{space.context.settings.solver.name}' has finished, but its policy "
                 f"has no action for {space.ssp.describe(evaluation.undecided_state)}"
             )
         if evaluation.looping_state >= 0:

@@ -10,7 +10,9 @@ from ssplan.plugins.expansions._trial import Trial
 @attrs.frozen
 class Options:
     steps: int = option(
-        100, "The most steps of a trial, the paper's t_max.", [attrs.validators.ge(0), attrs.validators.le(10**9)]
+        100,
+        "The most steps of a trial, the paper's t_max.",
+        [attrs.validators.ge(0), attrs.validators.le(10**9)],
     )
 
 

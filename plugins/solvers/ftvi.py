@@ -9,7 +9,9 @@ from ssplan.plugins.solvers._ftvi import FTVI
 
 @attrs.frozen
 class Options:
-    batch: int = option(100, "The number of greedy searches between looks at progress.", attrs.validators.ge(1))
+    batch: int = option(
+        100, "The number of greedy searches between looks at progress.", attrs.validators.ge(1)
+    )
     progress: float = option(
         0.03, "Search on while a batch raises the initial value by this share.", attrs.validators.ge(0)
     )
