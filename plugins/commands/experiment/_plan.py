@@ -1,0 +1,161 @@
+"""Checks an experiment in full, and lists its runs."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Final
+
+import attrs
+
+from ssplan.errors import InputError, UsageError
+from ssplan.plugins.commands.experiment._file import (
+    MAX_RUNS,
+    Configuration,
+    Experiment,
+    Group,
+    as_text,
+    placed,
+)
+from ssplan.plugins.commands.experiment._fingerprint import CodeIndex, digest_of, file_digest
+from ssplan.plugins.commands.experiment._store import PlannedRun
+from ssplan.plugins.commands.experiment._worker import Job
+from ssplan.plugins.formats.ppddl import find_domain
+from ssplan.registry import Registry
+from ssplan.run import resolve
+from ssplan.settings import Settings
+
+_PLUGIN_SETTINGS: Final = ("format", "solver", "expansion", "heuristic", "dead_ends")
+
+
+@attrs.frozen
+class _Problem:
+    group: int
+    domain: str
+    name: str
+    paths: dict[str, str]
+    """The settings `problem` and, if there is such a file, `domain`."""
+    files: dict[str, str]
+    """The digest of each of those files."""
+    digest: str
+
+
+@attrs.frozen
+class _Setup:
+    """A configuration as it is for one group of problems."""
+
+    settings: dict[str, Any]
+    files: dict[str, str]
+    packages: dict[str, str]
+    digest: str
+
+
+class Plan:
+    """Runs are numbered and made on demand, so that a large grid takes no more memory than a small one."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self._folder = experiment.path.absolute().parent
+        self._registry = Registry()
+        for path in experiment.plugins:
+            self._registry.load_file(path)
+        self._plugins = {str(path): path.read_bytes() for path in experiment.plugins}
+        self._code = CodeIndex(self._registry, self._plugins)
+        groups, configurations = experiment.groups, experiment.configurations
+        with placed(experiment.path):
+            self.size = (
+                sum(len(group.files) for group in groups) * len(configurations) * len(experiment.seeds)
+            )
+            if self.size > MAX_RUNS:
+                raise UsageError(f"the grid has {self.size:,} runs, and the limit is {MAX_RUNS:,}")
+            self._resolve(experiment.settings)
+            for group in groups:
+                with placed(f"[groups.{group.name}]"):
+                    self._resolve(experiment.settings | group.settings)
+            self._setups = [[self._setup(group, each) for each in configurations] for group in groups]
+            self.problems = [
+                self._problem(index, path) for index, group in enumerate(groups) for path in group.files
+            ]
+
+    def runs(self) -> Iterator[PlannedRun]:
+        """Seed by seed, then problem by problem, so that an unfinished experiment compares like with like."""
+        for position in range(self.size):
+            problem, configuration, setup, seed = self._at(position)
+            yield PlannedRun(
+                position=position,
+                key=digest_of([setup.digest, problem.digest, Path(problem.name).name, seed])[:32],
+                configuration=configuration.name,
+                domain=problem.domain,
+                problem=problem.name,
+                seed=seed,
+                task=problem.digest[:32],
+            )
+
+    def job(self, position: int) -> Job:
+        problem, _, setup, seed = self._at(position)
+        return Job(
+            settings=setup.settings | problem.paths | {"seed": seed},
+            folder=str(self._folder),
+            files=setup.files | problem.files,
+            packages=setup.packages,
+            plugins=self._plugins,
+        )
+
+    def outline(self) -> dict[str, Any]:
+        """What a report needs to know beside the runs."""
+        configurations = [
+            {"name": each.name, "table": each.table, "family": each.family, "settings": setup.settings}
+            for each, setup in zip(self.experiment.configurations, self._setups[0], strict=True)
+        ]
+        name = _printable(self.experiment.path.stem)
+        return {"name": name, "baseline": self.experiment.baseline, "configurations": configurations}
+
+    def _at(self, position: int) -> tuple[_Problem, Configuration, _Setup, int]:
+        instance, column = divmod(position, len(self.experiment.configurations))
+        round_, row = divmod(instance, len(self.problems))
+        problem = self.problems[row]
+        setup = self._setups[problem.group][column]
+        return problem, self.experiment.configurations[column], setup, self.experiment.seeds[round_]
+
+    def _resolve(self, values: dict[str, Any]) -> dict[str, Any]:
+        return resolve(Settings.of(values), self._registry).to_plain()
+
+    def _setup(self, group: Group, configuration: Configuration) -> _Setup:
+        with placed(f"[configurations.{configuration.table}]"):
+            if "domain" in configuration.settings:
+                raise UsageError("domain names one file, at the top of the file or in a group")
+            if both := sorted(group.settings.keys() & configuration.settings.keys()):
+                raise UsageError(f"{both[0]} is also set by [groups.{group.name}]; set it in one of them")
+            values = self.experiment.settings | group.settings | configuration.settings
+            settings = self._resolve(values | {"domain": None})
+        chosen = [settings[key] for key in _PLUGIN_SETTINGS if settings[key] is not None]
+        code = self._code.code_for(map(as_text, chosen))
+        # An option may name a file, such as a program or a model, that the result depends on.
+        options = [value for item in chosen if isinstance(item, dict) for value in list(item.values())[1:]]
+        paths = [self._folder / value for value in options if isinstance(value, str)]
+        files = {str(path): file_digest(path) for path in paths if os.path.isfile(path)}  # noqa: PTH113
+        return _Setup(
+            settings, files, code.packages, digest_of([settings, code.digest, list(files.values())])
+        )
+
+    def _problem(self, group: int, path: Path) -> _Problem:
+        root, described = self.experiment.root, self.experiment.groups[group]
+        paths = {"problem": path}
+        if given := (self.experiment.settings | described.settings).get("domain"):
+            paths["domain"] = root / given
+        elif path.suffix.lower() in self._registry.find("format", "ppddl").plugin.suffixes:
+            if (found := find_domain(path)) is None:
+                raise InputError(f"{path}: no domain file was found beside it; set 'domain' for its group")
+            paths["domain"] = found
+        files = {str(each): file_digest(each) for each in paths.values()}
+        return _Problem(
+            group=group,
+            domain=described.name or _printable(path.parent.resolve().name),
+            name=_printable(str(path.relative_to(root) if path.is_relative_to(root) else path)),
+            paths={key: str(each) for key, each in paths.items()},
+            files=files,
+            digest=digest_of(list(files.values())),
+        )
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")

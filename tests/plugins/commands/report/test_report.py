@@ -1,0 +1,177 @@
+"""Reports on made-up results, whose figures are worked out by hand."""
+
+import csv
+import json
+import shutil
+import sqlite3
+import subprocess
+
+import pytest
+
+from ssplan.errors import InputError, UsageError
+from ssplan.plugins.commands.experiment import _store
+from ssplan.settings import Settings
+
+pytest.importorskip("pandas")
+pytest.importorskip("matplotlib")
+from ssplan.plugins.commands.report import _results, _statistics, _tables, _write
+
+ODD = '=1+<script>document.title="run"</script> $\\input{x}_#&%~^ $'
+
+
+def result(seconds=1.0, status="solved", value=5.0, lower_bound=5.0, actions=100, **settings):
+    statistics = {"seconds": {"total": seconds}, "peak_memory_mb": 30.0, "states": 10, "actions": actions}
+    statistics |= {"q_values": 0, "heuristic_calls": 7, "density": 0.5, "density_curve": [0, 0.5, 1]}
+    answer = {"status": status, "value": value, "lower_bound": lower_bound}
+    return answer | {"statistics": statistics, "config": Settings(**settings).to_plain()}
+
+
+def store(folder, results, domain="d"):
+    """`results` lists each configuration's result on each problem; None is a run that is still to do."""
+    configurations = [
+        {"name": name, "table": name.partition(" h")[0], "family": "".join(name.partition(" h")[1:]).strip()}
+        | {"settings": Settings(expansion="all" if name.startswith("all") else "tied").to_plain()}
+        for name in results
+    ]
+    runs = [(name, f"p{index}", each) for name in results for index, each in enumerate(results[name])]
+    with _store.writing(folder, print) as target:
+        plan = [
+            _store.PlannedRun(index, str(index), name, domain, problem, 0, problem)
+            for index, (name, problem, _) in enumerate(runs)
+        ]
+        target.set_plan(plan, {"name": domain, "baseline": None, "configurations": configurations})
+        for index, (_, _, each) in enumerate(runs):
+            if each:
+                target.add(str(index), each)
+    return _results.load(folder)
+
+
+def test_ranks_treat_ties_and_timeouts_as_the_paper_does(tmp_path):
+    out = result(0.1, "time-limit", None)
+    results = store(
+        tmp_path,
+        {
+            "a": [result(1), result(9), result(1)],
+            "b": [result(2), out, result(1)],
+            "c": [result(2), result(0.2, "crashed", None), result(1)],
+            "d": [result(2), result(3), result(1)],
+            "e": [result(3), out, None],
+        },
+    )
+    assert _statistics.ranks(results, results.names).to_numpy().tolist() == [[1, 3, 3, 3, 5], [2, 4, 4, 1, 4]]
+    # The ranks 1 and 2 have the standard error 0.5, and t is 12.706 for one degree of freedom.
+    assert next(_tables.ranks(results)).rows[0] == ["a", "1.50 ± 6.35"]
+    coverage = _tables.coverage(results)
+    assert [row[-1] for row in coverage.rows] == ["3", "3", "2", "2", "3", "1"]
+    assert {row for row, _ in coverage.best} == {1, 4}
+
+
+def test_sizes_and_ranks_stay_within_a_heuristic(tmp_path):
+    results = store(
+        tmp_path,
+        {
+            "cg h=x": [result(1, actions=20), result(1, actions=120), result(1, actions=1)],
+            "cg h=y": [result(4, actions=5), None, None],
+            "all h=x": [result(2, actions=100), result(2, actions=200), result(9, "time-limit")],
+            "all h=y": [result(3, actions=50), None, None],
+        },
+    )
+    assert _tables.sizes(results).rows[-2:] == [
+        ["d", "cg h=x", "all h=x", "2", "100.0 ± 0.0", "40.0 ± 254.1"],
+        ["d", "cg h=y", "all h=y", "1", "100.0", "10.0"],
+    ]
+    winners = {table.name: table.rows[0][0] for table in _tables.ranks(results)}
+    assert winners == {"ranks-1": "cg h=x", "ranks-2": "all h=y", "ranks": "cg h=x"}
+
+
+@pytest.mark.parametrize(
+    ("other", "contradicts"),
+    [
+        (result(value=5.1, lower_bound=4.9), False),
+        (result(value=5 + 1e-9, lower_bound=5 + 1e-9), False),
+        (result(value=6, lower_bound=6), True),
+        (result(value=4, lower_bound=None), True),
+        (result(status="time-limit", value=None, lower_bound=6), True),
+        (result(status="unsolvable", value=None, lower_bound=None), True),
+        (result(value=6, lower_bound=6, penalty=1000), False),
+        (result(value=0.1, lower_bound=0.1, dead_ends="max-prob"), False),
+    ],
+)
+def test_contradictions(tmp_path, other, contradicts):
+    results = store(tmp_path, {"a": [result()], "b": [other]})
+    assert len(list(_statistics.contradictions(results))) == contradicts
+
+
+@pytest.mark.parametrize("only", [None, result(status="time-limit", value=None, lower_bound=None)])
+def test_a_report_needs_no_solved_run(tmp_path, only):
+    store(tmp_path, {"a": [only], "b": [None]})
+    (tmp_path / "plots").mkdir()
+    for name in ("scatter-9.pdf", "mine.pdf"):
+        (tmp_path / "plots" / name).touch()
+    assert _write.write_report(tmp_path, None, ()) == []
+    assert "Unfinished" in (tmp_path / "report.html").read_text()
+    assert [path.name for path in (tmp_path / "plots").iterdir()] == ["mine.pdf"]
+
+
+def test_bad_folders_and_names_are_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no experiment"):
+        _results.load(tmp_path)
+    store(tmp_path, {"tied": [result()]})
+    with pytest.raises(UsageError, match="Did you mean 'tied'"):
+        _results.load(tmp_path, "tide")
+    sqlite3.connect(tmp_path / _store.FILE_NAME).execute("PRAGMA user_version = 2").connection.close()
+    with pytest.raises(InputError, match="newer"):
+        _results.load(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def odd_report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    failed = result(status="error", value=None, lower_bound=None) | {"message": ODD}
+    store(
+        folder, {ODD: [result(2, value=6, lower_bound=6), failed], "[all]": [result(), result()]}, domain=ODD
+    )
+    _write.write_report(folder, None, ())
+    return folder
+
+
+def test_the_exports(odd_report):
+    with (odd_report / "results.csv").open(newline="") as file:
+        rows = [(row["configuration"], row["status"], row["value"]) for row in csv.DictReader(file)]
+    assert rows[:3] == [(f"'{ODD}", "solved", "6"), (f"'{ODD}", "error", ""), ("[all]", "solved", "5.0")]
+    runs = list(json.loads((odd_report / "properties").read_text()).values())
+    assert [(run["id"], run["coverage"], run.get("total_time")) for run in runs[:2]] == [
+        ([ODD, ODD, "p0"], 1, 2),
+        ([ODD, ODD, "p1"], 0, None),
+    ]
+    assert [path.read_bytes()[:4] for path in (odd_report / "plots").iterdir()] == [b"%PDF"] * 6
+    assert r"\$\textbackslash{}input\{x\}\_\#\&\%" in (odd_report / "tables/coverage.tex").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_tables_compile(odd_report, tmp_path):
+    tables = "\n".join(path.read_text() for path in (odd_report / "tables").iterdir())
+    start = r"\documentclass{article}\usepackage{booktabs,longtable,graphicx}\begin{document}"
+    (tmp_path / "all.tex").write_text(f"{start}\n{tables}\\end{{document}}")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=tmp_path, input=b"", capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_in_a_browser(odd_report):
+    api = pytest.importorskip("playwright.sync_api")
+    with api.sync_playwright() as playwright:
+        arguments = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+        page = browser.new_page(offline=True)
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.goto((odd_report / "report.html").as_uri())
+        assert page.title() == f"{ODD}: ssplan report" and page.locator("script").count() == 0
+        assert "lower bound 6" in page.get_by_role("alert").inner_text()
+        assert page.locator("#coverage tbody tr").nth(1).locator("td").all_inner_texts() == [ODD, "1", "1"]
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
+        assert [url for url in requests if not url.startswith("data:")] == [page.url]
+        assert errors == []
+        browser.close()
