@@ -5,6 +5,7 @@ from ssplan._interface cimport BinaryInterface1
 
 cdef class Monitor:
     cdef Py_ssize_t countdown
+    cdef readonly Py_ssize_t work  # all that was ticked up to the last poll
     cdef double _next_measurement
     cdef double _next_report
     cdef double _phase_started

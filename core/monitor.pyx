@@ -32,6 +32,7 @@ cdef class Monitor:
 
     cpdef int poll(self) except -1:
         """Raises `Stopped` if the run must end. Cheap enough to call every few microseconds."""
+        self.work += WORK_BETWEEN_POLLS - self.countdown
         self.countdown = WORK_BETWEEN_POLLS
         PyErr_CheckSignals()
         cdef double now = monotonic()
