@@ -55,7 +55,7 @@ else:
 
     def __getattr__(name):
         if name == "__version__":
-            return import_module("ssplan._distributions").own_version()
+            return import_module("ssplan._distributions").installed_version("ssplan")
         if name not in _HOMES:
             raise AttributeError(f"module 'ssplan' has no attribute '{name}'")
         return getattr(import_module(f"ssplan.{_HOMES[name]}"), name)

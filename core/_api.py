@@ -59,8 +59,7 @@ def solve(
 
 def load_policy(path: str | os.PathLike[str], *model: Any, **settings: Any) -> Policy:
     """Reads a policy file and checks that it is closed and applicable in the model, given as for `solve`."""
-    from ssplan._policy_loading import load
-    from ssplan._policy_reader import read_policy
+    from ssplan.policy_file import load, read_policy
 
     file = read_policy(Path(path))
     try:

@@ -38,8 +38,9 @@ def entry_points() -> tuple[EntryPoint, ...]:
     return tuple(entry for folder in _metadata_folders() for entry in _from_folder(folder))
 
 
-def own_version() -> str | None:
-    return next((entry.version for entry in entry_points() if entry.package == "ssplan"), None)
+def installed_version(package: str) -> str | None:
+    """The version of a distribution that has plugins, as ssplan itself has."""
+    return next((entry.version for entry in entry_points() if entry.package == package), None)
 
 
 def _from_importlib() -> Iterator[EntryPoint]:

@@ -3,8 +3,10 @@
 import codecs
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from ssplan.errors import SsplanError, UsageError
 
@@ -41,16 +43,23 @@ def check_writable(path: Path) -> None:
 
 def write_whole(path: Path, pieces: Iterable[str]) -> None:
     """Replaces the file by this text. If that fails, the file stays as it was."""
+    with replacing(path) as file:
+        file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if the block ends without an error."""
     try:
         if _is_stream(path):
-            with path.open("w", encoding="utf-8") as file:
-                file.writelines(pieces)
+            with path.open("wb") as file:
+                yield file
             return
         target = path.resolve()
         draft = target.with_name(f".ssplan-{os.urandom(8).hex()}.part")
         try:
-            with draft.open("x", encoding="utf-8") as file:
-                file.writelines(pieces)
+            with draft.open("xb") as file:
+                yield file
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             draft.replace(target)

@@ -15,6 +15,7 @@ import pluggy
 
 from ssplan import hooks, log
 from ssplan._distributions import entry_points
+from ssplan._distributions import installed_version as installed_version
 from ssplan.errors import PluginError, UsageError, suggestion
 from ssplan.plugin import KINDS, Plugin
 

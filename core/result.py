@@ -68,6 +68,8 @@ def strict_json(value: Any) -> Any:
         return {str(key): strict_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [strict_json(item) for item in value]
+    if isinstance(value, frozenset | set):
+        return sorted(map(strict_json, value), key=str)
     if hasattr(value, "tolist"):
         return strict_json(value.tolist())
     if isinstance(value, float):

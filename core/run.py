@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from ssplan import _sizes, _terms
+from ssplan import _sizes, terms
 from ssplan.check import Check, Solution
 from ssplan.context import Context, build_plugin
 from ssplan.errors import PluginError, Stopped, UsageError, blaming
@@ -94,7 +94,7 @@ class Run:
             model = self._read_source(model, prune)
         self.monitor.enter("setup")
         ssp = GroundSSP(model, self.settings.seed, self.monitor) if isinstance(model, GroundTask) else model
-        self.ssp = _terms.discounted(ssp, self.settings)
+        self.ssp = terms.discounted(ssp, self.settings)
         if self.settings.heuristic is None:
             self._choose(heuristic=_HEURISTIC_WITHOUT_TASK if self.ssp.task is None else _DEFAULT_HEURISTIC)
         return self.ssp
@@ -122,7 +122,7 @@ class Run:
             raise PluginError(f"the solver '{self.settings.solver.name}' is no subclass of ssplan.Solver")
         self.monitor.probe = lambda: {
             "states": space.generated_states,
-            "estimate": _terms.outward(self.ssp, space.initial_value()),
+            "estimate": terms.outward(self.ssp, space.initial_value()),
             "residual": solver.residual,
         }
         wall_start, cpu_start = time.monotonic(), self.monitor.cpu_seconds()
@@ -191,12 +191,12 @@ class Run:
         solution = self._solution
         if solution is None:
             return result
-        return _terms.with_answer(result, solution, self.settings)
+        return terms.with_answer(result, solution, self.settings)
 
 
 def resolve(settings: Settings, registry: Registry) -> Settings:
     """Checks every chosen plugin and its options, and writes out the options' defaults."""
-    settings = attrs.evolve(settings, dead_ends=_terms.dead_ends_for(settings))
+    settings = attrs.evolve(settings, dead_ends=terms.dead_ends_for(settings))
     changes: dict[str, Any] = {"gap": None} if settings.plain else {}
     for setting, kind in _KIND_OF_SETTING.items():
         if (chosen := getattr(settings, setting)) is not None:

@@ -47,25 +47,24 @@ def _entry(invocation: Invocation, exit_code: int, error: str | None) -> dict[st
     from ssplan.config import anchored
 
     result, repeats, run = invocation.result or {}, invocation.repeats, invocation.run
-    inputs = invocation.inputs
+    folder, inputs = invocation.directory.absolute(), invocation.inputs
     if inputs is None:
-        inputs = [
-            Path(argument) for argument in invocation.arguments if Path(argument) != invocation.log_file
-        ]
+        arguments = repeats["arguments"] if repeats else invocation.arguments
+        inputs = [Path(argument) for argument in arguments if Path(argument) != invocation.log_file]
     inputs = [*inputs, *(run.files_read if run else ())]
-    digests = {str(path.absolute()): digest(path) for path in [*inputs, *invocation.plugin_files]}
+    digests = {str(folder / path): digest(folder / path) for path in [*inputs, *invocation.plugin_files]}
     status = result.get("status") if error is None else None
     return {
         "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(invocation.started)),
         "seconds": round(time.time() - invocation.started, 3),
         "command": invocation.command,
         "arguments": invocation.arguments,
-        "directory": str(Path.cwd()),
+        "directory": str(folder),
         "repeats": repeats and {key: repeats[key] for key in ("id", "arguments")},
         "status": str(status or _STATUS_OF_CODE.get(exit_code, "error")),
         "exit_code": exit_code,
         "error": error,
-        "settings": run and anchored(run.settings, Path.cwd()).to_plain(),
+        "settings": run and anchored(run.settings, folder).to_plain(),
         "versions": {"ssplan": ssplan.__version__}
         | {item.package: item.version for item in invocation.registry.used if item.version},
         "plugins": [

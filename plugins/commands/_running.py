@@ -4,11 +4,13 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ssplan.errors import UsageError
+from ssplan.files import check_writable
 from ssplan.monitor import Monitor
 from ssplan.plugins.commands import _journal
 from ssplan.plugins.commands._progress import ProgressDisplay
@@ -20,6 +22,8 @@ from ssplan.settings import Settings
 
 if TYPE_CHECKING:
     from ssplan.run import Run
+
+_MODEL_SUFFIXES = (".pddl", ".ppddl", ".npz")
 
 
 class ModelCommand(click.Command):
@@ -75,6 +79,16 @@ def start_run(invocation: Invocation, settings: Settings, monitor: Monitor) -> "
     return invocation.run
 
 
+def check_destination(option: str, path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuses to write where that would fail, or would destroy a model."""
+    check_writable(path)
+    if (
+        path.resolve() in [item.resolve() for item in inputs if item]
+        or path.suffix.lower() in _MODEL_SUFFIXES
+    ):
+        raise UsageError(f"{option} names the file to write, and {path} looks like an input")
+
+
 def publish(invocation: Invocation, result: dict[str, Any], as_json: bool, text: Callable[[], str]) -> None:
     """Prints a command's result, and hands it to the history."""
     invocation.result = strict_json(result)
@@ -84,4 +98,4 @@ def publish(invocation: Invocation, result: dict[str, Any], as_json: bool, text:
 def table(rows: Iterable[tuple[str, Any]]) -> str:
     """Labelled lines. A row whose value is None is left out."""
     shown = {label: f"{value:.8g}" if isinstance(value, float) else value for label, value in rows}
-    return "\n".join(f"{label:<19}{value}" for label, value in shown.items() if value is not None)
+    return "\n".join(f"{label:<21} {value}" for label, value in shown.items() if value is not None)

@@ -52,7 +52,7 @@ def _statistics(result: Result) -> list[tuple[str, Any]]:
     for name, value in statistics.items():
         if name not in _SHOWN_APART and value:
             label = _LABELS.get(name, name.replace("_", " ").capitalize())
-            rows.append((label + " ", f"{value:,}" if type(value) is int else value))
+            rows.append((label, f"{value:,}" if type(value) is int else value))
     seconds = dict(statistics["seconds"])
     total, phases = seconds.pop("total"), ", ".join(f"{name} {value:.2f}" for name, value in seconds.items())
     return [

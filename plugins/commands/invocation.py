@@ -17,6 +17,8 @@ class Invocation:
         self.arguments = arguments
         self.registry = Registry()
         self.started = time.time()
+        self.directory = Path()
+        """Where relative paths start, which under `rerun` is not where the program did."""
         self.command: str | None = None
         self.debug = False
         self.verbosity = 0

@@ -1,17 +1,15 @@
 """`ssplan solve`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ssplan import log
 from ssplan.config import to_toml
-from ssplan.errors import Stopped, UsageError
-from ssplan.files import check_writable
+from ssplan.errors import Stopped
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.commands._running import ModelCommand, publish, start_run, supervised
+from ssplan.plugins.commands._running import ModelCommand, check_destination, publish, start_run, supervised
 from ssplan.plugins.commands._settings import FILE, HELP, given_settings, parameters
 from ssplan.plugins.commands._summary import summarise
 from ssplan.plugins.commands.invocation import Invocation
@@ -44,7 +42,10 @@ def _solve(invocation: Invocation, /, as_json: bool, print_config: bool, **value
     try:
         with supervised(invocation, lambda status: report(cut_off(status))) as monitor:
             settings = Settings.of(given_settings(invocation, values))
-            _check_destination(settings.policy, [settings.problem, settings.domain, values["config"]])
+            if settings.policy is not None:
+                check_destination(
+                    "--policy", settings.policy, [settings.problem, settings.domain, values["config"]]
+                )
             run = start_run(invocation, settings, monitor)
             log.debug(f"settings: {run.settings.to_plain()}")
             result = run.execute()
@@ -58,14 +59,6 @@ def _solve(invocation: Invocation, /, as_json: bool, print_config: bool, **value
     finally:
         report(result)
     return result.exit_code
-
-
-def _check_destination(policy: Path | None, inputs: list[Path | None]) -> None:
-    if policy is None:
-        return
-    check_writable(policy)
-    if policy.resolve() in [path.resolve() for path in inputs if path] or policy.suffix.lower() == ".pddl":
-        raise UsageError(f"--policy names the file to write, and {policy} looks like an input")
 
 
 def _save_policy(invocation: Invocation, result: Result) -> None:

@@ -1,12 +1,14 @@
-"""Joins a policy file and its model."""
+"""Reads a policy file, and joins it to its model."""
 
 from ssplan import log
 from ssplan._policy_matching import Undecidable, follow
-from ssplan._policy_reader import PolicyFile
-from ssplan._terms import undiscounted
+from ssplan._policy_reader import PolicyFile, read_policy
 from ssplan.errors import InputError
 from ssplan.policy import Policy
 from ssplan.run import Model, Run
+from ssplan.terms import undiscounted
+
+__all__ = ["PolicyFile", "load", "read_policy"]
 
 
 def load(file: PolicyFile, run: Run, model: Model | None = None) -> Policy:

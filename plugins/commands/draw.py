@@ -1,0 +1,45 @@
+"""`ssplan draw`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssplan.files import write_whole
+from ssplan.hooks import hookimpl
+from ssplan.plugin import Plugin
+from ssplan.plugins.commands._policies import load, policy_command
+from ssplan.plugins.commands._running import check_destination, publish, supervised
+from ssplan.plugins.commands._settings import FILE
+from ssplan.plugins.commands.invocation import Invocation
+
+
+def _draw(invocation: Invocation, /, as_json: bool, out: Path | None, max_states: int, **values: Any) -> int:
+    """Draws a small policy in Graphviz's DOT language.
+
+    \b
+    Example:
+      ssplan draw p01.pddl --policy p01.json | dot -Tsvg > p01.svg
+    """
+    with supervised(invocation) as monitor:
+        run, policy = load(invocation, values, monitor)
+        drawing = policy.to_dot(max_states)
+    if out is not None:
+        check_destination("--out", out, [*(invocation.inputs or ()), *run.files_read])
+        write_whole(out, [drawing])
+    if as_json or out is None:
+        publish(invocation, {"states": len(policy), "dot": drawing}, as_json, drawing.rstrip)
+    return 0
+
+
+def _command(*_: object) -> click.Command:
+    own = [
+        click.Option(["--out"], type=FILE, metavar="FILE", help="Write here, and not to standard output."),
+        click.Option(["--max-states"], default=200, show_default=True, help="Refuse a larger policy."),
+    ]
+    return policy_command(_draw, own)
+
+
+@hookimpl
+def ssplan_plugins() -> list[Plugin]:
+    return [Plugin("command", "draw", _command, "Draw a small policy as Graphviz DOT.")]

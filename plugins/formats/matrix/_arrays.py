@@ -1,0 +1,108 @@
+"""Brings the shapes in which users have their matrices into one."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ssplan.errors import InputError
+
+Stack = Any
+"""A CSR array of shape (A * S, S): row `a * S + s` is about action `a` in state `s`."""
+
+
+def _is_sparse(value: Any) -> bool:
+    return sparse.issparse(value)
+
+
+def numbers(value: Any, name: str) -> Any:
+    """A dense array of real numbers."""
+    try:
+        array = np.asarray(value.toarray() if _is_sparse(value) else value)
+        if array.dtype == object:
+            array = array.astype(float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} is no rectangular array of numbers") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    return array
+
+
+def is_per_action(value: Any) -> bool:
+    """Whether this is a matrix for each action."""
+    if _is_sparse(value):
+        return bool(value.ndim == 3)
+    try:
+        return bool(_is_sparse(value[0]) or np.ndim(value[0]) == 2)
+    except (TypeError, LookupError, ValueError):
+        return False
+
+
+def stacked(value: Any, name: str) -> Stack:
+    """A new stack, from A square matrices or from a sparse stack."""
+    if _is_sparse(value) and value.ndim == 3 and value.shape[1] == value.shape[2]:
+        value = value.reshape(-1, value.shape[2])
+    if _is_sparse(value) and value.ndim == 2 and value.shape[1] and value.shape[0] % value.shape[1] == 0:
+        parts = [value]
+    elif is_per_action(value) and not _is_sparse(value):
+        parts = [part if _is_sparse(part) else numbers(part, f"{name}[{a}]") for a, part in enumerate(value)]
+        _check_square([part.shape for part in parts], name)
+    else:
+        shape = _shape(value, name)
+        raise InputError(f"{name} must be one (S, S) matrix for each action, but has the shape {shape}")
+    if any(part.dtype.kind not in "biuf" for part in parts):
+        raise InputError(f"{name} must hold real numbers")
+    stack = sparse.vstack(
+        [sparse.csr_array(part, dtype=np.float64, copy=True) for part in parts], format="csr"
+    )
+    if 0 in stack.shape or max(stack.shape[0], stack.nnz) >= 2**31 - 1:
+        raise InputError(f"{name} must have at least one state and action, and fewer than 2^31 entries")
+    stack.sum_duplicates()
+    stack.eliminate_zeros()
+    return stack
+
+
+def refuse_entries(stack: Stack, bad: Any, name: str, rule: str) -> None:
+    """Names the first of the stack's stored entries that is `bad`."""
+    if bad.any():
+        entry = int(bad.argmax())
+        action, state = divmod(int(np.searchsorted(stack.indptr, entry, "right")) - 1, stack.shape[1])
+        raise InputError(f"{name}[{action}][{state}, {stack.indices[entry]}] is {stack.data[entry]}; {rule}")
+
+
+def expected(value: Any, name: str, transitions: Stack) -> Any:
+    """Rewards or costs of any shape, as an (S, A) array of expectations."""
+    size = transitions.shape[1]
+    actions = transitions.shape[0] // size
+    shape: tuple[int, ...]
+    if is_per_action(value):
+        stack = stacked(value, name)
+        if stack.shape == transitions.shape:
+            refuse_entries(stack, ~np.isfinite(stack.data), name, "it must be a finite number")
+            return transitions.multiply(stack).sum(axis=1).reshape(actions, size).T
+        shape = (stack.shape[0] // stack.shape[1], stack.shape[1], stack.shape[1])
+    else:
+        shape = _shape(value, name)
+        if shape in [(size,), (size, actions)]:
+            return np.broadcast_to(numbers(value, name).reshape(size, -1).astype(float), (size, actions))
+    hint = " Transpose it." if shape == (actions, size) else ""
+    raise InputError(
+        f"{name} has the shape {shape}; with {size} states and {actions} actions it must be "
+        f"{(size, actions)}, {(size,)} or {(actions, size, size)}.{hint}"
+    )
+
+
+def _shape(value: Any, name: str) -> tuple[int, ...]:
+    return tuple(value.shape if _is_sparse(value) else numbers(value, name).shape)
+
+
+def _check_square(shapes: list[tuple[int, ...]], name: str) -> None:
+    size = shapes[0][1]
+    for action, shape in enumerate(shapes):
+        if shape != (size, size):
+            hint = (
+                " If the layout is (S, A, S), swap the first two axes."
+                if len(shapes) == size != shapes[0][0]
+                else ""
+            )
+            raise InputError(f"{name}[{action}] has the shape {shape}, not {(size, size)}.{hint}")
