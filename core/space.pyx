@@ -38,7 +38,7 @@ cdef class SearchSpace:
         self._transitions = Transitions()
         self._recent_weights.assign(CACHE_SIZE, -1)
         self._recent_choices.assign(CACHE_SIZE, -1)
-        for state, probability in self.ssp.initial_distribution():
+        for state, probability in zip(*self.ssp.initial_arrays()):
             if probability > 0:
                 self.roots.push(state)
                 self.root_probabilities.push(probability)
@@ -297,7 +297,7 @@ cdef int _add_choice(SearchSpace space, int state, int first, int index, int sta
     cdef Choice choice = Choice(
         space._transitions.actions[index], size, _intern(space, cost, probabilities, size), successors[0]
     )
-    if not space.plain and _merge_with_twin(space, first, choice, successors):
+    if not space.plain and _merge_twins(space, first, choice, successors):
         return 0
     if size > 1:
         choice.target = space.successors.size
@@ -330,7 +330,7 @@ cdef inline int _intern(SearchSpace space, double cost, const double* probabilit
     return recent[0]
 
 
-cdef inline bint _merge_with_twin(SearchSpace space, int first, Choice choice, const int* successors) noexcept:
+cdef inline bint _merge_twins(SearchSpace space, int first, Choice choice, const int* successors) noexcept:
     """If the state has a choice with these outcomes already, keeps the cheaper of the two there."""
     cdef uint32_t digest = 0
     cdef int outcome

@@ -12,7 +12,7 @@ from ssplan.space cimport GOAL, TERMINAL, UNDECIDED, at_roots, give_up_cost_in, 
 import numpy as np
 
 # An estimate may lie this far above a cost, relative to it, before that is taken for a fault.
-cdef double ESTIMATE_TOLERANCE = 1e-9
+cdef double SLACK = 1e-9
 
 
 @cython.final
@@ -43,7 +43,7 @@ cdef class Evaluation:
         cdef int state
         for index in range(self._states.size):
             state = self._states[index]
-            if self._space.estimates[state] > self._costs[state] + ESTIMATE_TOLERANCE * (1 + self._costs[state]):
+            if self._space.estimates[state] > self._costs[state] + SLACK * (1 + self._costs[state]):
                 return state, self._space.estimates[state], self._costs[state]
         return None
 

@@ -30,7 +30,7 @@ cdef class Eliminator:
             self._q_values.push(q_value(space, choice))
             if self._q_values.back() < least:
                 least, best = self._q_values.back(), choice
-        if best == GIVE_UP or node.policy < 0 or is_beaten(space, self._q_values[node.policy - node.first], least):
+        if min(best, node.policy) < 0 or is_beaten(space, self._q_values[node.policy - node.first], least):
             node.policy = best
         if self.enabled and least <= limit:
             for choice in reversed(range(node.first, node.first + node.internal)):

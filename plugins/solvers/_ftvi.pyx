@@ -36,7 +36,7 @@ cdef class FTVI(TVI):
         return TVI.solve(self, epsilon)
 
     cdef bint _search(self, double epsilon) except -1:
-        """Follows the greedy policy to its ends and backs up both bounds. Returns whether it has converged."""
+        """Follows the greedy policy to its ends and backs up both bounds. Returns whether it converged."""
         cdef int state
         cdef bint had_fringe = False
         self._envelope.start()

@@ -30,7 +30,7 @@ cdef class ILAO(Solver):
                 return False
 
     cdef bint _expand_fringes(self) except -1:
-        """Collects the policy's envelope. Unlike CG-iLAO*, it does not go on beyond a state that it expands."""
+        """Collects the policy's envelope. Unlike CG-iLAO*, it stops at a state that it expands."""
         cdef int state
         cdef bint had_fringe = False
         self._envelope.start()

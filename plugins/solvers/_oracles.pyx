@@ -29,7 +29,7 @@ cdef class MarginOracle(Oracle):
     """Repairs a constraint in the backup that would violate it, so that Γ is always empty.
 
     Values then stay lower bounds and only rise. So the least external Q-value of a state, once computed,
-    stays a floor under all of them, and they need no second look until the state's value has drifted up to it.
+    stays a floor under all of them, and they need no second look until the value has drifted up to it.
     """
 
     cdef Array[double] _floors

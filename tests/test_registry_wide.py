@@ -1,0 +1,87 @@
+"""Holds every registered solver, expansion and heuristic to exact solutions, under every transform."""
+
+import math
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphs import random_graph, solve
+from ssplan import testing
+from ssplan.registry import Registry
+
+
+def declared(kind):
+    return [item.plugin for item in Registry().all(kind)]
+
+
+VARIANTS = [
+    *({"solver": plugin.name} for plugin in declared("solver")),
+    *({"expansion": plugin.name} for plugin in declared("expansion") if not plugin.needs_task),
+    {"solver": "ilao:eliminate=true"},
+    {"solver": "cg-ilao:eliminate=true"},
+    {"solver": "cg-ilao:eta=1e-4"},
+    {"solver": "cg-ilao:eta=0.5,eliminate=true", "expansion": "trial:steps=3"},
+    {"solver": "cg-ilao:eta=50", "expansion": "single", "epsilon": 10},
+    {"solver": "ftvi:batch=1,progress=10"},
+    {"gap": 1e-9},
+]
+
+
+def label(variant):
+    return ",".join(map(str, variant.values()))
+
+
+@pytest.mark.parametrize("kind", ["solver", "expansion", "heuristic"])
+@pytest.mark.parametrize("plain", [False, True])
+def test_generated_ppddl_tasks(kind, plain):
+    for plugin in declared(kind):
+        others = {} if kind == "heuristic" else {"heuristic": "hmax"}
+        testing.check_settings(tasks=12, plain=plain, **{kind: plugin.name}, **others)
+
+
+def at_most(first, second):
+    return first <= second + 1e-9 * max(1, second)
+
+
+def check_graph(variant, seed, criterion, plain):
+    graph = random_graph(seed)
+    exact = testing.exact_solution(graph, criterion)
+
+    def inconsistent_estimates(objective):
+        chance = random.Random(seed)
+        values = testing.exact_solution(graph, objective.name).values
+        shares = {state: chance.choice([0, 0, 0.5, 0.999, 1]) for state in values}
+        return {state: share and share * values[state] for state, share in shares.items()}
+
+    quick = [None, 0, 0.7][seed % 3]
+    result = solve(graph, inconsistent_estimates, quick=quick, dead_ends=criterion, plain=plain, **variant)
+    if plain and result.status == "improper":
+        return
+    assert result.status == ("unsolvable" if exact.value == math.inf else "solved")
+    if result.status == "unsolvable" or (criterion == "mcmp" and exact.least_loss < 1e-10):
+        return
+    assert at_most(result.lower_bound, exact.value)
+    assert at_most(exact.value, result.value)
+    assert plain or result.value - result.lower_bound <= variant.get("gap", 1e-4) * max(1, result.value)
+    if criterion in ("avoid", "mcmp"):
+        assert result.goal_probability == pytest.approx(exact.goal_probability, abs=1e-9)
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=label)
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 10**9), st.sampled_from(testing.CRITERIA), st.booleans())
+def test_random_graphs_with_inconsistent_heuristics(variant, seed, criterion, plain):
+    check_graph(variant, seed, criterion, plain)
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=label)
+def test_the_same_seed_gives_the_same_policy_and_counters(variant):
+    def outcome(task):
+        result = solve(random_graph(task), seed=7, **variant)
+        counters = result.statistics | {"seconds": None, "peak_memory_mb": None}
+        return counters, list(result.policy)
+
+    for task in range(10):
+        assert outcome(task) == outcome(task)
