@@ -111,5 +111,7 @@ def random_graph(seed):
         state: {f"a{index}": (chance.choice(costs), outcomes()) for index in range(chance.choice(sizes))}
         for state in states
     }
-    initial = {states[0]: Fraction(1, 4), states[-1]: Fraction(3, 4)} if seed % 5 == 0 and states[1:] else None
+    initial = (
+        {states[0]: Fraction(1, 4), states[-1]: Fraction(3, 4)} if seed % 5 == 0 and states[1:] else None
+    )
     return Graph(actions, initial, chance.choice([3, 20, 500, 10**5]))

@@ -87,7 +87,9 @@ def test_ilao_as_variable_and_constraint_generation():
             "s3": {"a": (10, GOAL)},
         }
     )
-    solution = solution_of(graph, {"s0": 2, "s1": 2, "s2": 1, "s3": 10}, solver="ilao", plain=True, epsilon=1e-9)
+    solution = solution_of(
+        graph, {"s0": 2, "s1": 2, "s2": 1, "s3": 10}, solver="ilao", plain=True, epsilon=1e-9
+    )
     assert graph.expanded == ["s0", "s2", "s1"]
     assert [value_of(solution, state) for state in ("s0", "s1", "s2")] == pytest.approx([58 / 19, 2, 48 / 19])
 
@@ -118,7 +120,7 @@ def test_cg_ilao_lowers_a_value():
 def test_cg_ilao_ends_consistent_on_the_partial_ssp_alone():
     graph = Graph(
         {
-            "s0": {"a": (1, {"s1": HALF, "s3": HALF})},
+            "s0": {"a": (1, {"s3": HALF, "s1": HALF})},
             "s1": {"a": (1, "s2"), "b": (4, "s3")},
             "s2": {"a": (9, GOAL)},
             "s3": {"a": (6, GOAL)},
