@@ -3,6 +3,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from ssplan._conditions cimport Conditions
+from ssplan._orbits cimport Orbits
 from ssplan._outcomes cimport Outcomes
 from ssplan._state_pool cimport StatePool
 from ssplan.containers cimport Array
@@ -13,6 +14,7 @@ cdef class GroundSSP(SSP):
     cdef StatePool _pool
     cdef Conditions _conditions
     cdef Outcomes _outcomes
+    cdef Orbits _orbits  # None unless states are folded
     cdef list _initial
     cdef int _goal_formula
     cdef Array[uint64_t] _goal_masks
@@ -27,3 +29,8 @@ cdef class GroundSSP(SSP):
 
     # Each variable's fact in this state. Valid until this SSP is next used.
     cdef const int* facts(self, int state) except NULL
+
+    cdef const uint64_t* _packed(self, int state) noexcept
+    cdef void _reduce(self, uint64_t* packed) noexcept
+    cdef int _insert(self, uint64_t* packed) except -1
+    cdef double _apply(self, int state, int action) except -1

@@ -14,22 +14,28 @@ cdef int FEW_OUTCOMES = 16
 
 
 cdef class GroundSSP(SSP):
-    """Numbers states as it meets them. The seed shuffles the actions once, which decides ties."""
+    """Numbers states as it meets them. The seed shuffles the actions once, which decides ties.
 
-    def __init__(self, task, seed=0, Monitor monitor=None):
+    With `fold`, states that differ only in the names of interchangeable objects are one state. A policy
+    over those needs `unfold` before it applies to the task.
+    """
+
+    def __init__(self, task, seed=0, Monitor monitor=None, *, bint fold=False):
         monitor = monitor or Monitor()
         self.task = task
         self._pool = StatePool(task)
         self._conditions = Conditions(task, seed, monitor)
         self._outcomes = Outcomes(task, self._pool, self._conditions, monitor)
+        self._orbits = Orbits(task, self._pool) if fold and len(task.interchangeable) else None
         self._unpacked = -1
         self._facts.assign(task.variable_count + 1, 0)
         _prepare_goal(self)
         _prepare_forgetting(self)
         initial = {}
         for facts, probability in zip(task.initial_states, task.initial_probabilities.tolist()):
-            state = self.state_of(facts)
-            initial[state] = initial.get(state, 0.0) + probability
+            if probability > 0:
+                state = self.state_of(facts)
+                initial[state] = initial.get(state, 0.0) + probability
         self._initial = list(initial.items())
 
     cdef const int* facts(self, int state) except NULL:
@@ -44,7 +50,7 @@ cdef class GroundSSP(SSP):
 
     cpdef bint is_goal(self, int state) except -1:
         _check_state(self, state)
-        cdef const uint64_t* packed = _packed(self, state)
+        cdef const uint64_t* packed = _words_of(self, state)
         cdef int word
         for word in range(self._pool.width):
             if packed[word] & self._goal_masks[word] != self._goal_bits[word]:
@@ -61,7 +67,7 @@ cdef class GroundSSP(SSP):
         for index in range(self._applicable.size):
             action = <int>self._applicable[index]
             transitions.actions.push(action)
-            transitions.costs.push(self._outcomes.apply(action, _packed(self, state), facts))
+            transitions.costs.push(self._outcomes.apply(action, _words_of(self, state), facts))
             transitions.ends.push(self._outcomes.probabilities.size)
         _hash_outcomes(self)
         return _number_outcomes(self, transitions)
@@ -75,9 +81,9 @@ cdef class GroundSSP(SSP):
         cdef Array[uint64_t] packed
         packed.assign(self._pool.width, 0)
         self._pool.pack(ints_of(facts), packed.data)
-        _forget(self, packed.data)
         if create:
-            return self._pool.insert(packed.data, tag_of(packed.data, self._pool.width))
+            return self._insert(packed.data)
+        self._reduce(packed.data)
         state = self._pool.find(packed.data)
         return state if state >= 0 else None
 
@@ -110,6 +116,33 @@ cdef class GroundSSP(SSP):
             forgotten.update(self.task.forgettable[facts[self._witnesses[index]]].tolist())
         return frozenset(forgotten)
 
+    def unfold(self, policy, Monitor monitor=None):
+        """A closed policy of this SSP, restated over an SSP that is not folded."""
+        if self._orbits is None:
+            return policy
+        from ssplan._unfold import unfold
+
+        return unfold(policy, monitor or Monitor())
+
+    cdef const uint64_t* _packed(self, int state) noexcept:
+        return _words_of(self, state)
+
+    cdef void _reduce(self, uint64_t* packed) noexcept:
+        """Turns a state into the one that stands for it."""
+        _forget(self, packed)
+        if self._orbits is not None:
+            self._orbits.fold(packed)
+
+    cdef int _insert(self, uint64_t* packed) except -1:
+        self._reduce(packed)
+        return self._pool.insert(packed, tag_of(packed, self._pool.width))
+
+    cdef double _apply(self, int state, int action) except -1:
+        """Leaves just this action's outcomes in `_outcomes`."""
+        self._outcomes.words.clear()
+        self._outcomes.probabilities.clear()
+        return self._outcomes.apply(action, _words_of(self, state), self.facts(state))
+
 
 cdef inline int _check_state(GroundSSP ssp, int state) except -1:
     if not 0 <= state < ssp._pool.size:
@@ -117,7 +150,7 @@ cdef inline int _check_state(GroundSSP ssp, int state) except -1:
     return 0
 
 
-cdef inline const uint64_t* _packed(GroundSSP ssp, int state) noexcept:
+cdef inline const uint64_t* _words_of(GroundSSP ssp, int state) noexcept:
     return &ssp._pool.words[<Py_ssize_t>state * ssp._pool.width]
 
 
@@ -172,7 +205,7 @@ cdef int _hash_outcomes(GroundSSP ssp) except -1:
     ssp._tags.clear()
     cdef uint32_t* tags = ssp._tags.extend(ssp._outcomes.probabilities.size)
     for index in range(ssp._tags.size):
-        _forget(ssp, packed + index * width)
+        ssp._reduce(packed + index * width)
         tags[index] = tag_of(packed + index * width, width)
         prefetch(ssp._pool.buckets.data + (tags[index] >> ssp._pool.bucket_shift))
     return 0
@@ -180,7 +213,7 @@ cdef int _hash_outcomes(GroundSSP ssp) except -1:
 
 cdef int _number_outcomes(GroundSSP ssp, Transitions transitions) except -1:
     """Turns the packed outcomes into states, and adds up those of one action that are the same."""
-    cdef Py_ssize_t action, outcome, first, position, start = 0, end, width = ssp._pool.width
+    cdef Py_ssize_t action, outcome, first, position, listed, start = 0, end, width = ssp._pool.width
     cdef double probability
     cdef int successor
     for action in range(transitions.actions.size):
@@ -189,8 +222,8 @@ cdef int _number_outcomes(GroundSSP ssp, Transitions transitions) except -1:
             successor = ssp._pool.insert(&ssp._outcomes.words[outcome * width], ssp._tags[outcome])
             probability = ssp._outcomes.probabilities[outcome]
             if end - start <= FEW_OUTCOMES:
-                position = first
-                while position < transitions.successors.size and transitions.successors[position] != successor:
+                position, listed = first, transitions.successors.size
+                while position < listed and transitions.successors[position] != successor:
                     position += 1
             else:
                 position = _position_of(ssp, transitions, first, successor)
@@ -209,7 +242,7 @@ cdef Py_ssize_t _position_of(GroundSSP ssp, Transitions transitions, int first, 
     if successor >= ssp._positions.size:
         ssp._positions.resize(successor + 1, -1)
     cdef int position = ssp._positions[successor]
-    if not (first <= position < transitions.successors.size and transitions.successors[position] == successor):
+    if not first <= position < transitions.successors.size or transitions.successors[position] != successor:
         position = transitions.successors.size
         ssp._positions[successor] = position
     return position

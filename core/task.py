@@ -127,6 +127,14 @@ class GroundTask:
     States that differ only in those are one state, in which they have their default. A variable that
     is listed anywhere has no list for its own facts.
     """
+    interchangeable: Sequence[Ints] = ()
+    """Classes of objects that the task treats alike.
+
+    Each is a table of facts with a row for each object, and no fact stands twice. Any permutation of a
+    table's rows maps variables to variables, and the goal, the actions and `forgettable` to themselves.
+    It maps `initial_states` to themselves too, if need be to one with the probability 0, so that whatever
+    holds in all states reachable from those also holds in their permutations.
+    """
     cost_convention: str = "unit"
     max_outcomes: int = 1 << 20
     """Applying an action with more distinct outcomes than this is an input error."""

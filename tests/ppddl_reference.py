@@ -184,11 +184,15 @@ def explore(initial, is_goal, transitions, most=math.inf):
     return graph
 
 
-def explore_ssp(ssp):
+def transitions_of(ssp):
     def transitions(state):
         return {ssp.action_label(action): (cost, dict(row)) for action, cost, row in ssp.transitions(state)}
 
-    return explore(dict(ssp.initial_distribution()), ssp.is_goal, transitions)
+    return transitions
+
+
+def explore_ssp(ssp):
+    return explore(dict(ssp.initial_distribution()), ssp.is_goal, transitions_of(ssp))
 
 
 def optimal_values(graph, penalty):

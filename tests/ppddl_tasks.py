@@ -133,7 +133,7 @@ class Generator:
 
     def init(self):
         places, things = self.objects["place"], self.objects["thing"]
-        alike = self.sometimes(0.4)
+        alike = self.sometimes(0.5)
         facts = ["(here home)", "(free)", "(intact)"]
         facts += [f"(at {thing} {'home' if alike else self.random.choice(places)})" for thing in things]
         facts += [f"(heavy {thing})" for thing in things if self.sometimes()]

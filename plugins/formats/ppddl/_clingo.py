@@ -4,23 +4,18 @@ clingo cannot be interrupted while it grounds. So only a program that is known t
 process; any other runs in a child, which is watched and can be killed.
 """
 
-import contextlib
-import os
-import select
-import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Generator
 
 import numpy as np
 
 from ssplan.errors import InputError, SsplanError
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
+from ssplan.plugins.shared.child import run_child
 from ssplan.task import Ints
 
 _SMALL_WORK = 200_000
-_SECONDS_BETWEEN_POLLS = 0.05
 _BYTES_PER_ATOM = 40
 _CHILD = """
 import sys
@@ -72,13 +67,18 @@ def _derive_here(program: str, arities: dict[str, int], monitor: Monitor) -> dic
 def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str, list[str]]:
     blocks = []
     atoms = size = 0
-    with contextlib.closing(_child_output(program, monitor)) as output:
-        for block in output:
-            blocks.append(block)
-            atoms += block.count(b"\n")
-            size += len(block)
-            if max(atoms, size // _BYTES_PER_ATOM) > limits.max_actions:
-                raise InputError(limits.refusal("max_actions", "The task has", "ground actions and atoms"))
+
+    def consume(block: bytes) -> None:
+        nonlocal atoms, size
+        blocks.append(block)
+        atoms += block.count(b"\n")
+        size += len(block)
+        if max(atoms, size // _BYTES_PER_ATOM) > limits.max_actions:
+            raise InputError(limits.refusal("max_actions", "The task has", "ground actions and atoms"))
+
+    command = [sys.executable, "-I", "-S", "-c", _CHILD, *sys.path]
+    if code := run_child(command, consume, monitor, given=program.encode()):
+        raise SsplanError(f"clingo failed with exit code {code} while it grounded the task.")
 
     found: dict[str, list[str]] = defaultdict(list)
     unfinished = ""
@@ -89,32 +89,3 @@ def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str
             name, _, arguments = line[:-1].partition("(")
             found[name].append(arguments[:-1])
     return found
-
-
-def _child_output(program: str, monitor: Monitor) -> Generator[bytes, None, None]:
-    command = [sys.executable, "-I", "-S", "-c", _CHILD, *sys.path]
-    pipe = subprocess.PIPE
-    with (
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
-        monitor.watching(child.pid),
-    ):
-        assert child.stdin is not None and child.stdout is not None
-        try:
-            with contextlib.suppress(BrokenPipeError), child.stdin:
-                child.stdin.write(program.encode())
-            waiting = select.poll()
-            waiting.register(child.stdout, select.POLLIN)
-            while True:
-                monitor.poll()
-                if waiting.poll(1000 * _SECONDS_BETWEEN_POLLS):
-                    block = os.read(child.stdout.fileno(), 1 << 20)
-                    if not block:
-                        break
-                    yield block
-            child.wait()
-        finally:
-            child.kill()
-            child.wait()
-    if child.returncode != 0:
-        monitor.poll()  # A signal to the whole process group ends the child too.
-        raise SsplanError(f"clingo failed with exit code {child.returncode} while it grounded the task.")

@@ -74,7 +74,7 @@ class _InitialStates:
         outcomes = self._outcomes(Junction(False, [*self._model.initial_draws]))
         certain = [atom in self._model.certain_atoms for atom in self._atoms]
         states = np.tile(
-            np.arange(0, 2 * len(certain), 2, np.int32) + np.array(certain, bool), (len(outcomes), 1)
+            np.arange(0, 2 * len(certain), 2, dtype=np.int32) + np.array(certain, bool), (len(outcomes), 1)
         )
         width = len(self._bits) // 8 + 1
         packed = np.frombuffer(b"".join(outcome.to_bytes(width, "little") for outcome in outcomes), np.uint8)

@@ -45,12 +45,15 @@ class Synthesis:
         self._overhead = 0
 
     def mutex_groups(self, possible_atoms: Ints, allowed_actions: Ints) -> list[list[int]]:
-        """Groups of which at most one atom holds. Clears the flags of the actions that require two."""
+        """Groups of which at most one atom holds. Clears the flags of the actions that require two.
+
+        The invariants with most groups come first: where each block is says more than what the hand holds.
+        """
         prover = Prover(self._task, allowed_actions, self._predicates, self._monitor)
         impossible = possible_atoms == 0
         queue = deque(self._seeds())
         seen = set(queue)
-        found: dict[tuple[int, ...], None] = {}
+        found: list[list[list[int]]] = []
         self._overhead = 0
         while queue and prover.steps + self._overhead < self._budget:
             self._monitor.poll()
@@ -60,13 +63,13 @@ class Synthesis:
             count = len(self._group_numbers)
             holds, imbalance = prover.at_most_one(groups, count, self._budget - self._overhead)
             if holds and (members := _members(groups)):
-                found.update(dict.fromkeys(members))
+                found.append(members)
                 prover.forbid_contradictions(groups, count)
             for refined in self._refinements(candidate, *imbalance) if imbalance else ():
                 if refined not in seen:
                     seen.add(refined)
                     queue.append(refined)
-        return [list(group) for group in found]
+        return [group for members in sorted(found, key=len, reverse=True) for group in members]
 
     def can_be_empty(self, variables: list[list[int]], allowed_actions: Ints) -> list[bool]:
         """For each of some disjoint mutex groups, False if one of its atoms always holds."""
@@ -123,11 +126,11 @@ def _canonical(parts: list[_Part]) -> _Candidate:
     return tuple((predicate, tuple(positions[at] for at in order)) for predicate, positions in parts)
 
 
-def _members(groups: Ints) -> list[tuple[int, ...]]:
+def _members(groups: Ints) -> list[list[int]]:
     """The groups that have several atoms."""
     members = defaultdict(list)
     atoms = np.flatnonzero(groups >= 0)
     atoms = atoms[np.bincount(groups[atoms])[groups[atoms]] > 1]
     for atom, group in zip(atoms.tolist(), groups[atoms].tolist(), strict=True):
         members[group].append(atom)
-    return [tuple(group) for group in members.values()]
+    return list(members.values())

@@ -19,16 +19,14 @@ Atom: TypeAlias = tuple[int, ...]
 Variables: TypeAlias = dict[int, Objects]
 """The objects over which each slot ranges."""
 
-_node = attrs.define(eq=False, repr=False)
 
-
-@_node
+@attrs.define(eq=False, repr=False)
 class Function:
     symbol: int
     terms: tuple[int, ...]
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Arithmetic:
     """Folds the operands from the left with `+`, `-`, `*` or `/`."""
 
@@ -36,7 +34,7 @@ class Arithmetic:
     operands: list["Expression"]
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Literal:
     """A condition, or the effect that makes it true."""
 
@@ -45,7 +43,7 @@ class Literal:
     positive: bool
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Comparison:
     """Holds if the sign of `left - right` is one of `signs`."""
 
@@ -54,7 +52,7 @@ class Comparison:
     right: "Expression"
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Junction:
     """`and` or `or`. A conjunction of effects makes all of them happen."""
 
@@ -62,7 +60,7 @@ class Junction:
     parts: list["Formula"]
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Quantified:
     """`exists` if `is_or`, or else `forall`."""
 
@@ -72,20 +70,20 @@ class Quantified:
     node: Node
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class When:
     condition: "Formula"
     effect: "Formula"
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Probabilistic:
     """Branches with positive probabilities whose sum is 1."""
 
     branches: list[tuple[float, "Formula"]]
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Payment:
     """Adds `amount` to `total-cost`, or takes it from `reward`, as `account` says."""
 
@@ -98,7 +96,7 @@ Formula: TypeAlias = Literal | Comparison | Junction | Quantified | When | Proba
 """A condition or an effect."""
 
 
-@_node
+@attrs.define(eq=False, repr=False)
 class Schema:
     name: str
     parameters: list[Objects]

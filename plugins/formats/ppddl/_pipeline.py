@@ -16,6 +16,7 @@ from ssplan.plugins.formats.ppddl._invariants import Synthesis
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._reach import reachable, relevant
 from ssplan.plugins.formats.ppddl._reader import read_model
+from ssplan.plugins.formats.ppddl._symmetry import with_symmetries
 from ssplan.plugins.formats.ppddl._variables import choose_variables, encode
 from ssplan.source import Source
 from ssplan.task import GroundTask, Ints
@@ -44,10 +45,11 @@ def translate(source: Source, limits: Limits) -> GroundTask:
     task, origins = encode(task, variables, has_none, 1 - facts[::2], actions, source)
     names = names.select(origins)
 
-    task = check_costs(task, model, names, monitor)
-    return attrs.evolve(
-        task, action_names=names, forgettable=forgettable(task, monitor) if accelerate else None
-    )
+    task = attrs.evolve(check_costs(task, model, names, monitor), action_names=names)
+    if accelerate:
+        task = attrs.evolve(task, forgettable=forgettable(task, monitor))
+        task = with_symmetries(task, monitor)
+    return task
 
 
 def _narrow_to_possible(

@@ -5,7 +5,7 @@ from pathlib import Path
 from ssplan import log
 from ssplan.errors import InputError, UsageError, suggestion
 from ssplan.plugins.formats.ppddl._files import domain_beside, read_text
-from ssplan.plugins.formats.ppddl._formulas import FormulaReader, application, number
+from ssplan.plugins.formats.ppddl._formulas import FormulaReader, application, is_number, number
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._model import (
     EQUALITY,
@@ -62,7 +62,12 @@ class _Definition:
             raise error(title, "expected (domain NAME) or (problem NAME).")
         self.kind = title.head
         self.name = str(expect_word(operands(title, 1)[0], "a name"))
-        self._sections = [expect_group(item, "a section") for item in self.node[2:] if item != []]
+        self._sections: list[Group] = []
+        for item in self.node[2:]:
+            if is_number(item):  # A competition file has one.
+                log.warning(cite(item, f"the stray number {item} is ignored."))
+            elif item != []:
+                self._sections.append(expect_group(item, "a section"))
         for section in self._sections:
             if section.head in _UNSUPPORTED_SECTIONS:
                 raise unsupported(section, _UNSUPPORTED_SECTIONS[section.head])

@@ -56,7 +56,7 @@ def encode(
     encoder = Encoder(task, atom_facts, always_true.tolist(), starts, has_none, source.monitor)
     actions, arrays = encoder.run(allowed_actions, source.prune, source.prune and not source.plain)
     states, probabilities = _initial_states(task, atom_facts, starts, source.monitor)
-    constants = [str(task.atoms[2 * atom + 1]) for atom in np.flatnonzero(always_true)]
+    constants = [str(task.atoms[2 * atom + 1]) for atom in np.flatnonzero(always_true).tolist()]
     encoded = attrs.evolve(
         task,
         variable_starts=starts,

@@ -118,7 +118,7 @@ class Vocabulary:
         for name in types:
             if name not in self._subtypes:
                 raise unknown("type", name, self._subtypes)
-        return frozenset(types or ["object"])
+        return frozenset(map(str, types)) or frozenset(["object"])
 
     def _extension(self, types: frozenset[str]) -> Objects:
         if types not in self._extensions:

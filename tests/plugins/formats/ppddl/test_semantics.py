@@ -4,12 +4,15 @@ import os
 from collections import defaultdict
 from itertools import pairwise
 
+import numpy as np
 import pytest
-from ppddl_reference import explore_ssp, optimal_values
+from ppddl_reference import explore, explore_ssp, optimal_values, transitions_of
 from ppddl_tasks import generated_task
 
 from ssplan.ground import GroundSSP
+from ssplan.objective import Objective
 from ssplan.plugins.formats.ppddl import read
+from ssplan.policy import Policy
 from ssplan.source import Source
 
 # SSPLAN_TEST_SEEDS=1000:5000 looks further than the usual run has time for.
@@ -73,3 +76,39 @@ def test_the_ssp_is_the_interpreters_and_reductions_keep_its_values(seed):
         values = optimal_values(explore_ssp(reduced), PENALTY)
         for atoms, state in states.items():
             assert values[state] == pytest.approx(true_values[atoms], abs=1e-6)
+    check_folding(reduced.task, reference, graph, true_values)
+
+
+def check_folding(task, reference, graph, true_values):
+    """Folded states keep their values, and a policy over them unfolds into one of the same value."""
+    folded = GroundSSP(task, fold=True)
+    folded_graph = explore_ssp(folded)
+    values = optimal_values(folded_graph, PENALTY)
+    for atoms in reference.initial:
+        assert values[folded.state_of(facts_of(task, atoms))] == pytest.approx(true_values[atoms], abs=1e-6)
+
+    # Heuristics may rely on what is reachable from the task's initial states.
+    unfolded = GroundSSP(task)
+    reachable = explore(
+        map(unfolded.state_of, task.initial_states), unfolded.is_goal, transitions_of(unfolded)
+    )
+    assert all(unfolded.state_of(folded.state_facts(state)) in reachable for state in folded_graph)
+
+    states = [state for state, choices in folded_graph.items() if choices is not None]
+    actions = [next((action for action, _, _ in folded.transitions(state)), -1) for state in states]
+    policy = dict(zip(states, actions, strict=True))
+    settings = {"objective": Objective(name="penalty"), "dead_ends": "penalty", "penalty": 1, "costs": None}
+    own = folded.unfold(Policy(ssp=folded, states=np.int32(states), actions=np.int32(actions), **settings))
+
+    def own_step(atoms):
+        return {} if own[atoms] is None else {0: graph[atoms][own[atoms]]}
+
+    def folded_step(state):
+        return {} if policy[state] < 0 else {0: folded_graph[state][task.action_names[policy[state]]]}
+
+    own_values = optimal_values(explore(reference.initial, reference.is_goal, own_step), PENALTY)
+    values = optimal_values(
+        explore(dict(folded.initial_distribution()), folded.is_goal, folded_step), PENALTY
+    )
+    for atoms in reference.initial:
+        assert own_values[atoms] == pytest.approx(values[folded.state_of(facts_of(task, atoms))], abs=1e-6)

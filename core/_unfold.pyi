@@ -1,0 +1,4 @@
+from ssplan.monitor import Monitor
+from ssplan.policy import Policy
+
+def unfold(policy: Policy, monitor: Monitor) -> Policy: ...
