@@ -1,0 +1,20 @@
+"""What the FF program and the built-in search have in common."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from ssplan.task import Ints
+
+Plan = Sequence[Sequence[int] | Ints]
+"""The state after each step, as each variable's fact."""
+
+
+class NoAnswer(Exception):
+    """A planner neither found a plan nor ruled one out. The text says why."""
+
+
+class Planner(Protocol):
+    """Plans for one task, in which it may pick the outcome of every action."""
+
+    def plan(self, facts: Ints) -> Plan | None:
+        """A way from this state to a goal, or None if there is none. May raise `NoAnswer`."""

@@ -1,0 +1,94 @@
+"""Calls the FF program. Only what it prints tells success from failure; its exit code does not."""
+
+import os
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from ssplan.errors import UsageError
+from ssplan.monitor import Monitor
+from ssplan.plugins.expansions.ff._determinisation import Determinisation
+from ssplan.plugins.expansions.ff._pddl import Writer
+from ssplan.plugins.expansions.ff._planner import NoAnswer, Plan
+from ssplan.plugins.shared.child import run_child
+from ssplan.task import GroundTask, Ints
+
+BUILT_IN = "built-in"
+
+_MOST_OUTPUT_BYTES = 1 << 24
+_SHOWN_CHARACTERS = 120
+_PLAN_FOLLOWS = "found legal plan as follows"
+_EMPTY_PLAN = "goal can be simplified to true"
+_NO_PLAN = ("problem proven unsolvable", "goal can be simplified to false")
+_STEP = re.compile(r"^(?:step)? *[0-9]+: (.*)$", re.MULTILINE)
+
+
+def find_binary(option: str | None) -> str | None:
+    """The program's absolute path, or None for the built-in search."""
+    named = option or os.environ.get("SSPLAN_FF")
+    if named == BUILT_IN:
+        return None
+    found = shutil.which(os.path.expanduser(named or "ff"))  # noqa: PTH111 (Path would drop a leading ./)
+    if found is None and named:
+        origin = "the option 'binary'" if option else "SSPLAN_FF"
+        raise UsageError(f"{origin} names the FF program '{named}', which is missing or not executable")
+    return found and str(Path(found).absolute())
+
+
+def read_steps(output: str) -> list[str] | None:
+    """The steps of the plan that FF printed, in lower case, or None if it says that there is none."""
+    text = output.lower()
+    if _PLAN_FOLLOWS in text:
+        steps = [" ".join(step.split()) for step in _STEP.findall(text.partition(_PLAN_FOLLOWS)[2])]
+        return [step for step in steps if step != "reach-goal"]  # FF's own, for a disjunctive goal
+    if _EMPTY_PLAN in text:
+        return []
+    if any(phrase in text for phrase in _NO_PLAN):
+        return None
+    last_line = output.strip().rpartition("\n")[2]
+    raise NoAnswer(
+        f"its last line was {last_line[:_SHOWN_CHARACTERS]!r}" if last_line else "it printed nothing"
+    )
+
+
+class Program:
+    """A `Planner` that keeps its files in `folder`."""
+
+    def __init__(self, binary: str, task: GroundTask, folder: Path, timeout: float, monitor: Monitor) -> None:
+        self._binary, self._folder, self._timeout, self._monitor = binary, folder, timeout, monitor
+        self._task = task
+
+    @cached_property
+    def _domain(self) -> tuple[Determinisation, Writer]:
+        determinisation = Determinisation(self._task, self._monitor)
+        writer = Writer(determinisation, self._monitor)
+        (self._folder / "domain.pddl").write_text(writer.domain())
+        return determinisation, writer
+
+    def plan(self, facts: Ints) -> Plan | None:
+        try:
+            determinisation, writer = self._domain
+            start = determinisation.extend(facts)
+            (self._folder / "problem.pddl").write_text(writer.problem(start))
+            output, code = self._call()
+        except TimeoutError:
+            raise NoAnswer(f"it took more than {self._timeout:g} s") from None
+        except OSError as error:
+            raise NoAnswer(f"it could not be run: {error.strerror}") from None
+        if code < 0:
+            raise NoAnswer(f"it was ended by signal {-code}")
+        steps = read_steps(output)
+        return None if steps is None else determinisation.replay(start, list(map(writer.operator, steps)))
+
+    def _call(self) -> tuple[str, int]:
+        output = bytearray()
+
+        def consume(block: bytes) -> None:
+            output.extend(block)
+            if len(output) > _MOST_OUTPUT_BYTES:
+                raise NoAnswer("it printed without end")
+
+        command = [self._binary, "-o", "domain.pddl", "-f", "problem.pddl"]
+        code = run_child(command, consume, self._monitor, folder=self._folder, timeout=self._timeout)
+        return output.decode(errors="replace"), code

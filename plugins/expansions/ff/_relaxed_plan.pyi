@@ -1,0 +1,1 @@
+# Used from compiled code only; see _relaxed_plan.pxd.
