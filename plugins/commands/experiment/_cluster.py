@@ -3,9 +3,11 @@
 import inspect
 import logging
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, Final
 
 import attrs
@@ -47,8 +49,8 @@ def check_slurm(table: dict[str, Any]) -> None:
 
 
 @contextmanager
-def connected(choice: Choice) -> Iterator[Any]:
-    """A `distributed.Client`."""
+def connected(choice: Choice, folder: Path) -> Iterator[Any]:
+    """A `distributed.Client`. Slurm jobs find their key in `folder`."""
     require("distributed", "cryptography")
     import dask.config
     import distributed
@@ -59,7 +61,10 @@ def connected(choice: Choice) -> Iterator[Any]:
         target: Any = choice.scheduler
         try:
             if choice.slurm is not None:
-                target = stack.enter_context(_slurm(choice.slurm))
+                target = stack.enter_context(
+                    _slurm({"shared_temp_directory": str(folder.absolute())} | choice.slurm)
+                )
+                _try_job(target.job_script())
                 # Unlike a fixed size, this replaces the jobs that reach their wall time.
                 target.adapt(minimum_jobs=choice.jobs, maximum_jobs=choice.jobs)
             elif target is None:
@@ -70,6 +75,13 @@ def connected(choice: Choice) -> Iterator[Any]:
             what = f"reach the scheduler {choice.scheduler}" if choice.scheduler else "start the cluster"
             raise (UsageError if choice.scheduler else SsplanError)(f"cannot {what}: {error}") from error
         yield client
+
+
+def _try_job(script: str) -> None:
+    """Dask would submit a job that Slurm refuses again and again."""
+    trial = subprocess.run(["sbatch", "--test-only"], input=script, capture_output=True, text=True)
+    if trial.returncode:
+        raise UsageError(f"Slurm refuses the job that [slurm] describes: {trial.stderr.strip()}")
 
 
 def _local(jobs: int, scratch: str) -> Any:

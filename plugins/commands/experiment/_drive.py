@@ -53,7 +53,7 @@ def conduct(plan: Plan, folder: Path, cluster: _cluster.Choice, *, retry: bool, 
         counts = store.counts()
         console.print(f"{counts.total()} stored, {plan.size - counts.total()} to run")
         if counts.total() < plan.size:
-            with _cluster.connected(cluster) as client, _progress(console, counts, plan.size) as show:
+            with _cluster.connected(cluster, folder) as client, _progress(console, counts, plan.size) as show:
                 for key, result in _results(client, plan, store.unfinished(), show):
                     counts[result["status"]] += store.add(key, result)
     click.echo(f"{_many(plan.size, 'run')}: {_by_status(counts)}")
@@ -104,7 +104,7 @@ def _outcome(future: Any) -> dict[str, Any] | None:
     from distributed import KilledWorker
 
     try:
-        return dict(future.result(timeout=1))
+        return dict(future.result(timeout=10))
     except KilledWorker:
         return {"status": "killed", "message": "several workers in a row were lost during this run"}
     except TimeoutError:

@@ -6,6 +6,7 @@ A run stops itself at its limits; the launcher kills one that does not.
 """
 
 import contextlib
+import ctypes
 import gc
 import importlib
 import json
@@ -33,6 +34,7 @@ from ssplan.settings import Settings
 _SECONDS_BETWEEN_LOOKS: Final = 0.1
 _OUTPUT_KEPT: Final = 2000
 _STDIN: Final = 0
+_SET_PARENT_DEATH_SIGNAL: Final = 1
 
 
 def main() -> None:
@@ -97,7 +99,7 @@ class _Watch:
 
     def __init__(self, pid: int, time_limit: float | None, memory_limit: float | None) -> None:
         self._pid = pid
-        self._most_seconds = _hard_time_limit(time_limit or math.inf)
+        self._most_seconds = (time_limit or math.inf) * 1.1 + 1
         self._most_mb = (memory_limit or math.inf) * 1.1 + 32
         self.started = time.monotonic()
         self.seconds = self.peak_mb = 0.0
@@ -149,18 +151,10 @@ class _Watch:
             self.verdict = {"status": "killed", "message": "it hung for ten times its time limit"}
 
 
-def _hard_time_limit(limit: float) -> float:
-    return limit * 1.1 + 1
-
-
 def _sudden_end(code: int) -> dict[str, Any]:
     if code >= 0:
         return {"status": "crashed", "message": f"it exited with code {code} and no result"}
-    status = {
-        signal.SIGXCPU.value: "time-limit",
-        signal.SIGKILL.value: "killed",
-        signal.SIGTERM.value: "killed",
-    }.get(-code, "crashed")
+    status = "killed" if -code in (signal.SIGKILL, signal.SIGTERM) else "crashed"
     return {"status": status, "message": f"it ended by signal {-code} ({signal.strsignal(-code)})"}
 
 
@@ -185,11 +179,9 @@ def _be_the_run(request: dict[str, Any], result: int, output: int, unused: tuple
         os.dup2(output, 1)
         os.dup2(output, 2)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if limit := request["settings"]["time_limit"]:
-            # This holds even if the launcher is killed.
-            with contextlib.suppress(ValueError, OverflowError):
-                seconds = math.ceil(_hard_time_limit(limit)) + 1
-                resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
+        # RLIMIT_CPU would also end an orphan, but it coarsens the CPU clock to the kernel's tick.
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
         if Path(request["folder"]).is_dir():
             os.chdir(request["folder"])
         with os.fdopen(result, "wb") as file:

@@ -103,7 +103,7 @@ def _draw_curves(axes: Axes, results: Results, names: list[str], domain: str, ru
     for name, seeds in runs[runs["problem"] == problem].groupby("configuration"):
         curve = np.mean(seeds["_curve"].tolist(), axis=0)
         axes.plot(np.linspace(0, 1, len(curve)), curve, **_line(results, str(name)))
-    title = f"{_short(domain, 28)}\n{_short(problem.rpartition('/')[2], 28)}"
+    title = f"{_short(domain, 20)}\n{_short(problem.rpartition('/')[2], 20)}"
     axes.set(title=title, xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="share of states")
 
 
@@ -122,7 +122,7 @@ def _draw_areas(axes: Axes, results: Results, names: list[str], domain: str, run
         colour = _line(results, name)["color"]
         box.set(facecolor=colour + "44", edgecolor=colour)
         median.set(color=colour, linewidth=2)
-    axes.set(title=_short(domain, 28), xticks=[], xlim=(-0.6, len(names) - 0.4))
+    axes.set(title=_short(domain, 20), xticks=[], xlim=(-0.6, len(names) - 0.4))
 
 
 _DENSITY_PLOTS: Final = (
@@ -202,7 +202,7 @@ def _label_powers(axis: Any, limits: tuple[float, float]) -> None:
     large = EngFormatter(sep="")
     formatter = FuncFormatter(lambda value, _: large(value) if value >= 1000 else f"{value:g}")
     axis.set_major_formatter(formatter)
-    if limits[1] / limits[0] < 30:
+    if limits[1] / limits[0] < 100:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_minor_locator(NullLocator())
 

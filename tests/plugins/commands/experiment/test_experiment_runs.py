@@ -139,16 +139,34 @@ def test_slurm_jobs_run_through_stand_ins_for_its_programs(tmp_path):
     scheduler_options = {{host = "127.0.0.1"}}"""
     lay_out(tmp_path, PROBLEMS + table)
     programs = {
-        "sbatch": 'cp "$1" job.sh; sed "s|^/|exec /|" "$1" > run.sh; bash run.sh > job.log 2>&1 & echo $!',
+        "sbatch": 'if [ "$REFUSE" ]; then echo "$REFUSE" >&2; exit 1; fi\n'
+        'if [ "$1" = --test-only ]; then exit; fi\n'
+        'cp "$1" job.sh; sed "s|^/|exec /|" "$1" > run.sh; bash run.sh > job.log 2>&1 & echo $!',
         "scancel": 'kill -9 "$1"',
     }
     for name, script in programs.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    finish(start(tmp_path, *RUN, "--slurm", "--jobs", 1, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}))
+    slurm, path = (*RUN, "--slurm", "--jobs", 1), {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    refused = start(tmp_path, *slurm, env=path | {"REFUSE": "no such partition"})
+    assert "no such partition" in finish(refused, 36)
+    finish(start(tmp_path, *slurm, env=path))
     assert_each_seed_is_solved_once(tmp_path, 2)
     script = (tmp_path / "job.sh").read_text()
     assert "#SBATCH -p short" in script and "tls://127.0.0.1" in script
+
+
+def test_an_installed_plugin_runs_again_once_it_is_edited(tmp_path):
+    lay_out(tmp_path, PROBLEMS + '[configurations.own]\nheuristic = "mine"\n[configurations.other]')
+    site = tmp_path / "site"
+    (site / "my_package-1.dist-info").mkdir(parents=True)
+    (site / "my_package-1.dist-info/METADATA").write_text("Name: my-package\nVersion: 1\n")
+    (site / "my_package-1.dist-info/entry_points.txt").write_text("[ssplan]\nheuristic.mine = my_module\n")
+    (site / "my_module.py").write_text(PLUGIN)
+    installed = {"PYTHONPATH": str(site)}
+    assert "2 solved" in finish(start(tmp_path, *RUN[:4], "--jobs", 1, env=installed))
+    (site / "my_module.py").write_text(PLUGIN + "# edited")
+    assert "1 stored, 1 to run" in finish(start(tmp_path, *RUN[:4], "--dry-run", env=installed))
 
 
 def test_a_worker_gets_the_plugin_and_refuses_other_inputs_or_code(tmp_path):
