@@ -3,7 +3,6 @@
     python benchmarks/experiment_overhead.py 1000 10000
 
 Each run is a real forked process, but a plugin file replaces the solve by a made-up result.
-With --no-fork the worker makes that result itself, which leaves the plan, Dask and the store to be measured.
 """
 
 import argparse
@@ -18,7 +17,7 @@ from ssplan.plugins.commands.generate import _tireworld
 
 PROBLEMS, CONFIGURATIONS = 50, ("tied", "single", "all", "other")
 STAND_IN = """
-import random, sys
+import random
 from ssplan.result import Result
 from ssplan.run import Run
 
@@ -32,28 +31,23 @@ def made_up(config):
 
 Run.execute = lambda run: made_up(run.settings.to_plain())
 """
-WITHOUT_FORK = """
-from ssplan.plugins.commands.experiment import _worker
-_worker._Launcher.run = lambda launcher, request: made_up(request["settings"]).to_json()
-"""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("runs", type=int, nargs="+", help=f"multiples of {PROBLEMS * len(CONFIGURATIONS)}")
-    parser.add_argument("--no-fork", action="store_true")
     arguments = parser.parse_args()
     for wanted in arguments.runs:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            runs = lay_out(folder, wanted, STAND_IN + WITHOUT_FORK * arguments.no_fork)
+            runs = lay_out(folder, wanted)
             seconds, megabytes = measure(folder, "experiment", "grid.toml", "--out", "out", "--jobs", "1")
             print(f"{runs} runs on one worker: {1000 * seconds / runs:.1f} ms each, peak {megabytes:.0f} MB")
             seconds, megabytes = measure(folder, "report", "out")
             print(f"their report: {seconds:.1f} s, peak {megabytes:.0f} MB", flush=True)
 
 
-def lay_out(folder: Path, wanted: int, plugin: str) -> int:
+def lay_out(folder: Path, wanted: int) -> int:
     for index in range(PROBLEMS):
         path = folder / f"domain{index % 10}" / f"p{index}.pddl"
         path.parent.mkdir(exist_ok=True)
@@ -62,7 +56,7 @@ def lay_out(folder: Path, wanted: int, plugin: str) -> int:
     tables = "".join(f"[configurations.{name}]\nepsilon = 1e-{n}\n" for n, name in enumerate(CONFIGURATIONS))
     top = f'problems = "*/*.pddl"\nplugin = "stand_in.py"\nseeds = {list(seeds)}\n'
     (folder / "grid.toml").write_text(top + tables)
-    (folder / "stand_in.py").write_text(plugin)
+    (folder / "stand_in.py").write_text(STAND_IN)
     return len(seeds) * PROBLEMS * len(CONFIGURATIONS)
 
 
