@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from ssplan import _sizes, terms
+from ssplan._folding import unfolded
 from ssplan.check import Check, Solution
 from ssplan.context import Context, build_plugin
 from ssplan.errors import PluginError, Stopped, UsageError, blaming
@@ -69,7 +70,7 @@ class Run:
         self.registry.hook.ssplan_run_started(settings=self.settings)
         self.monitor.listen(lambda progress: self.registry.hook.ssplan_progress(progress=progress))
         try:
-            self.read(model)
+            self.read(model, fold=True)
             transform = self.transform()
             with blaming("transform", self.settings.dead_ends.name):
                 self._solution = transform.solve()
@@ -84,8 +85,8 @@ class Run:
         self.registry.hook.ssplan_run_finished(result=result)
         return result
 
-    def read(self, model: Model | None = None, *, prune: bool = True) -> SSP:
-        """Turns the model into an SSP. See `Source` for `prune`."""
+    def read(self, model: Model | None = None, *, prune: bool = True, fold: bool = False) -> SSP:
+        """Turns the model into an SSP. See `Source` for `prune`, and `GroundSSP` for `fold`."""
         if model is None:
             if self.settings.problem is None:
                 raise UsageError("no problem was given")
@@ -93,8 +94,9 @@ class Run:
         if isinstance(model, Source):
             model = self._read_source(model, prune)
         self.monitor.enter("setup")
-        ssp = GroundSSP(model, self.settings.seed, self.monitor) if isinstance(model, GroundTask) else model
-        self.ssp = terms.discounted(ssp, self.settings)
+        if isinstance(model, GroundTask):
+            model = GroundSSP(model, self.settings.seed, self.monitor, fold=fold)
+        self.ssp = terms.discounted(model, self.settings)
         if self.settings.heuristic is None:
             self._choose(heuristic=_HEURISTIC_WITHOUT_TASK if self.ssp.task is None else _DEFAULT_HEURISTIC)
         return self.ssp
@@ -191,7 +193,7 @@ class Run:
         solution = self._solution
         if solution is None:
             return result
-        return terms.with_answer(result, solution, self.settings)
+        return unfolded(terms.with_answer(result, solution, self.settings), self.monitor)
 
 
 def resolve(settings: Settings, registry: Registry) -> Settings:
