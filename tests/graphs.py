@@ -54,7 +54,7 @@ class Graph(SSP):
 
 
 def prepare(graph, estimates=None, admissible=True, quick=None, plugins=(), **settings):
-    """A run with a table as its heuristic. `estimates` may also be a function from the objective to a table."""
+    """A run with a table as its heuristic. `estimates` may also make the table from the objective."""
 
     class Table(ssplan.Heuristic):
         def __init__(self, context, options):

@@ -4,10 +4,10 @@ import math
 import random
 
 import pytest
+from graphs import random_graph, solve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphs import random_graph, solve
 from ssplan import testing
 from ssplan.registry import Registry
 

@@ -3,9 +3,9 @@
 from fractions import Fraction
 
 import pytest
+from graphs import GOAL, Graph, random_graph, solution_of, solve
 
 import ssplan
-from graphs import GOAL, Graph, random_graph, solution_of, solve
 from ssplan.plugin import Plugin
 from ssplan.testing import exact_solution
 
