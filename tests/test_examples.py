@@ -1,0 +1,64 @@
+"""Installs the example packages as their users would, and runs them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from command_line import DELIVERY, ROOT, spawn
+
+import ssplan
+
+
+def install(name, folder, declarations=()):
+    """Returns the environment in which the package is installed."""
+    shutil.copytree(ROOT / "examples" / name, folder / "source", ignore=shutil.ignore_patterns("build"))
+    for path, text in dict(declarations).items():
+        (folder / "source" / path).parent.mkdir(exist_ok=True)
+        (folder / "source" / path).write_text(text)
+    options = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--target", folder / "site"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, folder / "source"], check=True)
+    return {"PYTHONPATH": str(folder / "site")}
+
+
+def pass_own_tests(folder, env):
+    tests = shutil.copy(next((folder / "source").glob("test_*.py")), folder)
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", tests], env=os.environ | env, cwd=folder, check=True
+    )
+
+
+def test_the_python_package(tmp_path):
+    env = install("python-plugin", tmp_path)
+    listed = spawn("plugins", "--json", env=env).json
+    assert len({item["kind"] for item in listed if item["package"] == "ssplan-tutorial"}) == 6
+    options = ["--heuristic", "lookahead:of=lmcut", "--solver", "sweeps", "--dead-ends", "halved"]
+    assert spawn("solve", DELIVERY, *options, "--json", env=env).json["value"] == pytest.approx(12.99)
+    (tmp_path / "two.chain").write_text("[0.5, 0.25]")
+    (tmp_path / "run.toml").write_text('problem = "two.chain"\nexpansion = "best-two"')
+    assert spawn("solve", "--config", tmp_path / "run.toml", "--json", env=env).json[
+        "value"
+    ] == pytest.approx(6)
+    assert int(spawn("count", env=env).out) == sum(item["kind"] == "heuristic" for item in listed)
+    pass_own_tests(tmp_path, env)
+
+
+def test_the_cython_package(tmp_path):
+    env = install("cython-plugin", tmp_path)
+    result = spawn("solve", DELIVERY, "--heuristic", "unmet-goals", "--json", env=env).json
+    assert (result["value"], result["initial_heuristic"]) == pytest.approx((15.98, 1))
+    pass_own_tests(tmp_path, env)
+
+
+def test_a_plugin_built_for_another_binary_interface_asks_for_a_rebuild(tmp_path):
+    older = {
+        f"ssplan/{path.name}": re.sub(r"BinaryInterface\d+", "BinaryInterface0", path.read_text())
+        for path in Path(ssplan.__file__).parent.glob("*.pxd")
+    }
+    env = install("cython-plugin", tmp_path, older | {"ssplan/__init__.py": ""})
+    outcome = spawn("solve", DELIVERY, "--heuristic", "unmet-goals", env=env)
+    assert outcome.code == 32
+    assert re.search(r"'ssplan-unmet-goals'.*binary interface 0.*rebuild it", outcome.err)
