@@ -21,7 +21,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
     text = read_text(path, "config file", UsageError, _MAX_BYTES)
     try:
-        values = tomllib.loads(text)
+        values = tomllib.loads(text + "\n")
         if (version := values.pop("version", _VERSION)) != _VERSION:
             raise UsageError(f"this ssplan reads config files of version {_VERSION}, not {version!r}")
         settings = anchored(Settings.of(values), path.parent)

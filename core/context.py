@@ -15,6 +15,8 @@ from ssplan.settings import Selection, Settings
 from ssplan.ssp import SSP
 from ssplan.task import GroundTask
 
+_SET_BY_BASE = {"heuristic": "context", "expansion": "space", "solver": "space"}
+
 
 @attrs.frozen
 class Context:
@@ -56,7 +58,11 @@ def build_plugin(registry: Registry, kind: str, chosen: Selection, target: objec
         raise UnsupportedError(f"the {kind} '{plugin.name}' cannot handle this task's conditional effects")
     options = parse_options(plugin, chosen.options)
     with blaming(kind, plugin.name):
-        return plugin.factory(target, options)
+        built = plugin.factory(target, options)
+    # Compiled code would follow the missing reference.
+    if kind in _SET_BY_BASE and getattr(built, _SET_BY_BASE[kind], True) is None:
+        raise PluginError(f"the {kind} '{plugin.name}' must call super().__init__ with its first argument")
+    return built
 
 
 def _selection(selection: Selection | str | Mapping[str, Any]) -> Selection:

@@ -133,10 +133,14 @@ class Run:
                 check.drive(solver)
         finally:
             self.monitor.probe = None
-            solver.close()
+            with blaming("solver", self.settings.solver.name):
+                solver.close()
+                counters = solver.counters()
+            with blaming("heuristic", heuristic.name):
+                counters = heuristic.counters() | counters
             cpu_share = (self.monitor.cpu_seconds() - cpu_start) / max(time.monotonic() - wall_start, 1e-9)
             self._heuristic_seconds += space.heuristic_seconds * min(cpu_share, 1.0)
-            self._count(space, heuristic.counters() | solver.counters() | check.counters())
+            self._count(space, counters | check.counters())
         return check.solution
 
     def _read_source(self, source: Source, prune: bool) -> GroundTask | SSP:

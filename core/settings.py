@@ -53,7 +53,7 @@ def _number(value: Any) -> float:
         raise ValueError("expected a number")
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ValueError("expected a number") from None
     if not math.isfinite(number):
         raise ValueError("expected a finite number")
@@ -112,9 +112,12 @@ def _integer(value: Any) -> int:
 
 def _path(value: Any) -> Path:
     try:
-        return Path(value)
+        path = Path(value)
     except TypeError:
         raise ValueError("expected a path") from None
+    if "\0" in str(path):
+        raise ValueError("expected a path")
+    return path
 
 
 def _paths(value: Any) -> tuple[Path, ...]:
@@ -126,7 +129,7 @@ def _setting(default: Any, convert: Callable[[Any], Any]) -> Any:
         try:
             return None if value is None and default is None else convert(value)
         except ValueError as error:
-            raise UsageError(f"{field.name} cannot be {value!r}: {error}") from None
+            raise UsageError(f"{field.name} cannot be {value!r:.200}: {error}") from None
 
     return attrs.field(default=default, converter=attrs.Converter(checked, takes_field=True))
 

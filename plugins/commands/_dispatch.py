@@ -1,7 +1,7 @@
 """Finds the command that the arguments name, runs it, and turns what happens into an exit code."""
 
-import os
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,6 @@ Exit codes:
   11 unsolvable     23 time limit      32 internal or plugin error
   12 improper       130 interrupted    34 unsupported feature
 """
-_BROKEN_PIPE = 141
 
 
 def dispatch(invocation: Invocation) -> int:
@@ -64,9 +63,6 @@ def _outcome(invocation: Invocation) -> tuple[int, str | None]:
     except MemoryError:
         return EXIT_CODES["memory-limit"], "out of memory"
     except SystemExit as exit:
-        if isinstance(exit.__context__, BrokenPipeError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-            return _BROKEN_PIPE, None
         return (exit.code or 0, None) if isinstance(exit.code, int | None) else (1, exit.code)
     except Exception as error:
         return _explain(invocation, error)
@@ -107,7 +103,9 @@ class _Commands(click.Group):
         registry = self._invocation.registry
         if cmd_name.startswith("-") or (ctx.resilient_parsing and cmd_name not in registry.names("command")):
             return None
-        plugin = registry.find("command", cmd_name).plugin
+        # What a plugin prints as it loads must not end up in the output of --json.
+        with redirect_stdout(sys.stderr):
+            plugin = registry.find("command", cmd_name).plugin
         self._invocation.command = cmd_name
         with blaming("command", cmd_name):
             command = plugin.factory(registry, parse_options(plugin, {}))
@@ -159,7 +157,8 @@ def _add_shared_options(command: click.Command, invocation: Invocation) -> None:
     def load(_: click.Context, paths: tuple[Path, ...]) -> None:
         for path in paths:
             invocation.plugin_files.append(path)
-            invocation.registry.load_file(path)
+            with redirect_stdout(sys.stderr):
+                invocation.registry.load_file(path)
 
     def show_help(context: click.Context, _: bool) -> None:
         invocation.keep_history = False

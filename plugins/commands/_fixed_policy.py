@@ -23,9 +23,18 @@ class Worth(NamedTuple):
 
 
 class _Following(SSP):
+    """Also the restriction to giving up where the policy does."""
+
     def __init__(self, policy: Policy) -> None:
         self._policy, self._ssp = policy, policy.ssp
+        self._giving_up = set(policy.states[policy.actions < 0].tolist())
         self.cost_shift, self.maximises = policy.ssp.cost_shift, policy.ssp.maximises
+
+    def allows(self, state: int, action: int) -> bool:
+        return True
+
+    def may_give_up(self, state: int) -> bool:
+        return state in self._giving_up
 
     def initial_distribution(self) -> list[tuple[int, float]]:
         return self._ssp.initial_distribution()
@@ -46,10 +55,11 @@ class _Following(SSP):
 
 def worth(policy: Policy, run: Run) -> Worth:
     _check_giving_up(policy, run)
-    ssp = terms.discounted(_Following(policy), run.settings)
+    following = _Following(policy)
+    ssp = terms.discounted(following, run.settings)
     # A plain space keeps an action that loops on its state.
     context = attrs.evolve(
-        run.context(attrs.evolve(policy.objective, restriction=None)),
+        run.context(attrs.evolve(policy.objective, restriction=following if ssp is following else None)),
         ssp=ssp,
         settings=attrs.evolve(run.settings, plain=True),
     )

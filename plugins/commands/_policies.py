@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ssplan.errors import UsageError
+from ssplan.errors import InputError, UsageError
 from ssplan.monitor import Monitor
 from ssplan.plugins.commands._running import start_run
 from ssplan.plugins.commands._settings import FILE, MODEL_SETTINGS, given_settings, parameters
 from ssplan.plugins.commands.invocation import Invocation
-from ssplan.settings import Settings
+from ssplan.settings import Selection, Settings
 
 if TYPE_CHECKING:
     from ssplan.policy import Policy
@@ -40,5 +40,11 @@ def load(invocation: Invocation, values: dict[str, Any], monitor: Monitor) -> "t
         raise UsageError(f"--policy is missing. See 'ssplan {invocation.command} --help'.")
     invocation.inputs = [*(invocation.inputs or ()), path]
     file = policy_file.read_policy(path)
+    named = file.settings.get("dead_ends")
+    if named and "dead_ends" not in given and not given["plugin"]:
+        try:
+            invocation.registry.find("transform", Selection.of(named).name)
+        except UsageError as error:
+            raise InputError(f"{path}: {error}") from None
     run = start_run(invocation, Settings.of(file.settings | given), monitor)
     return run, policy_file.load(file, run)

@@ -1,6 +1,8 @@
 """`ssplan plugins`."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 
 import click
 
@@ -19,8 +21,10 @@ def _plugins(invocation: Invocation, kind: str | None, as_json: bool) -> None:
 
     A plugin takes its options after its name: --heuristic pdb:size=3.
     """
+    with redirect_stdout(sys.stderr):
+        found = invocation.registry.all(kind)
     if as_json:
-        click.echo(json.dumps([describe(item) for item in invocation.registry.all(kind)], indent=2))
+        click.echo(json.dumps([describe(item) for item in found], indent=2))
         return
     formatter = click.HelpFormatter(max_width=110)
     for listed in [kind] if kind else KINDS:

@@ -1,0 +1,119 @@
+import os
+import pty
+import resource
+import signal
+from contextlib import suppress
+
+import pytest
+from command_line import DELIVERY, finish, plugin_file, spawn, start
+
+READY = "print('ready', file=sys.stderr, flush=True)"
+# Ways for a plugin to take for ever: in Python, and in native code.
+STALLS = {
+    "python": f"def estimate(self, state):\n        {READY}\n        while True: pass",
+    "native": f"def estimate(self, state):\n        import hashlib; {READY}\n"
+    "        hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)",
+}
+
+
+@pytest.fixture
+def endless(tmp_path):
+    """Arguments for a search of 2^40 states."""
+    lamps = " ".join(f"l{number}" for number in range(40))
+    (tmp_path / "lamps.pddl").write_text(
+        "(define (domain lamps) (:predicates (on ?x))"
+        " (:action switch :parameters (?x) :effect (probabilistic 0.5 (on ?x))))"
+        f"(define (problem all) (:domain lamps) (:objects {lamps}) (:init) (:goal (forall (?x) (on ?x))))"
+    )
+    return ["solve", tmp_path / "lamps.pddl", "--heuristic", "hmax", "--json"]
+
+
+def check_cut_off(outcome, status, code):
+    result = outcome.json
+    assert (result["status"], outcome.code) == (status, code)
+    assert result["value"] is None
+    assert 1 <= result["lower_bound"] <= 80
+    assert result["statistics"]["generated_states"] > 0
+    assert "Traceback" not in outcome.err
+
+
+def test_time_limit(endless):
+    check_cut_off(spawn(*endless, "--time-limit", 1.5), "time-limit", 23)
+
+
+def test_memory_limit(endless):
+    check_cut_off(spawn(*endless, "--memory-limit", "90M"), "memory-limit", 22)
+
+
+def test_a_failed_allocation_is_the_memory_limit(endless):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
+
+    if "asan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("AddressSanitizer reserves more than the limit")
+    outcome = spawn(*endless, "--heuristic", "zero", preexec_fn=restrict)
+    assert (outcome.json["status"], outcome.code) == ("memory-limit", 22)
+
+
+@pytest.mark.parametrize(
+    ("number", "status", "code"),
+    [
+        (signal.SIGINT, "interrupted", 130),
+        (signal.SIGTERM, "interrupted", 130),
+        (signal.SIGXCPU, "time-limit", 23),
+    ],
+)
+def test_signals_end_a_search(endless, tmp_path, number, status, code):
+    (tmp_path / "tell.py").write_text(
+        "import sys, ssplan\n@ssplan.hookimpl\n"
+        f"def ssplan_progress(progress):\n    if progress.states: {READY}\n"
+    )
+    process = start(*endless, "--plugin", tmp_path / "tell.py", "-q")
+    assert process.stderr.readline() == "ready\n"
+    process.send_signal(number)
+    check_cut_off(finish(process), status, code)
+
+
+@pytest.mark.parametrize("stall", STALLS)
+def test_a_stuck_plugin_is_stopped_and_logged(cli, tmp_path, stall):
+    arguments = ["solve", DELIVERY, "--plugin", plugin_file(tmp_path / "stuck.py", STALLS[stall])]
+    process = start(*arguments, "--heuristic", "mine", "--json")
+    assert process.stderr.readline() == "ready\n"
+    process.send_signal(signal.SIGINT)
+    outcome = finish(process)
+    assert (outcome.json["status"], outcome.code) == ("interrupted", 130)
+    outcome = spawn(*arguments, "--heuristic", "mine", "--json", "--time-limit", 0.7)
+    assert (outcome.json["status"], outcome.code) == ("time-limit", 23)
+    assert [entry["status"] for entry in cli("history", "--json").json] == ["time-limit", "interrupted"]
+
+
+def read_until(descriptor, text):
+    seen = ""
+    with suppress(OSError):
+        while text not in seen:
+            seen += os.read(descriptor, 4096).decode(errors="replace")
+    return seen
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_shows_live_progress(endless, no_color):
+    ours, theirs = pty.openpty()
+    process = start(*endless, "--time-limit", 20, stderr=theirs, env={"TERM": "xterm", "NO_COLOR": no_color})
+    os.close(theirs)
+    shown = read_until(ours, " states, estimate")
+    process.send_signal(signal.SIGINT)
+    shown += read_until(ours, "the end")
+    os.close(ours)
+    assert finish(process).json["status"] == "interrupted"
+    assert " MB" in shown
+    assert "\x1b[?25h" in shown  # the cursor is back
+    assert ("\x1b[36m" in shown) != bool(no_color)
+
+
+def test_a_pipe_gets_plain_progress_lines(endless):
+    process = start(*endless, "--time-limit", 20)
+    line = process.stderr.readline()
+    process.terminate()
+    finish(process)
+    assert " MB" in line
+    assert "\x1b" not in line
