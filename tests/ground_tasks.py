@@ -1,12 +1,32 @@
 """Random ground tasks with everything that the format allows, and their exact values."""
 
+import itertools
 import math
 import random
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from ppddl_tasks import Generator
 from scipy.optimize import linprog
 
+from ssplan.context import Context
+from ssplan.ground import GroundSSP
+from ssplan.objective import Objective
+from ssplan.registry import Registry
+from ssplan.run import Run
+from ssplan.settings import Settings
+from ssplan.source import Source
 from ssplan.task import TRUE, Effects, Formulas, GroundTask, Ragged
+
+OBJECTIVES = {
+    "penalty": Objective(name="penalty", give_up_cost=500),
+    "small penalty": Objective(name="penalty", give_up_cost=2.5),
+    "large penalty": Objective(name="penalty", give_up_cost=1e7),
+    "avoid": Objective(name="avoid"),
+    "max-prob": Objective(name="max-prob", cost_scale=0, give_up_cost=1),
+}
+_REGISTRY = Registry()
 
 
 class _Generator:
@@ -96,10 +116,12 @@ def random_ground_task(seed):
     return _Generator(seed).task()
 
 
-def state_space(ssp):
-    """The transitions of every reachable state; None for a goal."""
+def state_space(ssp, most=math.inf):
+    """The transitions of every reachable state; None for a goal. None if there are more than `most` states."""
     space, pending = {}, [state for state, _ in ssp.initial_distribution()]
     while pending:
+        if len(space) > most:
+            return None
         state = pending.pop()
         if state not in space:
             space[state] = None if ssp.is_goal(state) else ssp.transitions(state)
@@ -138,3 +160,46 @@ def exact_values(space, objective):
     bounds = [(0, 0 if space[state] is None else objective.give_up_cost) for state in columns]
     values = linprog(-np.ones(len(columns)), rows, costs, bounds=bounds).x if columns else []
     return dict.fromkeys(space, math.inf) | dict(zip(columns, values, strict=True))
+
+
+class Solved(NamedTuple):
+    context: Context
+    values: dict
+    """Of the reachable states that are no goals."""
+    hopeful: set
+    """The states that can reach a goal."""
+    seed: int
+
+
+def _solved(ssp, seed, objective):
+    space = state_space(ssp)
+    values = exact_values(space, OBJECTIVES[objective])
+    open_values = {state: value for state, value in values.items() if space[state] is not None}
+    context = Context(ssp, OBJECTIVES[objective], registry=_REGISTRY)
+    return Solved(context, open_values, reaching_goal(space), seed)
+
+
+@cache
+def solved_task(seed, objective):
+    return _solved(GroundSSP(random_ground_task(seed)), seed, objective)
+
+
+@cache
+def _ppddl_ssp(seed):
+    for attempt in itertools.count(100 * seed):
+        ssp = Run(Settings(costs="total-cost"), _REGISTRY).read(Source(problem=Generator(attempt).text()))
+        space = state_space(ssp, most=200)
+        if space is not None and len(space) > 3:
+            return ssp
+    return None
+
+
+@cache
+def solved_ppddl_task(seed, objective):
+    return _solved(_ppddl_ssp(seed), seed, objective)
+
+
+def assert_lower_bound(estimate, solved, state):
+    cap = solved.context.objective.give_up_cost
+    assert 0 <= min(estimate, cap) <= solved.values[state] * (1 + 1e-11) + 1e-11, (solved.seed, state)
+    assert estimate < math.inf or cap == math.inf or state not in solved.hopeful, (solved.seed, state)

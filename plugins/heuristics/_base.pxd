@@ -8,10 +8,12 @@ from ssplan.monitor cimport Monitor
 # Computes lower bounds from facts alone, so that one heuristic can combine several.
 cdef class Estimator:
     cdef Monitor monitor
+    cdef double give_up_cost
     cdef readonly Py_ssize_t work  # all that it has spent so far, in the units of `tick`
 
     cdef double bound(self, const int* facts) except -1
     cdef double quick_bound(self, const int* facts) except -1
+    cdef double rounded_up(self, double value) noexcept
     cdef int spend(self, Py_ssize_t work) except -1
 
 

@@ -1,5 +1,8 @@
 """What the heuristics on ground tasks have in common."""
 
+import numpy as np
+
+from ssplan.containers cimport doubles_of, ints_of
 from ssplan.monitor cimport tick
 
 
@@ -7,7 +10,7 @@ cdef class Estimator:
     """Is built from a `Context`, for its task and objective."""
 
     def __init__(self, context):
-        self.monitor = context.monitor
+        self.monitor, self.give_up_cost = context.monitor, context.objective.give_up_cost
 
     cdef double bound(self, const int* facts) except -1:
         """The estimate for the state in which each variable has the given fact."""
@@ -17,9 +20,23 @@ cdef class Estimator:
         """An estimate that costs little more than reading the facts."""
         return 0
 
+    cdef double rounded_up(self, double value) noexcept:
+        """Otherwise margins for rounding would keep a solver from ever giving up on the heuristic's word."""
+        return max(value, self.give_up_cost) if value >= self.give_up_cost * (1 - 5e-13) else value
+
     cdef int spend(self, Py_ssize_t work) except -1:
         self.work += work
         return tick(self.monitor, work)
+
+    def values(self, states):
+        """The estimate for each row of facts."""
+        result = np.empty(len(states))
+        cdef const int* facts = ints_of(states)
+        cdef double* values = doubles_of(result)
+        cdef Py_ssize_t index, width = states.shape[1]
+        for index in range(len(states)):
+            values[index] = self.bound(facts + index * width)
+        return result
 
     def counters(self):
         return {}

@@ -12,7 +12,7 @@ from libc.math cimport INFINITY
 
 import numpy as np
 
-from ssplan.containers cimport Array
+from ssplan.containers cimport Array, doubles_of
 from ssplan.plugins.heuristics._base cimport Estimator
 from ssplan.plugins.heuristics._operators cimport Assignment, Operators
 from ssplan.plugins.heuristics._structure cimport Structure
@@ -70,8 +70,8 @@ cdef Matrix _changes_by_value(Operators operators):
     return by_action.flipped(operators.sizes[0])
 
 
-cdef tuple _program(Structure structure, objective):
-    """The program, with a row for each fact, and the goal facts that it demands."""
+cdef tuple _rows(Structure structure, objective):
+    """A row for each fact, over the actions and then giving up; and the goal facts that the rows demand."""
     task = structure.task
     cdef Matrix rows = Matrix(), changes
     cdef Operators operators
@@ -95,29 +95,31 @@ cdef tuple _program(Structure structure, objective):
             if may_give_up and fact in goals:
                 rows.put(task.action_count, 1)
             rows.close()
-    costs = np.append(task.minimum_costs * objective.cost_scale, objective.give_up_cost)
-    return Program(rows, costs, sorted(goals), structure.monitor), sorted(goals)
+    return rows, sorted(goals)
 
 
 @cython.final
 cdef class OperatorCounting(Estimator):
     cdef DualSimplex simplex
+    cdef Matrix changes
+    cdef object costs
     cdef Array[int] rows  # by fact; -1 if it has none
     cdef Array[int] variables  # those with a row
     cdef Array[int] held  # for each of them, the row of its fact in the last state
     cdef int goal_count  # the goals have the first rows
-    cdef double goal_potential, give_up_cost
+    cdef double goal_potential
     cdef Estimator dead_ends
     cdef int patience
 
     def __init__(self, context, Structure structure, Estimator dead_ends=None):
         """`dead_ends` is asked first, until it has found nothing many times in a row."""
         super().__init__(context)
-        self.give_up_cost = context.objective.give_up_cost
         self.dead_ends, self.patience = dead_ends, FRUITLESS_CALLS
-        cdef Program program
         cdef int fact, row, variable
-        program, goals = _program(structure, context.objective)
+        self.changes, goals = _rows(structure, context.objective)
+        self.costs = np.append(context.task.minimum_costs * context.objective.cost_scale, self.give_up_cost)
+        cdef Program program = Program(self.changes, self.costs, goals, self.monitor)
+        self.work = self.changes.items.size
         self.simplex = DualSimplex(program, self.monitor)
         self.goal_count = len(goals)
         for row in range(self.goal_count):
@@ -146,14 +148,17 @@ cdef class OperatorCounting(Estimator):
                 if row >= 0:
                     self.simplex.set_demand(row, (row < self.goal_count) - 1)
                 self.held[index] = row
+        return self.solve()
+
+    cdef double solve(self) except -1:
         cdef double value = self.simplex.solve()
+        cdef int row
         self.goal_potential = -self.simplex.margin
         for row in range(self.goal_count):
             self.goal_potential += self.simplex.duals[row]
         self.spend(self.simplex.work + self.variables.size // 8)
         self.simplex.work = 0
-        # Otherwise the margin for rounding would keep a solver from ever giving up on the heuristic's word.
-        return self.give_up_cost if value >= self.give_up_cost * (1 - 5e-13) else value
+        return self.rounded_up(value)
 
     cdef double quick_bound(self, const int* facts) except -1:
         """The last solve's duals, which are feasible in every state, as a potential function."""
@@ -164,6 +169,33 @@ cdef class OperatorCounting(Estimator):
             if row >= 0:
                 value -= self.simplex.duals[row]
         return max(value, 0.0)
+
+    def potentials(self, weights):
+        """The duals that are best for a mixture of states, in which each fact has the given weight.
+
+        Returns a constant, what each fact adds to it, and what that leaves of each action's cost.
+        """
+        cdef const double* held = doubles_of(weights)
+        cdef int fact, entry, row
+        for fact in range(self.rows.size):
+            row = self.rows[fact]
+            if row >= 0:
+                self.simplex.set_demand(row, (row < self.goal_count) - held[fact])
+        self.solve()
+        for row in range(self.simplex.duals.size):
+            self.simplex.set_demand(row, row < self.goal_count)
+        self.held.assign(self.variables.size, -1)
+
+        by_fact, remaining = np.zeros(self.rows.size), self.costs.copy()
+        cdef double* potentials = doubles_of(by_fact)
+        cdef double* costs = doubles_of(remaining)
+        for fact in range(self.rows.size):
+            if self.rows[fact] >= 0 and self.simplex.duals[self.rows[fact]] > 0:
+                potentials[fact] = -self.simplex.duals[self.rows[fact]]
+                for entry in range(self.changes.starts[fact], self.changes.starts[fact + 1]):
+                    costs[self.changes.items[entry]] += potentials[fact] * self.changes.values[entry]
+        self.spend(500 + self.changes.items.size // 8)
+        return self.goal_potential, by_fact, np.maximum(remaining[:-1], 0)
 
     def counters(self):
         rows, columns = self.simplex.program.shape

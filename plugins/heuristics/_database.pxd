@@ -13,5 +13,6 @@ cdef class Database:
     cdef Array[double] values  # by state
     cdef Array[int] choices  # by state: where its best transition starts; -1 in a goal or to give up
 
-    cdef int _solve(self, double overshoot) except -1
+    cdef int _solve(self, int component, char* stale, double overshoot) except -1
+    cdef void _leap(self, int component, const double* history, char* stale) noexcept
     cdef inline bint _improve(self, int state, double overshoot) noexcept

@@ -7,18 +7,24 @@ it is expected to bring. Values with that property are lower bounds however they
 """
 
 cimport cython
-from libc.math cimport INFINITY, nextafter
+from libc.math cimport INFINITY, fabs, nextafter
 
 import numpy as np
 
 from ssplan.containers cimport doubles_of, ints_of
 from ssplan.plugins.heuristics._operators cimport Operators
 from ssplan.plugins.heuristics._projection cimport outcome_count
-from ssplan.plugins.shared.lists cimport IntLists, first, last, length, members
+from ssplan.plugins.shared.lists cimport IntLists, every, first, last, length, members
+
+from ssplan.plugins.heuristics._combination import Table
 
 # Where values fall slowly, the overshoot grows after this many sweeps. That weakens them but ends the loop.
 cdef int EXACT_SWEEPS = 200
 cdef double OVERSHOOT_GROWTH = 1.1
+# Leaps start after so many sweeps. One that goes too far only weakens the values.
+cdef int PLAIN_SWEEPS = 3
+cdef double UNEVENNESS = 0.003
+cdef double LEAP = 0.95
 
 
 @cython.final
@@ -39,36 +45,61 @@ cdef class Database:
         projection.task.spend(100 + operators.actions.size // 3 + projection.state_count // 4)
         for state in range(projection.state_count):
             self.values.push(0 if projection.is_goal[state] else dead_value)
-        for state in projection.living.data[:projection.living.size]:
+        for state in every(projection.components):
             self.values[state] = cap
         self.choices.assign(projection.state_count, -1)
-        self._solve(overshoot)
+        cdef Array[char] stale
+        stale.assign(projection.state_count, True)
+        for index in range(projection.components.count):
+            self._solve(index, stale.data, overshoot)
 
-    cdef int _solve(self, double overshoot) except -1:
+    cdef int _solve(self, int component, char* stale, double overshoot) except -1:
         cdef Projection projection = self.projection
         cdef IntLists predecessors = projection.predecessors, transitions = projection.transitions
-        cdef Array[char] stale
-        cdef int state, parent, sweeps = 0
+        cdef int state, parent, sweeps = 0, size = length(projection.components, component)
+        cdef Array[double] history
         cdef Py_ssize_t work
         cdef bint changed = True
-        stale.assign(projection.state_count, True)
         while changed:
-            changed, work = False, projection.living.size // 8
-            for state in projection.living.data[:projection.living.size]:
+            changed, work = False, size // 8
+            for state in members(projection.components, component):
                 if not stale[state]:
                     continue
                 stale[state] = False
-                work += 1 + length(transitions, state) // 5
-                if self._improve(state, overshoot):
+                work += 2 + length(transitions, state) // 4
+                if self._improve(state, overshoot) and size > 1:
                     changed = True
                     work += 2 + length(predecessors, state) // 8
                     for parent in members(predecessors, state):
                         stale[parent] = True
-            projection.task.spend(work)
             sweeps += 1
+            if sweeps > PLAIN_SWEEPS:
+                for state in members(projection.components, component):
+                    history.push(self.values[state])
+                work += size // 4
+            if history.size == 4 * size:
+                self._leap(component, history.data, stale)
+                history.clear()
             if sweeps > EXACT_SWEEPS:
                 overshoot *= OVERSHOOT_GROWTH
+            projection.task.spend(work)
         return 0
+
+    cdef void _leap(self, int component, const double* history, char* stale) noexcept:
+        """Where the last three falls of a value shrank evenly, takes most of what is to come at once."""
+        cdef int state, parent, size = length(self.projection.components, component)
+        cdef double early, middle, late, ratio
+        for state in members(self.projection.components, component):
+            early, middle = history[0] - history[size], history[size] - history[2 * size]
+            late = history[2 * size] - history[3 * size]
+            history += 1
+            if not early > middle > late > 0:
+                continue
+            ratio = late / middle
+            if fabs(ratio - middle / early) < UNEVENNESS * (1 - ratio) * (1 - ratio):
+                self.values[state] = max(self.values[state] - LEAP * late * ratio / (1 - ratio), 0.0)
+                for parent in members(self.projection.predecessors, state):
+                    stale[parent] = True
 
     cdef inline bint _improve(self, int state, double overshoot) noexcept:
         """Works on differences of values, so that even a fall far below their rounding is seen."""
@@ -116,6 +147,18 @@ cdef class Database:
         cdef int state = self.projection.state_of(ints_of(facts))
         return self.values[state] if state >= 0 else 0.0
 
+    def mean_value(self, states):
+        """The mean of `value` over rows of facts."""
+        cdef const int* facts = ints_of(states)
+        cdef Py_ssize_t index, count = len(states), width = states.shape[1]
+        cdef double total = 0
+        cdef int state
+        for index in range(count):
+            state = self.projection.state_of(facts + index * width)
+            total += self.values[state] if state >= 0 else 0
+        self.projection.task.spend(count)
+        return total / count
+
     def largest_value(self):
         """The largest finite value, which is all that these values need of the cost of giving up."""
         cdef double value, largest = 0
@@ -123,6 +166,35 @@ cdef class Database:
             if largest < value < INFINITY:
                 largest = value
         return largest
+
+    def needed_penalty(self):
+        """The least cost of giving up, in dead ends too, under which the other states keep their values."""
+        cdef Projection projection = self.projection
+        cdef Operators operators = projection.operators
+        cdef const int* transition
+        cdef Array[char] is_dead
+        cdef int state, operator, index
+        cdef double needed = 0, shortfall, risk, probability
+        for state in range(projection.state_count):
+            is_dead.push(not projection.is_goal[state])
+        for state in every(projection.components):
+            is_dead[state], needed = False, max(needed, self.values[state])
+        for state in every(projection.components):
+            transition = first(projection.transitions, state)
+            projection.task.spend(1 + length(projection.transitions, state) // 4)
+            while transition < last(projection.transitions, state):
+                operator, risk = transition[0], 0
+                shortfall = -self.operator_costs[operator]
+                for index in range(outcome_count(operators, operator)):
+                    probability = operators.probabilities[operators.outcome_starts[operator] + index]
+                    if is_dead[transition[1 + index]]:
+                        risk += probability
+                    else:
+                        shortfall += probability * (self.values[state] - self.values[transition[1 + index]])
+                if risk > 0:
+                    needed = max(needed, self.values[state] + shortfall / risk)
+                transition += 1 + outcome_count(operators, operator)
+        return needed
 
     def saturate(self, costs):
         """Takes from `costs` what these values need of them (Klößner et al., ICAPS 2022).
@@ -156,14 +228,13 @@ cdef class Database:
             action_costs[operators.actions[index]] = max(action_costs[operators.actions[index]] - fall, 0.0)
 
     def table(self):
-        """The values by rank: infinity in a dead end, and minus infinity where nothing is known."""
         cdef Projection projection = self.projection
         result = np.full(projection.table_size, -INFINITY)
         cdef double* table = doubles_of(result)
         cdef int state
         for state in range(projection.state_count):
             table[projection.ranks[state]] = 0 if projection.is_goal[state] else INFINITY
-        for state in projection.living.data[:projection.living.size]:
+        for state in every(projection.components):
             table[projection.ranks[state]] = self.values[state]
         projection.task.spend(200 + projection.table_size // 4)
-        return result
+        return Table(projection.pattern, result)

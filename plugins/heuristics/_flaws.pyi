@@ -7,5 +7,11 @@ from ssplan.task import Floats, Ints
 class FlawFinder:
     def __init__(self, task: Structure, seed: int) -> None: ...
     def find(
-        self, database: Database, costs: Floats, start: Ints, ignored: Iterable[int]
+        self,
+        database: Database,
+        costs: Floats,
+        start: Ints,
+        ignored: Iterable[int],
+        goals: Iterable[int],
+        only_goals: bool,
     ) -> dict[int, int]: ...

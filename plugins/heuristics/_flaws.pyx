@@ -22,16 +22,17 @@ cdef int MAX_STEPS = 300
 cdef class FlawFinder:
     cdef Structure task
     cdef uint64_t generator
-    cdef Array[int] facts, flaws, pending, added, deleted
+    cdef Array[int] facts, flaws, goals, pending, added, deleted
     cdef Array[char] ignored
 
     def __init__(self, Structure task, seed):
         self.task, self.generator = task, seed % 2**64
 
-    def find(self, Database database, costs, start, ignored):
+    def find(self, Database database, costs, start, ignored, goals, bint only_goals):
         """Runs the policy from the facts `start`. Returns how often each variable was the first to stop it.
 
-        The variables in `ignored` stop nothing. The key -1 counts the runs that reach the pattern's goal.
+        The variables in `ignored` stop nothing. In the pattern's goal, unmet `goals` stop a run, and
+        with `only_goals` nothing else does.
         """
         cdef Operators operators = database.projection.operators
         cdef IntLists behind = operators.cases.transposed(operators.count)
@@ -39,6 +40,12 @@ cdef class FlawFinder:
         self.ignored.assign(self.task.variable_count, False)
         for variable in (*ignored, *database.projection.pattern):
             self.ignored[variable] = True
+        self.goals.clear()
+        for variable in goals:
+            if not self.ignored[variable]:
+                self.goals.push(variable)
+        if only_goals and self.goals.size:
+            self.ignored.assign(self.task.variable_count, True)
         counts = {}
         for _run in range(RUNS):
             self.load(ints_of(start))
@@ -63,7 +70,7 @@ cdef class FlawFinder:
         self.flaws.clear()
         for _step in range(MAX_STEPS):
             if state >= 0 and projection.is_goal[state]:
-                self.flaws.push(-1)
+                return self.list_unmet_goals()
             if state < 0 or database.choices[state] < 0:
                 return 0
             transition = &projection.transitions.items[database.choices[state]]
@@ -82,6 +89,16 @@ cdef class FlawFinder:
                     if not self.ignored[index]:
                         self.flaws.push(index)
                 return 0
+        return 0
+
+    cdef int list_unmet_goals(self) except -1:
+        cdef Structure task = self.task
+        cdef bint formula_holds = self.holds(task.task.goal_formula)
+        cdef int variable
+        for variable in self.goals.data[:self.goals.size]:
+            value = self.facts[variable] - task.variable_starts[variable]
+            if task.goal_values.get(variable, value if formula_holds else -1) != value:
+                self.flaws.push(variable)
         return 0
 
     cdef int choose(self, Database database, IntLists behind, int operator, const double* costs) except -1:

@@ -2,12 +2,13 @@
 
 import math
 
+import numpy as np
+
 from ssplan.context import Context
+from ssplan.plugins.heuristics._combination import Combination, Table
 from ssplan.plugins.heuristics._database import Database
 from ssplan.plugins.heuristics._projection import Projection
 from ssplan.task import Floats
-
-Pattern = tuple[int, ...]
 
 # Where a run may not give up, value iteration starts from this many times the dearest action.
 _CEILING = 1e9
@@ -16,17 +17,13 @@ _OVERSHOOT = 1e-9
 
 
 class Partition:
-    """Pattern databases whose values may be added, because each took only what the earlier ones left.
-
-    A *summand* uses up its share. The *rivals* all have what the summands leave, so only the largest counts.
-    """
+    """Tables whose values may be added, because each took only what the earlier ones left."""
 
     def __init__(self, context: Context) -> None:
-        objective = context.objective
+        objective, self._task = context.objective, context.task
         self.costs: Floats = context.task.minimum_costs * objective.cost_scale
         self.penalty = objective.give_up_cost
-        self.summands: list[tuple[Pattern, Floats]] = []
-        self.rivals: list[tuple[Pattern, Floats]] = []
+        self.combination = Combination()
         unit = min(self.costs.min(where=self.costs > 0, initial=1.0), self.penalty)
         self._overshoot = _OVERSHOOT * unit
         self._ceiling = _CEILING * self.costs.max(initial=0.0)
@@ -37,11 +34,18 @@ class Partition:
         cap = penalty if penalty < math.inf else self._ceiling
         return Database(projection, self.costs, cap, penalty, self._overshoot)
 
-    def add_summand(self, database: Database) -> None:
-        assert not self.rivals, "the rivals have the remaining costs"
+    def add(self, database: Database) -> None:
         database.saturate(self.costs)
         self.penalty = max(self.penalty - database.largest_value(), 0.0)
-        self.summands.append((database.projection.pattern, database.table()))
+        self.combination.summands.append(database.table())
 
-    def add_rival(self, database: Database) -> None:
-        self.rivals.append((database.projection.pattern, database.table()))
+    def start_with(self, constant: float, potentials: Floats, remaining_costs: Floats) -> None:
+        """Makes the first summand a function that adds a potential for each fact to `constant`."""
+        summands, starts = self.combination.summands, self._task.variable_starts
+        assert not summands, "potentials are found under the whole costs"
+        summands.append(Table((), np.array([constant])))
+        for variable in sorted(set(self._task.fact_variables[potentials != 0].tolist())):
+            summands.append(Table((variable,), potentials[starts[variable] : starts[variable + 1]]))
+        largest = constant + sum(table.values.max() for table in summands[1:])
+        self.costs = remaining_costs
+        self.penalty = max(self.penalty - max(largest, 0.0), 0.0)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from ssplan.context import Context
+from ssplan.plugins.heuristics._combination import Pattern
+from ssplan.plugins.heuristics._mutexes import Mutexes
 from ssplan.plugins.heuristics._operators import TooLarge
-from ssplan.plugins.heuristics._partition import Pattern
 from ssplan.plugins.heuristics._projection import Projection
 from ssplan.plugins.heuristics._structure import Structure
 
@@ -36,9 +37,11 @@ def systematic(structure: Structure, size: int) -> Iterator[Pattern]:
         layer = list(larger)
 
 
-def project(context: Context, structure: Structure, pattern: Pattern, allowance: int) -> Projection | None:
+def project(
+    context: Context, structure: Structure, pattern: Pattern, allowance: int, mutexes: Mutexes | None = None
+) -> Projection | None:
     """None if that takes more work than `allowance`."""
     try:
-        return Projection(structure, pattern, allowance, context.objective.give_up_cost == math.inf)
+        return Projection(structure, pattern, allowance, context.objective.give_up_cost == math.inf, mutexes)
     except TooLarge:
         return None

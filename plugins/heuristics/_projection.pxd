@@ -18,13 +18,15 @@ cdef class Projection:
     cdef Operators operators
     cdef Array[int] strides  # by place: a state's rank is the sum of its values times these
     cdef Array[int] ranks  # by state
-    cdef Array[int] states  # by rank; -1 if it cannot be reached
+    cdef Array[int] states  # by rank; negative if it cannot be reached
     cdef Array[char] is_goal
 
     # By state, one transition after another: its operator, then a successor for each outcome.
     cdef IntLists transitions
     cdef IntLists predecessors
-    cdef Array[int] living  # the states that are no goals and can reach one, nearest first
+    # The states that are no goals and can reach one, by strongly connected component. A component comes
+    # after all that it leads to, and has the states nearest to a goal first.
+    cdef IntLists components
 
     cdef int state_of(self, const int* facts) noexcept
 

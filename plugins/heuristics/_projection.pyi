@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 
+from ssplan.plugins.heuristics._mutexes import Mutexes
 from ssplan.plugins.heuristics._structure import Structure
 
 class Projection:
@@ -13,4 +14,11 @@ class Projection:
     def size(self) -> int: ...
     @property
     def has_dead_ends(self) -> bool: ...
-    def __init__(self, task: Structure, pattern: Iterable[int], allowance: int, surely: bool) -> None: ...
+    def __init__(
+        self,
+        task: Structure,
+        pattern: Iterable[int],
+        allowance: int,
+        surely: bool,
+        mutexes: Mutexes | None = None,
+    ) -> None: ...

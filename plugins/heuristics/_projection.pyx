@@ -3,6 +3,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from ssplan.plugins.heuristics._mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics._operators cimport Assignment
 from ssplan.plugins.heuristics._structure cimport NO
 from ssplan.plugins.shared.lists cimport first, last, length, members
@@ -14,6 +15,7 @@ from ssplan.plugins.heuristics._operators import TooLarge
 cdef extern from *:
     int __builtin_ctzll(uint64_t)
 
+cdef int IMPOSSIBLE = -2  # in `states`
 cdef Py_ssize_t MAX_TABLE_SIZE = 1 << 22
 cdef Py_ssize_t MAX_ITEMS = 1 << 24  # of the transitions, and of the operators' bit sets
 
@@ -22,10 +24,11 @@ cdef Py_ssize_t MAX_ITEMS = 1 << 24  # of the transitions, and of the operators'
 cdef class Projection:
     """Raises `TooLarge` once it has taken more work than `allowance`.
 
-    With `surely`, a state counts as able to reach a goal only if some policy is sure to.
+    With `surely`, a state counts as able to reach a goal only if some policy is sure to. With `mutexes`,
+    a transition that may lead to an impossible state is left out.
     """
 
-    def __init__(self, Structure task, pattern, Py_ssize_t allowance, bint surely):
+    def __init__(self, Structure task, pattern, Py_ssize_t allowance, bint surely, Mutexes mutexes=None):
         cdef Py_ssize_t size = 1, work_limit = task.work + allowance
         cdef int variable
         self.task, self.pattern = task, tuple(pattern)
@@ -38,7 +41,7 @@ cdef class Projection:
         task.spend(300 + size // 8)
         self.operators = Operators(task, self.pattern, allowance)
         self.states.assign(size, -1)
-        _Explorer(self).explore(work_limit)
+        _Explorer(self, mutexes).explore(work_limit)
         self.state_count = self.ranks.size
         _find_living(self, surely)
 
@@ -61,18 +64,20 @@ cdef class _Explorer:
 
     cdef Projection projection
     cdef Operators operators
+    cdef Mutexes mutexes
     cdef Py_ssize_t words
     cdef Array[uint64_t] allowing, applicable
-    cdef Array[int] first_sets, values, goal_values, facts, forgettable, last_parents
+    cdef Array[int] first_sets, values, goal_values, facts, forgettable, last_parents, tested
     cdef IntLists successors
     cdef int goal_formula
 
-    def __init__(self, Projection projection):
-        self.projection, self.operators = projection, projection.operators
+    def __init__(self, Projection projection, Mutexes mutexes):
+        self.projection, self.operators, self.mutexes = projection, projection.operators, mutexes
         self.successors = IntLists()
         task = projection.task.task
         cdef Py_ssize_t places = len(projection.pattern)
         self.values.assign(places, 0)
+        self.tested.assign(places, 0)
         self.index_operators()
         self.goal_values.assign(places, -1)
         self.goal_formula = task.goal_formula
@@ -178,20 +183,43 @@ cdef class _Explorer:
     cdef inline int apply(self, int state, int operator) except -1:
         cdef int outcome, index, rank, successor
         cdef Assignment change
-        cdef const int* outcome_starts = self.operators.outcome_starts.data
-        cdef const int* change_starts = self.operators.change_starts.data
-        self.projection.transitions.items.push(operator)
-        for outcome in range(outcome_starts[operator], outcome_starts[operator + 1]):
+        cdef const int* change_starts = &self.operators.change_starts[self.operators.outcome_starts[operator]]
+        cdef int start = self.projection.transitions.items.size
+        cdef int count = outcome_count(self.operators, operator)
+        cdef int* transition = self.projection.transitions.items.extend(1 + count)
+        transition[0] = operator
+        for outcome in range(count):
             rank = self.projection.ranks[state]
             for index in range(change_starts[outcome], change_starts[outcome + 1]):
                 change = self.operators.changes[index]
                 rank += (change.value - self.values[change.place]) * self.projection.strides[change.place]
-            successor = self.number(rank)
-            self.projection.transitions.items.push(successor)
+            if self.projection.states[rank] < 0 and not self.is_possible(rank):
+                self.projection.transitions.items.size = start
+                return 0
+            transition[1 + outcome] = rank
+        for outcome in range(count):
+            successor = transition[1 + outcome] = self.number(transition[1 + outcome])
             if successor != state and self.last_parents[successor] != state:
                 self.last_parents[successor] = state
                 self.successors.items.push(successor)
         return 0
+
+    cdef bint is_possible(self, int rank) noexcept:
+        if self.mutexes is None:
+            return True
+        if self.projection.states[rank] == IMPOSSIBLE:
+            return False
+        cdef int place, other, rest = rank
+        cdef int* facts = self.tested.data
+        for place in range(self.values.size):
+            facts[place] = self.projection.task.variable_starts[self.operators.variables[place]]
+            facts[place] += rest % self.operators.sizes[place]
+            rest //= self.operators.sizes[place]
+            for other in range(place + 1):
+                if not compatible(self.mutexes, facts[place], facts[other]):
+                    self.projection.states[rank] = IMPOSSIBLE
+                    return False
+        return True
 
 
 cdef int _find_living(Projection projection, bint surely) except -1:
@@ -224,9 +252,53 @@ cdef int _find_living(Projection projection, bint surely) except -1:
         previous = queue.size
         allowed.swap(found)
     projection.has_dead_ends = queue.size < projection.state_count
-    for state in queue.data[goals:queue.size]:
-        projection.living.push(state)
+    projection.task.spend(2 * queue.size + projection.predecessors.items.size // 3)
+    projection.components = _components(projection.predecessors, queue.data + goals, queue.size - goals)
     return 0
+
+
+cdef struct Frame:
+    int state
+    int number  # in the order of discovery
+    int* next
+
+
+cdef IntLists _components(IntLists predecessors, const int* states, int count):
+    """Tarjan's algorithm on the given states, whose order is kept within each component."""
+    cdef Array[int] marks, open_states  # a mark is 0 at first, then a low link, and at last ~component
+    cdef Array[Frame] path
+    cdef int root, state, other, found = 0, discovered = 0
+    marks.assign(predecessors.count, -1)
+    for root in states[:count]:
+        marks[root] = 0
+    for root in states[:count]:
+        other = root
+        while marks[other] == 0 or path.size:
+            if marks[other] == 0:
+                discovered += 1
+                marks[other] = discovered
+                open_states.push(other)
+                path.push(Frame(other, discovered, first(predecessors, other)))
+            state = path.back().state
+            if 0 < marks[other] < marks[state]:
+                marks[state] = marks[other]
+            if path.back().next < last(predecessors, state):
+                other = path.back().next[0]
+                path[path.size - 1].next += 1
+                continue
+            other = state
+            if path.pop().number == marks[state]:
+                while marks[state] > 0:
+                    marks[open_states.pop()] = ~found
+                found += 1
+    cdef IntLists homes = IntLists()
+    for state in states[:count]:
+        homes.items.push(found - 1 - ~marks[state])
+        homes.close()
+    cdef IntLists result = homes.transposed(found)
+    for other in range(count):
+        result.items[other] = states[result.items[other]]
+    return result
 
 
 cdef bint _leads_safely(Projection projection, int state, int target, const char* allowed) noexcept:

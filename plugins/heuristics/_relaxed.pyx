@@ -20,8 +20,7 @@ cdef class _RelaxedEstimator(Estimator):
         self.exploration = Exploration(self.task)
 
     cdef double report(self, double value) except -1:
-        self.spend(self.exploration.work + self.task.operator_count // 32 + 5)
-        self.exploration.work = 0
+        self.spend(self.exploration.take_work())
         return value
 
 

@@ -1,15 +1,19 @@
-"""Systematic pattern databases, added by cost partitioning."""
+"""Systematic pattern databases, added where no action changes two of them."""
 
 import math
+from collections.abc import Iterator
 
 import attrs
+import numpy as np
 
 from ssplan import log
 from ssplan.context import Context
 from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin, option
+from ssplan.plugins.heuristics._additive import additive_sets
 from ssplan.plugins.heuristics._base import TaskHeuristic
+from ssplan.plugins.heuristics._combination import Combination, Pattern, Table
 from ssplan.plugins.heuristics._partition import Partition
 from ssplan.plugins.heuristics._patterns import project, systematic
 from ssplan.plugins.heuristics._projection import Projection
@@ -17,8 +21,6 @@ from ssplan.plugins.heuristics._structure import Structure
 from ssplan.plugins.heuristics._tables import Tables
 
 _WORK_OF_ONE_EFFORT = 20_000_000
-# A pattern with dead ends would use up all of the penalty that it is offered, so it is offered little.
-_FEWEST_SHARES = 8
 
 
 @attrs.frozen
@@ -31,45 +33,53 @@ class Options:
     )
 
 
-def _projections(context: Context, options: Options) -> list[Projection]:
-    structure = Structure(context.task, context.monitor)
+def _projections(context: Context, structure: Structure, options: Options) -> Iterator[Projection]:
     allowance = min(options.effort * _WORK_OF_ONE_EFFORT, 1 << 50)
-    limit = structure.work + allowance
-    projections: list[Projection] = []
-    for pattern in systematic(structure, options.size):
+    limit = structure.work + 2 * allowance
+    for count, pattern in enumerate(systematic(structure, options.size)):
         if structure.work > limit and len(pattern) > 1:
-            log.info(f"pdb: stopped after {len(projections)} patterns; raise 'effort' for more")
-            break
+            log.info(f"pdb: stopped after {count} patterns; raise 'effort' for more")
+            return
         if (projection := project(context, structure, pattern, allowance)) is not None:
-            projections.append(projection)
-    return projections
+            yield projection
 
 
-def _partition(context: Context, projections: list[Projection]) -> Partition:
-    """Adds up the projections in their order, and gives those with dead ends what is left as well."""
-    partition = Partition(context)
-    risky = [item for item in projections if item.has_dead_ends] if partition.penalty < math.inf else []
-    shares = max(len(risky), _FEWEST_SHARES)
-    for projection in projections:
-        database = partition.solve(projection, 1 / shares if projection.has_dead_ends else 1)
-        if database.largest_value() > 0:
-            partition.add_summand(database)
-    for projection in risky:
-        partition.add_rival(partition.solve(projection))
-    return partition
+def _adds_nothing(table: Table, singles: dict[Pattern, Table], sizes: list[int]) -> bool:
+    """Whether the table of one of the pattern's variables is as good everywhere."""
+    for place, variable in enumerate(table.pattern):
+        if len(table.pattern) > 1 and (variable,) in singles:
+            stride = math.prod(sizes[other] for other in table.pattern[:place])
+            single = singles[variable,].values[:, None]
+            if (table.values.reshape(-1, len(single), stride) <= single * (1 + 1e-7)).all():
+                return True
+    return False
+
+
+def _combine(members: list[tuple[Table, float]], penalty: float) -> Combination:
+    """Adds the tables whose needs fit into the penalty together. The others are factors."""
+    combination = Combination()
+    for table, needed in sorted(members, key=lambda member: member[1]):
+        penalty -= needed
+        (combination.summands if penalty >= 0 else combination.factors).append(table)
+    return combination
 
 
 def _tables(context: Context, options: Options) -> Tables:
-    projections = _projections(context, options)
-    start = context.task.initial_states[0]
-    alone, values = Partition(context), {}
-    for projection in projections:
-        database = alone.solve(projection)
-        values[projection] = database.value(start)
-        if projection.has_dead_ends or database.largest_value() > 0:
-            alone.add_rival(database)
-    best_first = sorted(projections, key=lambda projection: -round(values[projection], 6))
-    return Tables(context, [alone, _partition(context, projections), _partition(context, best_first)])
+    structure, whole = Structure(context.task, context.monitor), Partition(context)
+    sizes = np.diff(context.task.variable_starts).tolist()
+    tables: dict[Pattern, Table] = {}
+    initial, needed = {}, {}
+    for projection in _projections(context, structure, options):
+        database = whole.solve(projection)
+        table = database.table()
+        if table.values.max() > 0 and not _adds_nothing(table, tables, sizes):
+            tables[table.pattern] = table
+            initial[table.pattern] = database.value(context.task.initial_states[0])
+            needed[table.pattern] = database.needed_penalty()
+    patterns = sorted(tables, key=lambda pattern: -round(initial[pattern] / len(pattern), 6))
+    members = [(tables[pattern], needed[pattern]) for pattern in patterns]
+    sets = additive_sets(structure, patterns, context.monitor)
+    return Tables(context, [_combine([members[index] for index in each], whole.penalty) for each in sets])
 
 
 def _build(context: Context, options: Options) -> Heuristic:

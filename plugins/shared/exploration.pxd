@@ -31,9 +31,12 @@ cdef class Exploration:
     cdef double _floor
 
     cdef bint reaches_goal(self, const int* facts) noexcept
+    cdef bint widen(self, int proposition) noexcept
     cdef double explore(self, const int* facts, bint stop_at_goal) except -1
     cdef double lower(self, const int* operators, int count) except -1
+    cdef Py_ssize_t take_work(self) noexcept
 
+    cdef inline int _spread(self, int* size) noexcept
     cdef inline void _link(self, int entry) noexcept
     cdef inline int _offer(self, int proposition, double cost) except -1
     cdef inline int _apply(self, int operator, double cost) except -1

@@ -43,20 +43,43 @@ cdef class Exploration:
         self.costs.resize(task.proposition_count, INFINITY)
 
     cdef bint reaches_goal(self, const int* facts) noexcept:
-        cdef int* missing = self._missing.data
-        cdef int* queue = self._stack.data
-        cdef char* reached = self._reached.data
-        cdef int fact, proposition, operator, added, head = 0, size = 1
-        memcpy(missing, self._precondition_counts.data, self._missing.size * sizeof(int))
-        memset(reached, 0, self._reached.size)
-        queue[0] = ALWAYS
+        cdef int fact, proposition, size = 1
+        memcpy(self._missing.data, self._precondition_counts.data, self._missing.size * sizeof(int))
+        memset(self._reached.data, 0, self._reached.size)
+        self.work += 5 + self._missing.size // 32
+        self._stack[0] = ALWAYS
         for fact in facts[:self.task.variable_count]:
             proposition = self.task.fact_propositions[fact]
             if proposition >= 0:
-                reached[proposition] = True
-                queue[size] = proposition
+                self._reached[proposition] = True
+                self._stack[size] = proposition
                 size += 1
-        while head < size and not reached[GOAL]:
+        self._spread(&size)
+        return self._reached[GOAL]
+
+    cdef bint widen(self, int proposition) noexcept:
+        """After `reaches_goal` has failed: adds a proposition to the state, unless that reaches the goal."""
+        if self._reached[proposition]:
+            return True
+        cdef int operator, size = 1
+        self._stack[0], self._reached[proposition] = proposition, True
+        cdef int done = self._spread(&size)
+        if not self._reached[GOAL]:
+            return True
+        for proposition in self._stack.data[:done]:
+            for operator in members(self.task.consumers, proposition):
+                self._missing[operator] += 1
+        for proposition in self._stack.data[:size]:
+            self._reached[proposition] = False
+        return False
+
+    cdef inline int _spread(self, int* size) noexcept:
+        """Follows up the first `size` of the stack, which grows, until the goal. Returns how many it did."""
+        cdef int* missing = self._missing.data
+        cdef int* queue = self._stack.data
+        cdef char* reached = self._reached.data
+        cdef int proposition, operator, added, head = 0, end = size[0]
+        while head < end and not reached[GOAL]:
             proposition = queue[head]
             head += 1
             self.work += 1 + length(self.task.consumers, proposition) // 4
@@ -64,10 +87,17 @@ cdef class Exploration:
                 missing[operator] -= 1
                 if missing[operator] == 0:
                     for added in members(self.task.adds, operator):
-                        queue[size] = added
-                        size += not reached[added]
+                        queue[end] = added
+                        end += not reached[added]
                         reached[added] = True
-        return reached[GOAL]
+        size[0] = end
+        return head
+
+    cdef Py_ssize_t take_work(self) noexcept:
+        """The work since the last call, in the units of `tick`."""
+        cdef Py_ssize_t work = self.work
+        self.work = 0
+        return work
 
     cdef double explore(self, const int* facts, bint stop_at_goal) except -1:
         """Returns the goal's h-max value. With `stop_at_goal`, dearer propositions are left unfinished."""
@@ -76,6 +106,7 @@ cdef class Exploration:
         memcpy(missing, self._precondition_counts.data, self._missing.size * sizeof(int))
         memset(self.supporters.data, 0xff, self.supporters.size * sizeof(int))
         self.costs.assign(self.task.proposition_count, INFINITY)
+        self.work += 5 + self._missing.size // 16
         self._clear_queue()
         self._offer(ALWAYS, 0)
         for fact in facts[:self.task.variable_count]:

@@ -61,6 +61,10 @@ cdef inline Span members(IntLists lists, int index) noexcept:
     return Span(first(lists, index), last(lists, index))
 
 
+cdef inline Span every(IntLists lists) noexcept:
+    return Span(lists.items.data, lists.items.data + lists.items.size)
+
+
 # The same for a view of a task's `Ragged`.
 cdef inline Span listed(Lists lists, int index) noexcept:
     return Span(lists.items + lists.starts[index], lists.items + lists.starts[index + 1])

@@ -1,0 +1,137 @@
+"""What `auto` does for each state: look it up, sample it, and ask dearer estimators while that pays.
+
+All decisions go by the monitor's count of work, never by the clock, so that runs repeat.
+"""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from ssplan.containers cimport Array, uniform
+from ssplan.ground cimport GroundSSP
+from ssplan.heuristic cimport Heuristic
+from ssplan.monitor cimport Monitor
+from ssplan.plugins.heuristics._base cimport Estimator
+
+cdef int SAMPLES = 128
+cdef Py_ssize_t FIRST_STAGE = 500_000  # about 5 ms of search
+# An adviser gets this share of the search's work for nothing, and can save up that of so many states.
+cdef double TRIAL_SHARE = 0.02
+cdef double MOST_SAVED = 300
+
+
+@cython.final
+cdef class _Reservoir:
+    """An even sample of the states offered since it was last emptied."""
+
+    cdef Array[int] states
+    cdef double offered
+    cdef uint64_t generator
+
+    cdef inline int offer(self, int state) except -1:
+        self.offered += 1
+        cdef double place = uniform(&self.generator) * self.offered
+        if self.states.size < SAMPLES:
+            self.states.push(state)
+        elif place < SAMPLES:
+            self.states[<int>place] = state
+        return 0
+
+    cdef list take(self):
+        cdef int state
+        taken = [state for state in self.states.data[:self.states.size]]
+        self.states.clear()
+        self.offered = 0
+        return taken
+
+
+@cython.final
+cdef class Adviser:
+    """An estimator with an account, which pays for its work and is not asked while in debt.
+
+    Each estimate that it raises earns it the search's work on `reward` states.
+    """
+
+    cdef Estimator estimator
+    cdef double reward, credit
+    cdef readonly Py_ssize_t calls, successes
+
+    def __init__(self, Estimator estimator, double reward):
+        self.estimator, self.reward = estimator, reward
+
+    cdef double improve(self, const int* facts, double value, double work_per_state) except -1:
+        self.credit = min(self.credit + TRIAL_SHARE * work_per_state, MOST_SAVED * work_per_state)
+        if self.credit < 0:
+            return value
+        cdef Py_ssize_t before = self.estimator.work
+        cdef double advice = self.estimator.bound(facts)
+        self.credit -= self.estimator.work - before
+        self.calls += 1
+        if advice > value * (1 + 1e-6):
+            self.successes += 1
+            self.credit += self.reward * work_per_state
+        return max(value, advice)
+
+
+@cython.final
+cdef class Adaptive(Heuristic):
+    """Lets `collection` grow each time that the search's work has doubled."""
+
+    cdef GroundSSP ground
+    cdef Monitor monitor
+    cdef object collection
+    cdef Estimator tables
+    cdef Adviser dead_ends, counting
+    cdef _Reservoir reached, generated
+    cdef Py_ssize_t own_work, next_stage, calls
+
+    def __init__(self, context, collection, Adviser dead_ends, Adviser counting):
+        super().__init__(context)
+        self.has_quick_estimate = True
+        self.ground, self.monitor = context.ssp, context.monitor
+        self.collection, self.tables = collection, collection.tables
+        self.dead_ends, self.counting = dead_ends, counting
+        self.reached, self.generated = _Reservoir(), _Reservoir()
+        self.own_work, self.next_stage = self.monitor.work, FIRST_STAGE
+
+    cpdef double quick_estimate(self, int state) except? -1:
+        self.generated.offer(state)
+        return self.look_up(self.ground.facts(state))
+
+    cpdef double estimate(self, int state) except? -1:
+        cdef Py_ssize_t search_work = self.monitor.work - self.own_work
+        self.reached.offer(state)
+        self.calls += 1
+        if search_work >= self.next_stage:
+            self.strengthen(search_work)
+        cdef const int* facts = self.ground.facts(state)
+        cdef double work_per_state = 200 + max(search_work, 0) / <double>self.calls
+        cdef double value = self.ask(self.dead_ends, facts, self.look_up(facts), work_per_state)
+        return self.ask(self.counting, facts, value, work_per_state)
+
+    cdef inline double look_up(self, const int* facts) except -1:
+        cdef double value = self.dead_ends.estimator.quick_bound(facts)
+        return value if value > 0 else self.tables.bound(facts)
+
+    cdef inline double ask(self, Adviser adviser, const int* facts, double value, double work) except -1:
+        if value < self.tables.give_up_cost:
+            self.own_work -= adviser.estimator.work
+            value = adviser.improve(facts, value, work)
+            self.own_work += adviser.estimator.work
+        return value
+
+    cdef int strengthen(self, Py_ssize_t search_work) except -1:
+        cdef Py_ssize_t before = self.monitor.work
+        reached = self.ground.state_facts(self.reached.take())
+        if self.collection.grow(reached, self.ground.state_facts(self.generated.take()), search_work):
+            self.revision += 1
+        self.tables = self.collection.tables
+        self.own_work += self.monitor.work - before
+        self.next_stage = 2 * search_work
+        return 0
+
+    def counters(self):
+        return self.tables.counters() | self.dead_ends.estimator.counters() | {
+            "heuristic_revisions": self.revision,
+            "dead_end_tests": self.dead_ends.calls,
+            "lp_solves": self.counting.calls,
+        }

@@ -1,0 +1,93 @@
+"""The cost partitions of `auto`: shares work out among the recipes, and keeps what does best on samples."""
+
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from ssplan.context import Context
+from ssplan.plugins.heuristics._combination import Combination
+from ssplan.plugins.heuristics._recipes import SMALL, Recipes
+from ssplan.plugins.heuristics._refinement import Effort
+from ssplan.plugins.heuristics._tables import Tables
+from ssplan.task import Floats, Ints
+
+_FIRST_SHARE = 1 / 6
+_LEAST_SHARE, _MOST_SHARE = 1 / 24, 1 / 3
+_MOST_PARTITIONS = 12
+_WORK_IN_PYTHON = 20_000
+_BETTER = 1 + 1e-6
+
+
+@attrs.define
+class _Account:
+    recipe: Callable[[Ints, Effort], Combination]
+    grows: bool
+    """Whether more work goes into larger projections, rather than into more partitions."""
+    share: float = _FIRST_SHARE
+    """Of the search's work."""
+    credit: float = 0
+    projection_work: float = SMALL
+
+
+class Collection:
+    def __init__(self, context: Context, recipes: Recipes) -> None:
+        self._context = context
+        self._kept = [recipes.potentials(context.task.initial_states)]
+        self.tables = Tables(context, self._kept)
+        self._accounts = [
+            _Account(recipes.all_goals, grows=True),
+            _Account(recipes.goal_by_goal, grows=True),
+            _Account(recipes.goal_by_goal, grows=False),
+        ]
+
+    def grow(self, reached: Ints, generated: Ints, search_work: int) -> bool:
+        """Takes samples of the states that the policy reached and of all. Returns whether it got stronger."""
+        samples = np.concatenate([self._context.task.initial_states[:1], reached, generated])
+        values = {combination: self._values(combination, samples) for combination in self._kept}
+        before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
+        for account in self._accounts:
+            made = self._spend(account, account.share * search_work, samples[: 1 + len(reached)])
+            if made:
+                values |= {combination: self._values(combination, samples) for combination in made}
+                improved = (np.max([values[each] for each in made], axis=0) > before * _BETTER).mean()
+                account.share *= 2 if improved > 0.25 else 1 if improved > 0.1 else 0.5
+                account.share = min(max(account.share, _LEAST_SHARE), _MOST_SHARE)
+        old, self._kept = self._kept, _select(values)
+        self.tables = Tables(self._context, self._kept)
+        return not set(self._kept) <= set(old)
+
+    def _spend(self, account: _Account, budget: float, targets: Ints) -> list[Combination]:
+        monitor, made = self._context.monitor, []
+        account.credit += budget
+        while account.credit > 0:
+            start = monitor.work
+            aim = 0 if account.grows and not made else -len(made) % len(targets) - 1
+            effort = Effort(int(account.projection_work), start + int(2 * budget) + 10 * SMALL)
+            made.append(account.recipe(np.roll(targets, -aim, axis=0), effort))
+            spent = monitor.work - start + _WORK_IN_PYTHON
+            account.credit -= spent
+            if account.grows:
+                larger = account.projection_work * min(max(budget / spent, 1), 3)
+                account.projection_work = max(min(larger, budget), SMALL)
+        return made
+
+    def _values(self, combination: Combination, samples: Ints) -> Floats:
+        cap = min(self._context.objective.give_up_cost, 1e100)
+        return np.minimum(Tables(self._context, [combination]).values(samples), cap)
+
+
+def _select(candidates: dict[Combination, Floats]) -> list[Combination]:
+    """Greedily, those that raise the first sample or more than one in a hundred."""
+    combinations, values = list(candidates), np.array(list(candidates.values()))
+    chosen: list[Combination] = []
+    best = np.zeros(values.shape[-1])
+    while combinations and len(chosen) < _MOST_PARTITIONS:
+        gains = np.where(values > best * _BETTER, values - best, 0)
+        worthy = ((gains > 0).mean(axis=1) > 0.01) | (gains[:, 0] > 0)
+        if not worthy.any():
+            break
+        index = int((gains.sum(axis=1) * worthy).argmax())
+        chosen.append(combinations[index])
+        best = np.maximum(best, values[index])
+    return chosen

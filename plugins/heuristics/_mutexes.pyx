@@ -1,0 +1,203 @@
+"""Which pairs of facts may hold together: reachability in h² (Haslum and Geffner, AIPS 2000).
+
+Variables capture only some of a task's invariants. Without the others, a projection has states that stand
+for no real one, and takes short cuts through them.
+
+An action is split into *events*, one for each branch of a draw at the root of its effect. Whatever lies
+deeper may or may not happen, and formulas always hold. Both only add pairs.
+"""
+
+cimport cython
+from libc.string cimport memcpy
+
+from ssplan.plugins.heuristics._structure cimport Structure
+from ssplan.plugins.shared.lists cimport IntLists, Span, length, listed, members
+
+from ssplan.plugins.heuristics._operators import TooLarge
+
+cdef extern from *:
+    int __builtin_ctzll(uint64_t)
+
+cdef int MAX_FACTS = 1 << 13
+
+
+cdef inline void _put(uint64_t* bits, int fact) noexcept:
+    bits[fact >> 6] |= 1ULL << (fact & 63)
+
+
+@cython.final
+cdef class _Events:
+    cdef Structure task
+    cdef Py_ssize_t work_limit
+    cdef Array[int] actions  # -1 for forgetting a variable
+    cdef IntLists made  # the facts that the event may make true
+    cdef IntLists also_made  # those that the action's other draws may
+    cdef IntLists lost  # the facts, and `~variable` for all of a variable's, that do not last through it
+    cdef Array[int] pending, assigned_in
+
+    def __init__(self, Structure task, Py_ssize_t work_limit):
+        self.task, self.work_limit = task, work_limit
+        self.made, self.also_made, self.lost = IntLists(), IntLists(), IntLists()
+        self.assigned_in.assign(task.variable_count, -1)
+        cdef int action, root, draw, branch
+        cdef bint is_split
+        for action in range(task.task.action_count):
+            root, is_split = task.action_effects[action], False
+            for draw in listed(task.draws, root):
+                # The root's own facts go with every branch of one draw that is sure to be made.
+                for branch in range(task.branch_starts[draw], task.branch_starts[draw + 1]):
+                    self.add(action, draw, task.branch_effects[branch], task.draw_conditions[draw] < 0)
+                is_split |= task.draw_conditions[draw] < 0
+            if not is_split:
+                self.add(action, -1, root, True)
+        for variable in task.forgettable_variables:
+            self.made.items.push(task.variable_starts[variable])
+            self.close(-1)
+
+    cdef int add(self, int action, int draw, int effect, bint with_root) except -1:
+        cdef Structure task = self.task
+        cdef int root = task.action_effects[action], other, branch
+        self.list_losses(root)
+        self.list_losses(effect)
+        self.list_own_facts(root, self.made if with_root else self.also_made)
+        if draw >= 0:
+            self.list_facts_below(effect, self.made)
+        for other in listed(task.draws, root):
+            if other != draw:
+                for branch in range(task.branch_starts[other], task.branch_starts[other + 1]):
+                    self.list_facts_below(task.branch_effects[branch], self.also_made)
+        return self.close(action)
+
+    cdef int close(self, int action) except -1:
+        self.actions.push(action)
+        self.made.close_as_set()
+        self.also_made.close_as_set()
+        self.lost.close()
+        self.task.spend(8)
+        if self.task.work > self.work_limit:
+            raise TooLarge
+        return 0
+
+    cdef int list_losses(self, int effect) except -1:
+        cdef Structure task = self.task
+        cdef int fact
+        for fact in listed(task.adds, effect):
+            self.assigned_in[task.fact_variables[fact]] = self.actions.size
+            self.lost.items.push(~task.fact_variables[fact])
+        for fact in listed(task.deletes, effect):
+            if fact != task.variable_starts[task.fact_variables[fact]]:
+                self.lost.items.push(fact)
+        return 0
+
+    cdef int list_own_facts(self, int effect, IntLists facts) except -1:
+        cdef Structure task = self.task
+        cdef int fact, before = facts.items.size
+        for fact in listed(task.adds, effect):
+            facts.items.push(fact)
+        for fact in listed(task.deletes, effect):
+            if self.assigned_in[task.fact_variables[fact]] != self.actions.size:
+                facts.items.push(task.variable_starts[task.fact_variables[fact]])
+        return task.spend(1 + facts.items.size - before)
+
+    cdef int list_facts_below(self, int effect, IntLists facts) except -1:
+        cdef Structure task = self.task
+        cdef int draw, branch
+        self.pending.push(effect)
+        while self.pending.size:
+            effect = self.pending.pop()
+            self.list_own_facts(effect, facts)
+            for draw in listed(task.draws, effect):
+                for branch in range(task.branch_starts[draw], task.branch_starts[draw + 1]):
+                    self.pending.push(task.branch_effects[branch])
+        return 0
+
+
+@cython.final
+cdef class _Closure:
+    cdef Structure task
+    cdef Mutexes result
+    cdef _Events events
+    cdef Array[uint64_t] reached, beside
+    cdef bint changed
+
+    def __init__(self, Structure task, Mutexes result, Py_ssize_t work_limit):
+        self.task, self.result, self.events = task, result, _Events(task, work_limit)
+        self.reached.assign(result.words, 0)
+        cdef int fact, event
+        for facts in task.task.initial_states.tolist():
+            self.beside.assign(result.words, 0)
+            for fact in facts:
+                _put(self.beside.data, fact)
+            for fact in facts:
+                self.join(fact)
+            task.spend(len(facts) * result.words)
+        while self.changed:
+            self.changed = False
+            for event in range(self.events.actions.size):
+                if self.find_context(self.events.actions[event]):
+                    self.apply(event)
+            if task.work > work_limit:
+                raise TooLarge
+
+    cdef bint find_context(self, int action) except -1:
+        """Leaves in `beside` the facts that may hold with the precondition; false if that cannot hold."""
+        cdef Span required = listed(self.task.preconditions, action) if action >= 0 else Span(NULL, NULL)
+        cdef Py_ssize_t word, words = self.result.words
+        cdef int fact
+        memcpy(self.beside.data, self.reached.data, words * sizeof(uint64_t))
+        self.task.spend(2 + (required.end() - required.begin()) * words // 8)
+        for fact in required:
+            for word in range(words):
+                self.beside[word] &= self.result.companions[fact * words + word]
+        for fact in required:
+            if not has(self.beside.data, fact):
+                return False
+        return True
+
+    cdef int apply(self, int event) except -1:
+        cdef const int* starts = self.task.variable_starts
+        cdef int item, fact, start, end
+        for item in members(self.events.lost, event):
+            start, end = item, item + 1
+            if item < 0:
+                start, end = starts[~item], starts[~item + 1]
+            for fact in range(start, end):
+                self.beside[fact >> 6] &= ~(1ULL << (fact & 63))
+        for fact in members(self.events.made, event):
+            _put(self.beside.data, fact)
+        for fact in members(self.events.also_made, event):
+            _put(self.beside.data, fact)
+        for fact in members(self.events.made, event):
+            self.join(fact)
+        return self.task.spend(3 + length(self.events.made, event) * self.result.words // 6)
+
+    cdef void join(self, int fact) noexcept:
+        """Pairs the fact with all of `beside`."""
+        cdef Py_ssize_t word, words = self.result.words
+        cdef uint64_t* companions = self.result.companions.data
+        cdef uint64_t fresh
+        _put(self.reached.data, fact)
+        for word in range(words):
+            fresh = self.beside[word] & ~companions[fact * words + word]
+            companions[fact * words + word] |= fresh
+            while fresh:
+                _put(companions + (64 * word + __builtin_ctzll(fresh)) * words, fact)
+                fresh &= fresh - 1
+                self.changed = True
+
+
+@cython.final
+cdef class Mutexes:
+    """Raises `TooLarge` once it has taken more work than `allowance`."""
+
+    def __init__(self, Structure task, Py_ssize_t allowance):
+        cdef Py_ssize_t facts = task.task.fact_count
+        if facts > MAX_FACTS:
+            raise TooLarge
+        self.words = facts // 64 + 1
+        self.companions.assign(facts * self.words, 0)
+        _Closure(task, self, task.work + allowance)
+
+    def allow(self, int fact, int other):
+        """Whether facts of two variables may hold together."""
+        return compatible(self, fact, other)

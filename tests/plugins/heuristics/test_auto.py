@@ -1,0 +1,71 @@
+"""`auto` stays a lower bound however strong it grows, and grows alike in every run."""
+
+import math
+
+import pytest
+from ground_tasks import OBJECTIVES, assert_lower_bound, solved_ppddl_task, solved_task
+
+import ssplan
+from ssplan.plugins.heuristics._collection import Collection
+from ssplan.plugins.heuristics._counting import OperatorCounting
+from ssplan.plugins.heuristics._recipes import Recipes
+from ssplan.plugins.heuristics._structure import Structure
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("solve", [solved_task, solved_ppddl_task])
+def test_grown_tables_are_lower_bounds(solve, objective):
+    grown = 0
+    for seed in range(120):
+        solved = solve(seed, objective)
+        context, states = solved.context, list(solved.values)
+        if not states:
+            continue
+        structure = Structure(context.task, context.monitor)
+        collection = Collection(context, Recipes(context, structure, OperatorCounting(context, structure)))
+        facts = context.ssp.state_facts(states)
+        for _ in range(2):
+            grown += collection.grow(facts, facts, 200_000)
+            for state, estimate in zip(states, collection.tables.values(facts), strict=True):
+                assert_lower_bound(estimate, solved, state)
+    assert grown >= 5
+
+
+def test_a_dead_end_teaches_the_quick_estimate():
+    taught = 0
+    for seed in range(200):
+        solved = solved_task(seed, "penalty")
+        heuristic = solved.context.heuristic("auto")
+        for state in solved.values:
+            if heuristic.estimate(state) == math.inf:
+                assert heuristic.quick_estimate(state) == math.inf
+        for state in solved.values:
+            assert_lower_bound(heuristic.quick_estimate(state), solved, state)
+        taught += heuristic.counters()["dead_end_clauses"] > 0
+    assert taught > 10
+
+
+def errands(count):
+    """Each errand needs a trip from home, which h-roc does not see. A trip fails one time in two."""
+    places = " ".join(f"p{number}" for number in range(count))
+    goals = " ".join(f"(done {place})" for place in places.split())
+    return f"""
+    (define (domain errands) (:requirements :probabilistic-effects)
+      (:predicates (home) (at ?p) (done ?p))
+      (:action go :parameters (?p) :precondition (home)
+        :effect (probabilistic 0.5 (and (not (home)) (at ?p))))
+      (:action work :parameters (?p) :precondition (at ?p) :effect (done ?p))
+      (:action return :parameters (?p) :precondition (at ?p) :effect (and (not (at ?p)) (home))))
+    (define (problem many) (:domain errands) (:objects {places}) (:init (home)) (:goal (and (home) {goals})))
+    """
+
+
+def test_a_long_search_gets_a_stronger_heuristic_and_repeats(tmp_path):
+    problem = tmp_path / "errands.pddl"
+    problem.write_text(errands(20))
+    first, second = (ssplan.solve(problem, heuristic="auto") for _ in range(2))
+    assert first.value == pytest.approx(20 * 4)
+    assert first.statistics["heuristic_revisions"] > 0
+    assert first.statistics["generated_states"] < 2**20 / 4
+    for counter in ("q_values", "heuristic_calls", "generated_states", "table_entries"):
+        assert first.statistics[counter] == second.statistics[counter]
