@@ -117,7 +117,7 @@ def random_ground_task(seed):
 
 
 def state_space(ssp, most=math.inf):
-    """The transitions of every reachable state; None for a goal. None if there are more than `most` states."""
+    """The transitions of every reachable state; None for a goal. None past `most` states."""
     space, pending = {}, [state for state, _ in ssp.initial_distribution()]
     while pending:
         if len(space) > most:

@@ -5,6 +5,8 @@ from ssplan.context import Context
 from ssplan.heuristic import Heuristic
 from ssplan.task import Floats, Ints
 
+def initial_facts(context: Context) -> Ints: ...
+
 class Estimator:
     @property
     def work(self) -> int: ...

@@ -1,9 +1,17 @@
 """What the heuristics on ground tasks have in common."""
 
+from operator import itemgetter
+
 import numpy as np
 
 from ssplan.containers cimport doubles_of, ints_of
 from ssplan.monitor cimport tick
+
+
+def initial_facts(context):
+    """The facts of the likeliest initial state."""
+    state, _ = max(context.ssp.initial_distribution(), key=itemgetter(1))
+    return context.ssp.state_facts(state)
 
 
 cdef class Estimator:

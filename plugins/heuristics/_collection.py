@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from ssplan.context import Context
+from ssplan.plugins.heuristics._base import initial_facts
 from ssplan.plugins.heuristics._combination import Combination
 from ssplan.plugins.heuristics._recipes import SMALL, Recipes
 from ssplan.plugins.heuristics._refinement import Effort
@@ -33,7 +34,8 @@ class _Account:
 class Collection:
     def __init__(self, context: Context, recipes: Recipes) -> None:
         self._context = context
-        self._kept = [recipes.potentials(context.task.initial_states)]
+        self._start = initial_facts(context)
+        self._kept = [recipes.potentials(self._start[None])]
         self.tables = Tables(context, self._kept)
         self._accounts = [
             _Account(recipes.all_goals, grows=True),
@@ -43,7 +45,7 @@ class Collection:
 
     def grow(self, reached: Ints, generated: Ints, search_work: int) -> bool:
         """Takes samples of the states that the policy reached and of all. Returns whether it got stronger."""
-        samples = np.concatenate([self._context.task.initial_states[:1], reached, generated])
+        samples = np.concatenate([self._start[None], reached, generated])
         values = {combination: self._values(combination, samples) for combination in self._kept}
         before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
         for account in self._accounts:
@@ -58,7 +60,8 @@ class Collection:
         return not set(self._kept) <= set(old)
 
     def _spend(self, account: _Account, budget: float, targets: Ints) -> list[Combination]:
-        monitor, made = self._context.monitor, []
+        monitor = self._context.monitor
+        made: list[Combination] = []
         account.credit += budget
         while account.credit > 0:
             start = monitor.work

@@ -3,12 +3,11 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from ssplan.containers cimport ints_of
 from ssplan.plugins.heuristics._mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics._operators cimport Assignment
 from ssplan.plugins.heuristics._structure cimport NO
 from ssplan.plugins.shared.lists cimport first, last, length, members
-
-import numpy as np
 
 from ssplan.plugins.heuristics._operators import TooLarge
 
@@ -51,11 +50,15 @@ cdef class Projection:
         return self.transitions.items.size
 
     cdef int state_of(self, const int* facts) noexcept:
-        cdef int place, variable, rank = 0
-        for place in range(self.strides.size):
-            variable = self.operators.variables[place]
-            rank += self.strides[place] * (facts[variable] - self.task.variable_starts[variable])
-        return self.states[rank]
+        return self.states[_rank_of(self, facts)]
+
+
+cdef inline int _rank_of(Projection projection, const int* facts) noexcept:
+    cdef int place, variable, rank = 0
+    for place in range(projection.strides.size):
+        variable = projection.operators.variables[place]
+        rank += projection.strides[place] * (facts[variable] - projection.task.variable_starts[variable])
+    return rank
 
 
 @cython.final
@@ -86,10 +89,11 @@ cdef class _Explorer:
             self.goal_values[place] = projection.task.goal_values.get(variable, -1)
             if variable in projection.task.forgettable_variables:
                 self.forgettable.push(place)
-        starts = task.variable_starts[list(projection.pattern)]
-        strides = np.array([stride for stride in projection.strides.data[:places]])
-        for rank in ((task.initial_states[:, projection.pattern] - starts) @ strides).tolist():
-            self.number(rank)
+        cdef const int* initial = ints_of(task.initial_states)
+        cdef Py_ssize_t row, rows = len(task.initial_states)
+        for row in range(rows):
+            self.number(_rank_of(projection, initial + row * self.facts.size))
+        projection.task.spend(rows * places // 4)
 
     cdef int index_operators(self) except -1:
         cdef Operators operators = self.operators

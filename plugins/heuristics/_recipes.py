@@ -60,7 +60,7 @@ class Recipes:
 
     def _start_with_potentials(self, states: Ints) -> Partition:
         counts = np.bincount(states.ravel(), minlength=self._context.task.fact_count)
-        weights = counts * (_WEIGHT_OF_OTHERS / len(states))
+        weights = counts.astype(np.float64) * (_WEIGHT_OF_OTHERS / len(states))
         weights[states[0]] += 1 - _WEIGHT_OF_OTHERS
         partition = Partition(self._context)
         partition.start_with(*self._counting.potentials(weights))

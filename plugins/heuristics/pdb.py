@@ -12,7 +12,7 @@ from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin, option
 from ssplan.plugins.heuristics._additive import additive_sets
-from ssplan.plugins.heuristics._base import TaskHeuristic
+from ssplan.plugins.heuristics._base import TaskHeuristic, initial_facts
 from ssplan.plugins.heuristics._combination import Combination, Pattern, Table
 from ssplan.plugins.heuristics._partition import Partition
 from ssplan.plugins.heuristics._patterns import project, systematic
@@ -67,6 +67,7 @@ def _combine(members: list[tuple[Table, float]], penalty: float) -> Combination:
 def _tables(context: Context, options: Options) -> Tables:
     structure, whole = Structure(context.task, context.monitor), Partition(context)
     sizes = np.diff(context.task.variable_starts).tolist()
+    start = initial_facts(context)
     tables: dict[Pattern, Table] = {}
     initial, needed = {}, {}
     for projection in _projections(context, structure, options):
@@ -74,7 +75,7 @@ def _tables(context: Context, options: Options) -> Tables:
         table = database.table()
         if table.values.max() > 0 and not _adds_nothing(table, tables, sizes):
             tables[table.pattern] = table
-            initial[table.pattern] = database.value(context.task.initial_states[0])
+            initial[table.pattern] = database.value(start)
             needed[table.pattern] = database.needed_penalty()
     patterns = sorted(tables, key=lambda pattern: -round(initial[pattern] / len(pattern), 6))
     members = [(tables[pattern], needed[pattern]) for pattern in patterns]
