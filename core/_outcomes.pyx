@@ -16,13 +16,16 @@ from ssplan.monitor cimport tick
 from ssplan.errors import InputError
 
 cdef int TREE = -1
+# The limit on outcomes is there to bound memory, so it shrinks for states that are wider than this.
+cdef int NARROW_WORDS = 8
 
 
 cdef class Outcomes:
     def __init__(self, task, StatePool pool, Conditions conditions, Monitor monitor):
         self.task, self.pool, self.conditions, self.monitor = task, pool, conditions, monitor
         self.width = pool.width
-        self.max_outcomes = min(task.max_outcomes, 1 << 28)
+        self.max_outcomes = min(task.max_outcomes * NARROW_WORDS // max(self.width, NARROW_WORDS), 1 << 28)
+        self.max_outcomes = max(self.max_outcomes, 1)
         effects = task.effects
         self.adds = lists_of(effects.adds)
         self.deletes = lists_of(effects.deletes)
@@ -229,7 +232,8 @@ cdef int _merge(Outcomes self, Py_ssize_t source, Py_ssize_t target) except -1:
     self.partial_words.size, self.partial_probabilities.size = kept * stride, kept
     if kept - target > self.max_outcomes:
         raise InputError(
-            f"the action {self.task.action_names[self.action]} has more than {self.max_outcomes} "
-            "outcomes in one state, which is the limit; the format's option max_outcomes raises it"
+            f"the action {self.task.action_names[self.action]} has more than {self.max_outcomes:,} "
+            "outcomes in one state, which is past the limit max_outcomes. "
+            "Raise it with --format ppddl:max_outcomes=N."
         )
     return 0

@@ -137,7 +137,10 @@ class GroundTask:
     """
     cost_convention: str = "unit"
     max_outcomes: int = 1 << 20
-    """Applying an action with more distinct outcomes than this is an input error."""
+    """Applying an action with more distinct outcomes than this is an input error.
+
+    Where a state takes more than 512 bits, the limit shrinks in proportion.
+    """
 
     @property
     def variable_count(self) -> int:

@@ -1,5 +1,7 @@
 """PPDDL 1.0 (Younes and Littman, 2004), without numeric state variables."""
 
+import gc
+
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
 from ssplan.plugins.formats.ppddl._files import find_domain, holds_only_domain
@@ -12,9 +14,16 @@ __all__ = ["Limits", "find_domain", "holds_only_domain", "read"]
 
 def read(source: Source, limits: Limits | None = None) -> GroundTask:
     """Reads and grounds a PPDDL task."""
-    from ssplan.plugins.formats.ppddl._pipeline import translate
+    # Reading makes millions of objects that all stay alive, and each collection would walk through them.
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        from ssplan.plugins.formats.ppddl._pipeline import translate
 
-    return translate(source, limits or Limits())
+        return translate(source, limits or Limits())
+    finally:
+        if collects:
+            gc.enable()
 
 
 @hookimpl

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from tarski import fstrips
-from tarski.reachability import create_reachability_lp
+from tarski.reachability.asp import LogicProgram, ReachabilityLPCompiler
 from tarski.syntax import CompoundFormula, Connective, Tautology
 
 from ssplan.monitor import Monitor
@@ -37,6 +37,8 @@ from ssplan.plugins.formats.ppddl._model import (
 )
 from ssplan.plugins.formats.ppddl._text import error
 from ssplan.task import Ints
+
+_WORK_PER_RULE = 20
 
 _Relaxed = Literal | Junction
 """A positive atom, or a junction of such."""
@@ -93,6 +95,18 @@ def reachable(model: Model, limits: Limits, monitor: Monitor) -> tuple[list[Atom
     return atoms, bindings
 
 
+class _Rules(LogicProgram):  # type: ignore[misc]
+    """Lets a limit interrupt tarski."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__()
+        self._monitor = monitor
+
+    def rule(self, head: Any, body: Any = None) -> None:
+        self._monitor.poll()
+        super().rule(head, body)
+
+
 class _Program:
     """Builds tarski's task. Objects are numbers of one sort, and types are unary predicates."""
 
@@ -108,7 +122,7 @@ class _Program:
         self._term(0)  # tarski skips an action if it knows no object.
         self.arities: dict[int, int] = {}
         self.work = 0
-        """An upper bound on the number of ground rules."""
+        """An upper bound on the number of ground rules, with a charge for reading each rule."""
 
     def add_schema(self, schema: Schema) -> list[tuple[str, list[int]]]:
         """Returns the relation and the slots of each factor."""
@@ -148,7 +162,9 @@ class _Program:
         return [(f"action_{prefix}f{factor}", slots) for factor, (slots, _) in enumerate(factors)]
 
     def text(self) -> str:
-        rules, _ = create_reachability_lp(self._problem)
+        rules = _Rules(self._monitor)
+        ReachabilityLPCompiler(self._problem, rules).create()
+        self.work += _WORK_PER_RULE * len(rules.rules)
         # The facts are plain data, and far quicker to write than to build as tarski's objects.
         lines = [*rules.rules, f"type_object(0..{len(self._model.objects) - 1})."]
         for objects, name in self._types.items():

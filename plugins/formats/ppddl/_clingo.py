@@ -33,7 +33,7 @@ def derive(
     program: str, arities: dict[str, int], work: int, limits: Limits, monitor: Monitor
 ) -> dict[str, Ints]:
     """The sorted rows of each relation in `arities`. `work` bounds the number of ground rules."""
-    if work <= _SMALL_WORK:
+    if work <= min(_SMALL_WORK, limits.max_atoms):
         found = _derive_here(program, arities, monitor)
     else:
         found = _derive_in_child(program, limits, monitor)
@@ -73,8 +73,8 @@ def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str
         blocks.append(block)
         atoms += block.count(b"\n")
         size += len(block)
-        if max(atoms, size // _BYTES_PER_ATOM) > limits.max_actions:
-            raise InputError(limits.refusal("max_actions", "The task has", "ground actions and atoms"))
+        if max(atoms, size // _BYTES_PER_ATOM) > limits.max_atoms:
+            raise InputError(limits.refusal("max_atoms", "the task has", "reachable atoms and bindings"))
 
     command = [sys.executable, "-I", "-S", "-c", _CHILD, *sys.path]
     if code := run_child(command, consume, monitor, given=program.encode()):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
+from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._model import (
     EQUALITY,
     Arithmetic,
@@ -70,8 +71,8 @@ def application(node: Node, what: str) -> tuple[Word, list[Node]]:
 class FormulaReader:
     """Resolves names as it reads, and notes what the effects change."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, limits: Limits) -> None:
+        self._vocabulary, self._limits = vocabulary, limits
         self._slots_used = 0
         self.changed_predicates: set[int] = set()
         self.changes: set[tuple[str, str]] = set()
@@ -83,6 +84,7 @@ class FormulaReader:
         return ({}, {}) if node is None else self._bind(node, {})
 
     def condition(self, node: Node, scope: Scope, positive: bool = True) -> Formula:
+        self._vocabulary.monitor.poll()
         if isinstance(node, Word):
             return self.literal(node, scope, positive)
         head = node.head
@@ -111,6 +113,7 @@ class FormulaReader:
         return self.literal(node, scope, positive)
 
     def effect(self, node: Node, scope: Scope) -> Formula:
+        self._vocabulary.monitor.poll()
         if isinstance(node, Word):
             return self.change(node, scope, True)
         head = node.head
@@ -252,4 +255,6 @@ class FormulaReader:
             scope[name] = self._slots_used
             variables[self._slots_used] = objects
             self._slots_used += 1
+            if len(outer) + len(scope) > self._limits.max_variables:
+                raise error(name, self._limits.refusal("max_variables", "there are", "variables in sight"))
         return outer | scope, variables

@@ -253,7 +253,7 @@ cdef class Instantiator:
     cdef int _refuse(self) except -1:
         schema = self.current_schema
         if schema is None:
-            raise InputError(self.limits.refusal("max_size", "With its goal the ground task has", "parts"))
+            raise InputError(self.limits.refusal("max_size", "with its goal the ground task has", "parts"))
         subject = f"with '{schema.name}' the ground task has"
         raise error(schema.node, self.limits.refusal("max_size", subject, "parts"))
 

@@ -16,7 +16,13 @@ class Limits:
 
     max_bytes: int = option(8_000_000, "The size of a file.", ge(1))
     max_depth: int = option(128, "How deep parentheses may nest.", _DEPTH_RANGE)
-    max_actions: int = option(4_000_000, "The number of ground actions, and of ground atoms.", _INDEX_RANGE)
+    max_variables: int = option(100, "The variables in sight at one place of an action or goal.", ge(1))
+    max_atoms: int = option(
+        1_000_000,
+        "The reachable atoms, with the bindings of parameters that a condition links.",
+        _INDEX_RANGE,
+    )
+    max_actions: int = option(4_000_000, "The number of ground actions.", _INDEX_RANGE)
     max_size: int = option(
         100_000_000, "The size of all ground conditions and effects, with quantifiers expanded.", _INDEX_RANGE
     )

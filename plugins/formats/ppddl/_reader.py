@@ -99,7 +99,7 @@ def read_model(source: Source, limits: Limits) -> Model:
     for section in domain.sections(":functions"):
         vocabulary.declare_functions(section)
 
-    reader = FormulaReader(vocabulary)
+    reader = FormulaReader(vocabulary, limits)
     schemas = _read_schemas(domain, reader)
     init = _Init(reader, problem.sections(":init"))
     return Model(

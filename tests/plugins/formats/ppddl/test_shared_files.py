@@ -1,0 +1,38 @@
+"""Other people's files, where ../shared has them."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from ppddl_reference import explore_ssp, optimal_values
+
+from ssplan.errors import InputError
+from ssplan.ground import GroundSSP
+from ssplan.plugins.formats.ppddl import read
+from ssplan.source import Source
+
+SHARED = Path(__file__).parents[5] / "shared"
+BENCHMARKS = SHARED / "benchmarks"
+pytestmark = pytest.mark.skipif(not BENCHMARKS.is_dir(), reason="there is no ../shared")
+
+
+def test_the_cases_get_their_values_and_errors():
+    for folder in sorted(SHARED.glob("cases/*/")):
+        kind, _, expected = (folder / "expected.txt").read_text().splitlines()[0].partition(": ")
+        source = Source(problem=folder / "problem.pddl")
+        if kind == "error":
+            with pytest.raises(InputError, match=r"domain\.pddl, line \d+"):
+                read(source)
+        else:
+            ssp = GroundSSP(read(source))
+            ((start, _),) = ssp.initial_distribution()
+            assert optimal_values(explore_ssp(ssp), 500)[start] == pytest.approx(float(expected)), folder.name
+
+
+def test_a_problem_of_every_domain_with_known_values_grounds():
+    with (BENCHMARKS / "values.csv").open() as table:
+        rows = {row["id"].rpartition("/")[0]: row for row in csv.DictReader(table)}
+    for row in rows.values():
+        files = {part: BENCHMARKS / row[f"{part}_file"] for part in ("domain", "problem")}
+        task = read(Source(costs=row["costs"], **files))
+        assert task.initial_probabilities.sum() == pytest.approx(1), row["id"]
