@@ -11,11 +11,31 @@ cdef extern from * namespace "ssplan" nogil:
     """
     #ifndef SSPLAN_CONTAINERS
     #define SSPLAN_CONTAINERS
+    #include <cstdint>
     #include <cstdlib>
     #include <cstring>
     #include <new>
     #include <utility>
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #endif
     namespace ssplan {
+    // Random reads of a large block mostly wait for address translation, which huge pages spare.
+    // A block that fills whole huge pages, with room for malloc's header, is also placed on their borders.
+    inline void* grow(void* block, size_t& bytes) {
+        #ifdef MADV_HUGEPAGE
+        const size_t huge = size_t(2) << 20, page = 4096, header = 64;
+        if (bytes >= huge) {
+            bytes = (bytes + header + huge - 1) / huge * huge - header;
+            if ((block = std::realloc(block, bytes))) {
+                size_t offset = reinterpret_cast<uintptr_t>(block) % page;
+                madvise(static_cast<char*>(block) - offset, bytes + offset, MADV_HUGEPAGE);
+            }
+            return block;
+        }
+        #endif
+        return std::realloc(block, bytes);
+    }
     template <class T> class Array {
       public:
         T* data = nullptr;
@@ -58,10 +78,11 @@ cdef extern from * namespace "ssplan" nogil:
         Py_ssize_t capacity = 0;
         __attribute__((noinline)) void reserve(Py_ssize_t count) {
             if (count < capacity + capacity / 2 + 8) count = capacity + capacity / 2 + 8;
-            T* grown = static_cast<T*>(std::realloc(static_cast<void*>(data), count * sizeof(T)));
+            size_t bytes = count * sizeof(T);
+            T* grown = static_cast<T*>(grow(static_cast<void*>(data), bytes));
             if (!grown) throw std::bad_alloc();
             data = grown;
-            capacity = count;
+            capacity = bytes / sizeof(T);
         }
     };
     inline void prefetch(const void* address) { __builtin_prefetch(address); }

@@ -3,6 +3,10 @@
 from ssplan._interface cimport BinaryInterface1
 
 
+cdef enum:
+    WORK_BETWEEN_POLLS = 50_000
+
+
 cdef class Monitor:
     cdef Py_ssize_t countdown
     cdef readonly Py_ssize_t work  # all that was ticked up to the last poll
@@ -29,3 +33,8 @@ cdef inline int tick(Monitor monitor, Py_ssize_t work) except -1:
     if monitor.countdown < 0:
         monitor.poll()
     return 0
+
+
+# All work that has been ticked.
+cdef inline Py_ssize_t work_done(Monitor monitor) noexcept:
+    return monitor.work + WORK_BETWEEN_POLLS - monitor.countdown

@@ -9,7 +9,6 @@ from ssplan._usage import Usage
 from ssplan.errors import Stopped
 from ssplan.result import Progress
 
-cdef Py_ssize_t WORK_BETWEEN_POLLS = 50_000
 cdef double SECONDS_BETWEEN_MEASUREMENTS = 0.02
 cdef double SECONDS_BETWEEN_REPORTS = 0.25
 

@@ -27,7 +27,7 @@ from ssplan.task import GroundTask
 from ssplan.transform import Transform
 
 _DEFAULT_FORMAT = "ppddl"
-_DEFAULT_HEURISTIC = "zero"
+_DEFAULT_HEURISTIC = "auto"
 _HEURISTIC_WITHOUT_TASK = "zero"
 _CHECK = "bounds"
 _KIND_OF_SETTING = {

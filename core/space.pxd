@@ -84,6 +84,7 @@ cdef class SearchSpace:
 
     cdef double _cost_scale
     cdef int _revision
+    cdef int _estimate_work
     cdef object _restriction
     cdef object _estimate_batch
     cdef Transitions _transitions

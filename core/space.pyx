@@ -8,6 +8,8 @@ from libc.string cimport memcmp, memcpy
 from ssplan.containers cimport doubles_of, mix
 from ssplan.monitor cimport tick
 
+from types import FunctionType
+
 import numpy as np
 
 from ssplan.errors import PluginError, blaming
@@ -35,6 +37,8 @@ cdef class SearchSpace:
         self._restriction = context.objective.restriction
         self.tie_factor = 1 if self.plain else 1 + ROUNDING
         self._estimate_batch = getattr(heuristic, "estimate_batch", None)
+        # Compiled heuristics tick for themselves.
+        self._estimate_work = 200 if isinstance(type(heuristic).estimate, FunctionType) else 5
         self._transitions = Transitions()
         self._recent_weights.assign(CACHE_SIZE, -1)
         self._recent_choices.assign(CACHE_SIZE, -1)
@@ -65,7 +69,7 @@ cdef class SearchSpace:
         self.nodes[state] = Node(first, 0, count, count, self.nodes[state].policy)
         self.flags[state] |= GENERATED if count else GENERATED | DEAD_END
         self.expanded_count += 1
-        return tick(self.monitor, 10 + 4 * outcomes)
+        return tick(self.monitor, 30 + 10 * outcomes)
 
     cpdef bint refine(self, int state) except -1:
         """Replaces a quick estimate by the full one. Returns whether that raised the state's value."""
@@ -396,7 +400,7 @@ cdef int _estimate(SearchSpace space, bint quick) except -1:
                     _record(space, state, space.heuristic.quick_estimate(state))
                 else:
                     _record(space, state, space.heuristic.estimate(state))
-                tick(space.monitor, 5 if quick else 200)
+                tick(space.monitor, 5 if quick else space._estimate_work)
     except Exception:
         with blaming("heuristic", space.heuristic.name):
             raise

@@ -5,7 +5,7 @@ from typing import Any
 
 from ssplan import log
 from ssplan.check import Check
-from ssplan.errors import PluginError, Stopped
+from ssplan.errors import InputError, PluginError, Stopped
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
 from ssplan.plugins.checks._certificate import Certificate
@@ -16,10 +16,15 @@ from ssplan.plugins.shared.widening import widen
 from ssplan.solver import Solver
 from ssplan.space import SearchSpace
 
-# A solver has stalled once it has spent this many Q-values for each choice that has been generated.
-_PATIENCE = 60
-_LEAST_PATIENCE = 20_000
+# A solver has stalled once its Q-values exceed this many for each choice that it generated meanwhile,
+_PER_NEW_CHOICE = 40
+# and so many for each of all choices that solving them exactly costs no more,
+_PER_CHOICE = 8
+# and this many besides.
+_GRACE = 20_000
+# The share by which the explored SSP grows before an exact solve, so that there are few of those.
 _GROWTH = 0.5
+# How often a smaller ε gets to close the gap before exact solves take over.
 _RESUMPTIONS = 2
 
 
@@ -49,57 +54,64 @@ class Bounds(Check):
 
     def _close_gap(self, solver: Solver) -> str:
         epsilon = self.space.context.settings.epsilon
+        exact = self._search(solver, epsilon)
         while True:
-            exact = self._search(solver, epsilon)
-            while True:
-                self.space.monitor.enter("check")
-                certificate = self._certify()
-                status = self._judge()
-                if status == "improper" and self.space.plain:
-                    return status
-                if status == "unsolvable" or (status == "solved" and (self._excess() <= 1 or exact)):
-                    return status
-                if status == "solved" and self._counts["resumptions"] < _RESUMPTIONS:
-                    break
-                exact = self._solve_exactly(solver)
-                if not exact:
-                    break
-            if status == "solved":
+            self.space.monitor.enter("check")
+            certificate = self._certify()
+            status = self._judge()
+            if status == "unsolvable" or (status == "improper" and self.space.plain):
+                return status
+            if status == "solved" and (self._excess() <= 1 or exact):
+                self._admit_open_gap()
+                return status
+            if exact:
+                raise InputError("the expected costs of this model are too large for floating-point numbers")
+            if status == "solved" and self._counts["resumptions"] < _RESUMPTIONS:
+                self._counts["resumptions"] += 1
                 epsilon /= min(4 * self._excess(), 1e4)
                 log.debug(f"The bounds are too far apart; resuming with epsilon {epsilon:.3g}")
-                if self._counts["resumptions"] < _RESUMPTIONS and certificate is not None:
-                    solver.revise(certificate.repair())
-                self._counts["resumptions"] += 1
+                solver.revise(certificate.repair() if certificate else [])
+            else:
+                # A trap, or a gap that sweeps do not close. The first time, what is explored may do.
+                exact = self._solve_exactly(solver, _GROWTH if self._counts["exact_solves"] else 0)
+            exact = exact or self._search(solver, epsilon)
 
     def _search(self, solver: Solver, epsilon: float) -> bool:
         """Runs the solver, and helps it whenever it stalls. Returns whether that help ended the search."""
         space = self.space
         space.monitor.enter("search")
-        while True:
-            started = space.q_values
-            while (allowance := self._patience() - (space.q_values - started)) > 0:
-                space.pause_at = space.q_values + max(allowance, _LEAST_PATIENCE)
-                if solver.solve(epsilon):
-                    return False
-                if not space.pause_due():
-                    break
+        while not self._converges(solver, epsilon):
             if not space.plain:
-                if self._solve_exactly(solver):
+                if self._solve_exactly(solver, _GROWTH):
                     return True
             elif math.isinf(space.give_up_cost) and mark_dead_ends(space):
                 solver.revise([])
+        return False
 
-    def _patience(self) -> int:
-        return _LEAST_PATIENCE + _PATIENCE * self.space.choice_count
+    def _converges(self, solver: Solver, epsilon: float) -> bool:
+        """False if the solver stalls: its Q-values are out of proportion to the choices that it generates."""
+        space = self.space
+        q_values, choices = space.q_values, space.choice_count
+        while True:
+            allowed = max(_PER_NEW_CHOICE * (space.choice_count - choices), _PER_CHOICE * space.choice_count)
+            left = _GRACE + allowed - (space.q_values - q_values)
+            if left <= 0:
+                return False
+            space.pause_at = space.q_values + max(left, _GRACE)
+            if solver.solve(epsilon):
+                return True
+            if not space.pause_due():
+                return False
 
-    def _solve_exactly(self, solver: Solver) -> bool:
-        """Solves the explored SSP. Returns True if that is the answer, and otherwise explores further."""
+    def _solve_exactly(self, solver: Solver, growth: float) -> bool:
+        """Explores further by the share `growth`, and solves all that. Returns whether that is the answer."""
+        space = self.space
         self._counts["exact_solves"] += 1
-        settle(self.space)
-        self._raise_bound(self.space.initial_value())
-        if math.isinf(self.space.initial_value()) or evaluate_policy(self.space).undecided_state < 0:
+        widen(space, int(growth * space.expanded_count))
+        settle(space)
+        if math.isinf(space.initial_value()) or (fringe := evaluate_policy(space).undecided_state) < 0:
             return True
-        widen(self.space, 1 + int(_GROWTH * self.space.expanded_count))
+        space.generate(fringe)  # progress, even if the solver should turn away from this policy
         solver.revise([])
         return False
 
@@ -156,6 +168,10 @@ class Bounds(Check):
         if solution.lower_bound is not None:
             ceiling = math.inf if solution.value is None else solution.value
             solution.lower_bound = min(max(solution.lower_bound, bound), ceiling)
+
+    def _admit_open_gap(self) -> None:
+        if self._excess() > 1:
+            self.solution.notes.append("Rounding keeps the bounds further apart than --gap asks for.")
 
     def _excess(self) -> float:
         """The distance between the bounds, as a multiple of what is allowed."""

@@ -42,6 +42,7 @@ cdef class Components:
     cdef int start(self) except -1
     cdef int start_from(self, Span sources) except -1
     cdef int next_fringe(self) except -2
+    cdef int next_state(self) except -2
     cdef int enter(self, int state, bint with_fringe) except -1
     cdef int append(self, int state) except -1
     cdef int finish(self) except -1

@@ -47,6 +47,13 @@ cdef class Components:
     cdef int next_fringe(self) except -2:
         """Searches on to the next fringe state, which the caller may expand and `enter`. -1 at the end."""
         cdef int state, opened = GENERATED if self.follow == EVERY_CHOICE else INTERNAL
+        while (state := self.next_state()) >= 0 and self.space.flags[state] & opened:
+            self.enter(state, True)
+        return state
+
+    cdef int next_state(self) except -2:
+        """Like `next_fringe`, but stops at internal states too."""
+        cdef int state
         cdef Frame* frame
         while True:
             frame = &self._frames.back()
@@ -61,8 +68,6 @@ cdef class Components:
                     frame.low = self._marks[state]
             elif self.space.flags[state] & TERMINAL:
                 self._marks[state] = EXCLUDED
-            elif self.space.flags[state] & opened:
-                self.enter(state, True)
             else:
                 self._marks[state] = self._done
                 return state
@@ -93,7 +98,7 @@ cdef class Components:
                 elif self._done < mark < frame.low:
                     frame.low = mark
         self._frames.push(frame)
-        return tick(self.space.monitor, 4 + last - first if last > first else 2)
+        return tick(self.space.monitor, 8 + 2 * (self._pending.size - frame.pending) + max(last - first, 0))
 
     cdef int append(self, int state) except -1:
         """Lists a fringe state as a component of its own, and does not go on through it."""

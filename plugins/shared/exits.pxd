@@ -23,6 +23,7 @@ cdef class ExitFinder:
     cdef Array[int] _starts
     cdef Array[Move] _arrivals
     cdef Array[Move] _kept
+    cdef Array[Move] _greedy
     cdef Array[Move] _others
 
     cdef int find(self, Span span) except -1

@@ -10,7 +10,9 @@ from libc.math cimport INFINITY
 
 from ssplan.monitor cimport tick
 from ssplan.plugins.shared.components cimport EVERY_CHOICE, Components, component
-from ssplan.space cimport GIVE_UP, TERMINAL, UNDECIDED, Node, give_up_cost_in, successors_of
+from ssplan.space cimport (
+    GIVE_UP, TERMINAL, UNDECIDED, Node, give_up_cost_in, is_beaten, q_under, successors_of,
+)
 
 
 def mark_dead_ends(SearchSpace space not None):
@@ -77,7 +79,7 @@ cdef int _list_arrivals(ExitFinder self) except -1:
 
 
 cdef int _search_backwards(ExitFinder self) except -1:
-    """Takes the policy's own moves first, then other choices, and gives up anew only as a last resort."""
+    """Prefers the policy's moves, then those that the values favour, then any, and last to give up anew."""
     cdef int place
     self.ways_out.assign(self._span.size, UNDECIDED)
     _offer_arrivals(self, self._span.size)
@@ -93,19 +95,34 @@ cdef int _search_backwards(ExitFinder self) except -1:
 
 
 cdef int _take_offers(ExitFinder self) except -1:
-    cdef Py_ssize_t taken = 0
+    cdef Py_ssize_t greedy_taken = 0, others_taken = 0
     cdef Move move
-    while self._kept.size or taken < self._others.size:
+    while True:
         if self._kept.size:
             move = self._kept.pop()
+        elif greedy_taken < self._greedy.size:
+            move = self._greedy[greedy_taken]
+            greedy_taken += 1
+            if self.ways_out[move.place] == UNDECIDED and not _is_greedy(self, move):
+                self._others.push(move)
+                continue
+        elif others_taken < self._others.size:
+            move = self._others[others_taken]
+            others_taken += 1
         else:
-            move = self._others[taken]
-            taken += 1
+            break
         if self.ways_out[move.place] == UNDECIDED and _is_safe(self, move):
             self.ways_out[move.place] = move.choice
             _offer_arrivals(self, move.place)
+    self._greedy.clear()
     self._others.clear()
     return 0
+
+
+cdef inline bint _is_greedy(ExitFinder self, Move move) noexcept:
+    cdef const double* values = self.space.values.data
+    cdef int state = self._span.states[move.place]
+    return not is_beaten(self.space, q_under(self.space, move.choice, values), values[state])
 
 
 cdef inline int _offer_arrivals(ExitFinder self, int place) except -1:
@@ -117,7 +134,7 @@ cdef inline int _offer_arrivals(ExitFinder self, int place) except -1:
             if move.choice == self.space.nodes[self._span.states[move.place]].policy:
                 self._kept.push(move)
             else:
-                self._others.push(move)
+                self._greedy.push(move)
     return tick(self.space.monitor, 2 + self._starts[place + 1] - self._starts[place])
 
 

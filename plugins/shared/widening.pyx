@@ -17,21 +17,27 @@ def widen(SearchSpace space not None, Py_ssize_t quota):
     """
     cdef Array[float] regrets
     cdef Array[pair[float, int]] heap  # negated, so that the least regret and the oldest state come first
+    cdef Array[int] level  # states of the least regret, which need no heap
     cdef Array[double] q_values
-    cdef Py_ssize_t index, generated = 0
+    cdef Py_ssize_t index, taken = 0, generated = 0
     cdef int state, choice, outcome, successor
-    cdef float regret, further
+    cdef float further, regret = 0
     cdef double least
     cdef Node node
     regrets.assign(space.flags.size, INFINITY)
     for index in range(space.roots.size):
         regrets[space.roots[index]] = 0
-        heap.push(pair[float, int](0, -space.roots[index]))
-        push_heap(heap.data, heap.data + heap.size)
-    while heap.size and generated < quota:
-        pop_heap(heap.data, heap.data + heap.size)
-        regret, state = -heap.back().first, -heap.back().second
-        heap.pop()
+        level.push(space.roots[index])
+    while generated < quota and (taken < level.size or heap.size):
+        if taken < level.size:
+            state = level[taken]
+            taken += 1
+        else:
+            pop_heap(heap.data, heap.data + heap.size)
+            regret, state = -heap.back().first, -heap.back().second
+            heap.pop()
+            level.clear()
+            taken = 0
         if regret > regrets[state] or space.flags[state] & TERMINAL:
             continue
         if not space.flags[state] & GENERATED:
@@ -53,7 +59,10 @@ def widen(SearchSpace space not None, Py_ssize_t quota):
                 successor = successors_of(space, choice)[outcome]
                 if further < regrets[successor]:
                     regrets[successor] = further
-                    heap.push(pair[float, int](-further, -successor))
-                    push_heap(heap.data, heap.data + heap.size)
+                    if further == regret:
+                        level.push(successor)
+                    else:
+                        heap.push(pair[float, int](-further, -successor))
+                        push_heap(heap.data, heap.data + heap.size)
         tick(space.monitor, 20 + 2 * node.count)
     return generated

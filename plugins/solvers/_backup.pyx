@@ -41,7 +41,7 @@ cdef class Backups:
                 self.residual = max(self.residual, self.back_up(state))
             # A choice that moves to another number counts as a change, which costs one more round at most.
             self.policy_changed |= self.space.nodes[state].policy != choice
-            tick(self.space.monitor, 2 + self.space.nodes[state].internal)
+            tick(self.space.monitor, 4 + self.space.nodes[state].internal)
         return 0
 
     cdef int sweep_and_label(self, Components envelope, double epsilon) except -1:

@@ -1,11 +1,13 @@
 """CG-iLAO*, the paper's Algorithm 2."""
 
 from ssplan.expansion cimport Expansion
+from ssplan.monitor cimport work_done
 from ssplan.plugins.shared.components cimport POLICY, Components, all_states
 from ssplan.plugins.solvers._oracles cimport Oracle
+from ssplan.plugins.solvers._pace cimport Pace
 from ssplan.plugins.solvers._refinement cimport refine_greedy_choice
 from ssplan.solver cimport Solver
-from ssplan.space cimport INTERNAL, TERMINAL, UNDECIDED, SearchSpace, choose_greedily
+from ssplan.space cimport INTERNAL, TERMINAL, UNDECIDED, SearchSpace, choose_greedily, is_fringe
 
 from ssplan.errors import PluginError, blaming
 from ssplan.plugins.solvers._oracles import CandidateOracle, MarginOracle
@@ -15,6 +17,7 @@ cdef class CGILAO(Solver):
     cdef Expansion _expansion
     cdef Components _envelope
     cdef Oracle _oracle
+    cdef Pace _pace
 
     def __init__(self, SearchSpace space not None, options):
         super().__init__(space, options)
@@ -24,6 +27,7 @@ cdef class CGILAO(Solver):
             raise PluginError(f"the expansion '{chosen.name}' is no subclass of ssplan.Expansion")
         self._expansion = expansion
         self._envelope = Components(space, POLICY)
+        self._pace = Pace(space.monitor)
         if space.plain or options.eta is not None or not space.heuristic.admissible:
             self._oracle = CandidateOracle(space, options.eliminate, options.eta, track_drift=not space.plain)
         else:
@@ -49,17 +53,30 @@ cdef class CGILAO(Solver):
         """Collects the policy's envelope, expanding its fringe on the way. Returns whether there was one."""
         cdef int state
         cdef bint had_fringe = False
+        if self._oracle.monotone:
+            self._pace.start_round()
         self._envelope.start()
-        while (state := self._envelope.next_fringe()) >= 0:
-            had_fringe = True
-            if self._expand(state):
-                self._envelope.enter(state, False)
+        while (state := self._envelope.next_state()) >= 0:
+            if is_fringe(self.space, state):
+                had_fringe = True
+                if self._expand(state):
+                    self._envelope.enter(state, self._pace.hurried and self._may_dive(state))
+            else:
+                if self._pace.hurried:
+                    self._oracle.back_up(state)
+                self._envelope.enter(state, True)
         return had_fringe
+
+    cdef inline bint _may_dive(self, int state) except -1:
+        cdef double rise = self._oracle.back_up(state)
+        return self._pace.may_dive(rise, self.space.values[state])
 
     cdef bint _expand(self, int state) except -1:
         """Returns False if the state turned out not to be worth it."""
         cdef SearchSpace space = self.space
+        cdef Py_ssize_t started = work_done(space.monitor)
         if space.lazy and (space.refine(state) or space.flags[state] & TERMINAL):
+            self._pace.book_expansion(started)
             return False
         space.generate(state)
         if space.lazy:
@@ -72,6 +89,7 @@ cdef class CGILAO(Solver):
         space.flags[state] |= INTERNAL
         if space.nodes[state].policy == UNDECIDED:
             choose_greedily(space, state)
+        self._pace.book_expansion(started)
         return not space.flags[state] & TERMINAL
 
     cdef int _improve_policy(self, bint had_fringe, double epsilon) except -1:

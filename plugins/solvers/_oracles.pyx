@@ -61,6 +61,7 @@ cdef class MarginOracle(Oracle):
                 lowest, second, best = q, lowest, choice
             elif q < second:
                 second = q
+        tick(space.monitor, node.live - node.internal)
         if not is_beaten(space, least, lowest):
             self._floors[state] = lowest
             return least

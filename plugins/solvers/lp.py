@@ -36,17 +36,17 @@ class LinearProgram(Program):
         self._sizes = {"lp_variables": len(ceilings), "lp_constraints": len(limits)}
         if not len(limits):
             return False
-        matrix = csr_array(rows, shape=(len(limits), len(ceilings)))
+        matrix: Any = csr_array(rows, shape=(len(limits), len(ceilings)))
         matrix.sum_duplicates()
         monitor = self.space.monitor
-        seconds = np.inf if monitor.time_limit is None else max(monitor.time_limit - monitor.cpu_seconds(), 0)
+        seconds = max((monitor.time_limit or np.inf) - monitor.cpu_seconds(), 0)
         result = in_background(
             monitor,
             lambda: linprog(
                 -np.ones(len(ceilings)),
                 A_ub=matrix,
                 b_ub=limits,
-                bounds=np.column_stack([np.zeros(len(ceilings)), ceilings]),
+                bounds=[(0, ceiling) for ceiling in ceilings.tolist()],
                 options={"time_limit": seconds},
             ),
         )
