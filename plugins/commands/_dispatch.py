@@ -40,7 +40,7 @@ def dispatch(invocation: Invocation) -> int:
 
 def run_arguments(invocation: Invocation, arguments: list[str]) -> int:
     """Runs a command line within an invocation, and lets errors pass."""
-    group = _Commands(invocation)
+    group = Commands(invocation)
     code = group.main(arguments, prog_name="ssplan", standalone_mode=False, obj=invocation)
     return code if type(code) is int else 0
 
@@ -80,7 +80,7 @@ def _explain(invocation: Invocation, error: Exception) -> tuple[int, str]:
     return PluginError.exit_code, f"{culprit} failed: {type(error).__name__}: {error}{hint}"
 
 
-class _Commands(click.Group):
+class Commands(click.Group):
     """Imports only the command that is asked for."""
 
     def __init__(self, invocation: Invocation) -> None:

@@ -1,0 +1,34 @@
+"""Runs the manual's samples."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from command_line import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
+
+
+def assert_shown(expected, output):
+    lines = iter(line.split() for line in output.splitlines())
+    for line in expected:
+        assert line == "..." or line.split() in lines, f"{line!r} is missing from:\n{output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_samples(page, cli, capsys, tmp_path):
+    shutil.copytree(ROOT / "examples/delivery", tmp_path / "examples/delivery")
+    names = {}
+    for file, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if file:
+            (tmp_path / file).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(compile(text, page, "exec"), names)
+            assert_shown(re.findall(r"^# (.*)", text, re.M), capsys.readouterr().out)
+        elif language == "console":
+            for command, *expected in map(str.splitlines, re.split(r"^\$ ssplan ", text, flags=re.M)[1:]):
+                outcome = cli(*shlex.split(command))
+                assert outcome.code == 0, outcome.err
+                assert_shown(expected, outcome.out)
