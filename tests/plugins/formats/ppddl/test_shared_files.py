@@ -13,6 +13,7 @@ from ssplan.source import Source
 
 SHARED = Path(__file__).parents[5] / "shared"
 BENCHMARKS = SHARED / "benchmarks"
+FAULTY = BENCHMARKS / "wild/massle/snake/obstacles-6x6-p2.pddl"
 pytestmark = pytest.mark.skipif(not BENCHMARKS.is_dir(), reason="there is no ../shared")
 
 
@@ -31,8 +32,14 @@ def test_the_cases_get_their_values_and_errors():
 
 def test_a_problem_of_every_domain_with_known_values_grounds():
     with (BENCHMARKS / "values.csv").open() as table:
-        rows = {row["id"].rpartition("/")[0]: row for row in csv.DictReader(table)}
+        usable = [row for row in csv.DictReader(table) if BENCHMARKS / row["problem_file"] != FAULTY]
+    rows = {row["id"].rpartition("/")[0]: row for row in reversed(usable)}
     for row in rows.values():
         files = {part: BENCHMARKS / row[f"{part}_file"] for part in ("domain", "problem")}
         task = read(Source(costs=row["costs"], **files))
         assert task.initial_probabilities.sum() == pytest.approx(1), row["id"]
+
+
+def test_a_placeholder_that_a_generator_left_unfilled_is_an_unknown_object():
+    with pytest.raises(InputError, match=r"unknown object 'grid-\{x}-\{y}'"):
+        read(Source(problem=FAULTY))
