@@ -11,7 +11,8 @@ class Usage:
     def __init__(self, whole_process: bool) -> None:
         self.children: set[int] = set()
         self._clock = time.process_time if whole_process else time.thread_time
-        self._start = 0.0 if whole_process else self._finished_seconds()
+        # What a wrapper script waited for before it became this process is no part of the run.
+        self._start = _reaped_seconds() + (0.0 if whole_process else self._clock())
 
     def cpu_seconds(self) -> float:
         running = sum(_running_seconds(pid) for pid in tuple(self.children))
@@ -27,8 +28,12 @@ class Usage:
         return _memory_figure("self", b"VmHWM:") or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
     def _finished_seconds(self) -> float:
-        reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return self._clock() + reaped.ru_utime + reaped.ru_stime
+        return self._clock() + _reaped_seconds()
+
+
+def _reaped_seconds() -> float:
+    reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return reaped.ru_utime + reaped.ru_stime
 
 
 def _read_proc(pid: int | str, name: str) -> bytes:

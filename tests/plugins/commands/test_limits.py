@@ -2,6 +2,8 @@ import os
 import pty
 import resource
 import signal
+import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -117,3 +119,11 @@ def test_a_pipe_gets_plain_progress_lines(endless):
     finish(process)
     assert " MB" in line
     assert "\x1b" not in line
+
+
+def test_what_a_wrapper_did_before_it_became_ssplan_does_not_count():
+    work = "import time\nwhile time.process_time() < 0.3: pass"
+    report = "from ssplan.monitor import Monitor; import time\nm = Monitor(whole_process=True)\n"
+    report += "print(m.cpu_seconds() - time.process_time())"
+    script = '"$0" -c "$1"; exec "$0" -c "$2"'
+    assert float(subprocess.check_output(["sh", "-c", script, sys.executable, work, report])) <= 0
