@@ -159,8 +159,8 @@ cdef inline bint is_beaten(SearchSpace space, double q, double rival) noexcept:
 
 
 # Makes the state's policy greedy among its internal choices and giving up, and returns the least Q-value.
-# Giving up wins ties, and then the current choice does. Outside `--plain`, rounding counts as a tie, or
-# it would lure the policy back into a zero-cost cycle.
+# Giving up wins ties, and then the current choice does. Rounding counts as a tie, or it would lure the
+# policy all over a plateau, and back into a zero-cost cycle.
 cdef inline double choose_greedily(SearchSpace space, int state) noexcept:
     cdef Node* node = &space.nodes[state]
     cdef double q, current = INFINITY, least = give_up_cost_in(space, state)

@@ -16,7 +16,8 @@ from ssplan.errors import PluginError, blaming
 
 # Equal weights and equal choices are found through small caches; a miss costs only memory.
 cdef int CACHE_SIZE = 1 << 12
-cdef double ROUNDING = 1e-13
+# Q-values that differ by no more than this share are tied; heuristics round, too.
+cdef double ROUNDING = 1e-10
 
 
 @cython.final
@@ -35,7 +36,7 @@ cdef class SearchSpace:
         self.pause_at = 2**62
         self._cost_scale = context.objective.cost_scale
         self._restriction = context.objective.restriction
-        self.tie_factor = 1 if self.plain else 1 + ROUNDING
+        self.tie_factor = 1 + ROUNDING
         self._estimate_batch = getattr(heuristic, "estimate_batch", None)
         # Compiled heuristics tick for themselves.
         self._estimate_work = 200 if isinstance(type(heuristic).estimate, FunctionType) else 5

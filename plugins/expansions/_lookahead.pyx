@@ -1,6 +1,6 @@
 """Expansions that look one step ahead."""
 
-from ssplan.space cimport GIVE_UP, Node, SearchSpace, give_up_cost_in, q_value
+from ssplan.space cimport GIVE_UP, Node, SearchSpace, give_up_cost_in, is_beaten, q_value
 
 
 cdef class Lookahead(Expansion):
@@ -31,7 +31,7 @@ cdef class Tied(Lookahead):
         cdef double limit = self.decide(state) + self.cutoff
         cdef int index
         for index in range(self.q_values.size):
-            if self.q_values[index] <= limit:
+            if not is_beaten(self.space, self.q_values[index], limit):
                 self.space.admit(state, self.space.nodes[state].first + index)
         return 0
 
