@@ -45,9 +45,9 @@ WEIGHTS = [("1/2",), ("0.9",), (".25", "3/4"), ("1/3", "1/6"), ("0.33", "0.56", 
 
 
 class Generator:
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.disturbance = self.random.choice([0, 0.05, 0.15, 0.4])
+    def __init__(self, seed, alike):
+        self.random, self.alike = random.Random(seed), alike
+        self.disturbance = self.random.choice([0, 0.05] if alike else [0, 0.05, 0.15, 0.4])
         self.objects = {
             "place": ["home", "p1", "p2", "p3"][: self.random.randint(2, 4)],
             "thing": ["t1", "t2", "t3"][: self.random.randint(1, 3)],
@@ -133,9 +133,12 @@ class Generator:
 
     def init(self):
         places, things = self.objects["place"], self.objects["thing"]
-        alike = self.sometimes(0.5)
+        alike = self.sometimes(0.5) or self.alike
         facts = ["(here home)", "(free)", "(intact)"]
-        facts += [f"(at {thing} {'home' if alike else self.random.choice(places)})" for thing in things]
+        facts += [
+            f"(at {thing} {'home' if alike and not self.alike else self.random.choice(places)})"
+            for thing in things
+        ]
         facts += [f"(heavy {thing})" for thing in things if self.sometimes()]
         facts += [f"(stock {place})" for place in places if alike or self.sometimes(0.6)]
         facts += [f"(= (toll {p}) {1 if alike else self.random.randint(0, 3)})" for p in places]
@@ -182,10 +185,13 @@ class Generator:
 
 
 @cache
-def generated_task(seed):
-    """A domain and problem in one text, its `Reference`, and its graph as `explore` gives it."""
+def generated_task(seed, alike=False):
+    """A domain and problem in one text, its `Reference`, and its graph as `explore` gives it.
+
+    With `alike`, objects tend to differ only in where they start.
+    """
     for attempt in range(100):
-        text = Generator(100 * seed + attempt).text()
+        text = Generator(100 * seed + attempt, alike).text()
         reference = Reference(text)
         graph = explore(reference.initial, reference.is_goal, reference.transitions, MOST_STATES)
         # Tasks without a reachable goal are less telling, so only some are kept.
