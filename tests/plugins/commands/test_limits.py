@@ -20,12 +20,12 @@ STALLS = {
 
 @pytest.fixture
 def endless(tmp_path):
-    """Arguments for a search of 2^40 states."""
-    lamps = " ".join(f"l{number}" for number in range(40))
+    """Arguments for a search of 2^40 states. The lamps differ, so that no two states are symmetric."""
+    lamps = " ".join(f"(on{n})" for n in range(40))
+    actions = " ".join(f"(:action switch{n} :effect (probabilistic 0.{50 + n} (on{n})))" for n in range(40))
     (tmp_path / "lamps.pddl").write_text(
-        "(define (domain lamps) (:predicates (on ?x))"
-        " (:action switch :parameters (?x) :effect (probabilistic 0.5 (on ?x))))"
-        f"(define (problem all) (:domain lamps) (:objects {lamps}) (:init) (:goal (forall (?x) (on ?x))))"
+        f"(define (domain lamps) (:predicates {lamps}) {actions})"
+        f"(define (problem all) (:domain lamps) (:init) (:goal (and {lamps})))"
     )
     return ["solve", tmp_path / "lamps.pddl", "--heuristic", "hmax", "--json"]
 
@@ -34,7 +34,7 @@ def check_cut_off(outcome, status, code):
     result = outcome.json
     assert (result["status"], outcome.code) == (status, code)
     assert result["value"] is None
-    assert 1 <= result["lower_bound"] <= 80
+    assert 1 <= result["lower_bound"] <= sum(100 / (50 + n) for n in range(40))
     assert result["statistics"]["generated_states"] > 0
     assert "Traceback" not in outcome.err
 
