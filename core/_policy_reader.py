@@ -50,7 +50,7 @@ def parse_policy(text: str, name: str) -> PolicyFile:
 def _structure(data: Any, name: str) -> PolicyFile:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ValueError(f'this is no policy file: it lacks "format": "{FORMAT}"')
-    if type(data.get("version")) is not int or data["version"] != VERSION:
+    if data.get("version") is True or data.get("version") != VERSION:
         raise ValueError(
             f"this ssplan reads policy files of version {VERSION}, not {data.get('version')!r:.40}"
         )

@@ -84,6 +84,8 @@ class Registry:
             if failure := self._failures.get(f"{kind}.{name}"):
                 raise PluginError(failure)
             names = self.names(kind)
+            if name != name.lower() and name.lower() in names:
+                return self.find(kind, name.lower())
             raise UsageError(
                 f"there is no {kind} '{name}'.{suggestion(name, names)} Choose from: {', '.join(names)}."
             )

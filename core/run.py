@@ -206,7 +206,8 @@ def resolve(settings: Settings, registry: Registry) -> Settings:
     changes: dict[str, Any] = {"gap": None} if settings.plain else {}
     for setting, kind in _KIND_OF_SETTING.items():
         if (chosen := getattr(settings, setting)) is not None:
-            options = parse_options(registry.find(kind, chosen.name).plugin, chosen.options)
+            plugin = registry.find(kind, chosen.name).plugin
+            options = parse_options(plugin, chosen.options)
             values = {} if options is None else attrs.asdict(options)
-            changes[setting] = Selection(chosen.name, {k: v for k, v in values.items() if v is not None})
+            changes[setting] = Selection(plugin.name, {k: v for k, v in values.items() if v is not None})
     return attrs.evolve(settings, **changes)

@@ -92,10 +92,10 @@ def _megabytes(value: Any) -> float:
 
 
 def _costs(value: Any) -> str:
-    if value not in COST_CONVENTIONS:
+    if str(value).lower() not in COST_CONVENTIONS:
         known = ", ".join(COST_CONVENTIONS)
         raise ValueError(f"expected one of {known}.{suggestion(str(value), COST_CONVENTIONS)}")
-    return str(value)
+    return str(value).lower()
 
 
 def _flag(value: Any) -> bool:

@@ -25,7 +25,7 @@ def dead_ends_for(settings: Settings) -> Any:
     """A discounted run always ends, and a penalty would only cap its value."""
     if settings.discount is None:
         return settings.dead_ends
-    if settings.dead_ends.name not in ("penalty", "avoid"):
+    if settings.dead_ends.name.lower() not in ("penalty", "avoid"):
         raise UsageError(
             f"a discounted model has no dead ends, so '{settings.dead_ends.name}' does not apply"
         )

@@ -41,7 +41,7 @@ def load(invocation: Invocation, values: dict[str, Any], monitor: Monitor) -> "t
     invocation.inputs = [*(invocation.inputs or ()), path]
     file = policy_file.read_policy(path)
     named = file.settings.get("dead_ends")
-    if named and "dead_ends" not in given and not given["plugin"]:
+    if named is not None and "dead_ends" not in given and not given["plugin"]:
         try:
             invocation.registry.find("transform", Selection.of(named).name)
         except UsageError as error:

@@ -28,12 +28,11 @@ class ProgressDisplay:
 
     @hookimpl
     def ssplan_progress(self, progress: Progress) -> None:
-        elapsed = time.monotonic() - self._started
         if self._on_terminal:
-            if elapsed >= _SECONDS_BEFORE_LIVE_LINE:
+            if time.monotonic() - self._started >= _SECONDS_BEFORE_LIVE_LINE:
                 self._draw(describe(progress))
-        elif elapsed >= self._next_log_line:
-            self._next_log_line = elapsed + _SECONDS_BETWEEN_LOG_LINES
+        elif progress.seconds >= self._next_log_line:
+            self._next_log_line = progress.seconds + _SECONDS_BETWEEN_LOG_LINES
             log.info(describe(progress))
 
     def close(self) -> None:

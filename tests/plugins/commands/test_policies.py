@@ -74,7 +74,7 @@ def test_the_header_gives_defaults_and_options_win(judge):
 
     assert value(penalty=100) == pytest.approx(7.98)
     assert value("--penalty", 200, penalty=100) == pytest.approx(9.98)
-    assert value(costs="unit") == pytest.approx(12.98)
+    assert value(costs="Unit", dead_ends="PENALTY", version=1.0) == pytest.approx(12.98)
     assert value(dead_ends="max-prob") == pytest.approx(0.02)
     assert value(dead_ends="mcmp") == pytest.approx(5.98)
 
@@ -102,6 +102,7 @@ def test_the_header_gives_defaults_and_options_win(judge):
         ([LOAD], {"penalty": 10**400}, "penalty cannot be"),
         ([LOAD], {"dead_ends": "penalty:binary=./x"}, "plain name"),
         ([LOAD], {"dead_ends": "nonsense"}, "no transform 'nonsense'"),
+        ([LOAD], {"dead_ends": ""}, "no transform"),
         ([LOAD], {"costs": []}, "costs cannot be"),
     ],
 )
