@@ -24,11 +24,14 @@ cdef class StatePool:
     cdef Array[uint64_t] words
     cdef Array[Bucket] buckets
     cdef int bucket_shift
+    cdef Array[int] bit_variables  # for each bit of a state
+    cdef Array[uint64_t] unpacked_words
+    cdef Array[int] unpacked_facts
 
     cdef int insert(self, const uint64_t* packed, uint32_t tag) except -1
     cdef int find(self, const uint64_t* packed) noexcept
     cdef void pack(self, const int* facts, uint64_t* packed) noexcept
-    cdef void unpack(self, int state, int* facts) noexcept
+    cdef const int* unpack(self, int state) noexcept
     cdef int _grow(self) except -1
 
 

@@ -9,6 +9,9 @@ from libc.string cimport memset
 
 from ssplan.containers cimport ints_of
 
+cdef extern from *:
+    int __builtin_ctzll(uint64_t)
+
 cdef int INITIAL_BUCKET_BITS = 8
 cdef int MOST_BUCKET_BITS = 31
 
@@ -50,7 +53,11 @@ cdef class StatePool:
             for fact in range(starts[variable], starts[variable + 1]):
                 self.slots.push(Slot(word, used, mask, <uint64_t>(fact - starts[variable]) << used))
             used += bits
+            self.bit_variables.resize(64 * word + used, variable)
+            self.unpacked_facts.push(starts[variable])
         self.width = word + 1
+        self.unpacked_words.assign(self.width, 0)
+        self.unpacked_facts.push(0)  # so that a task without variables has memory to point to
         self.bucket_shift = 32 - INITIAL_BUCKET_BITS
         self.buckets.assign(1 << INITIAL_BUCKET_BITS, Bucket(0, -1))
 
@@ -78,15 +85,22 @@ cdef class StatePool:
         for variable in range(self.defaults.size):
             packed[self.slots[facts[variable]].word] |= self.slots[facts[variable]].bits
 
-    cdef void unpack(self, int state, int* facts) noexcept:
+    cdef const int* unpack(self, int state) noexcept:
+        """Each variable's fact, until the next call. Reads only what differs from the state before."""
         cdef const uint64_t* packed = &self.words[<Py_ssize_t>state * self.width]
-        cdef const Slot* slots = self.variable_slots.data
-        cdef const int* defaults = self.defaults.data
-        cdef Py_ssize_t variable
-        for variable in range(self.defaults.size):
-            facts[variable] = defaults[variable] + (
-                (packed[slots[variable].word] & slots[variable].mask) >> slots[variable].shift
-            )
+        cdef int* facts = self.unpacked_facts.data
+        cdef const Slot* slot
+        cdef uint64_t changed
+        cdef int word, variable
+        for word in range(self.width):
+            changed = packed[word] ^ self.unpacked_words[word]
+            self.unpacked_words[word] = packed[word]
+            while changed:
+                variable = self.bit_variables[64 * word + __builtin_ctzll(changed)]
+                slot = &self.variable_slots[variable]
+                facts[variable] = self.defaults[variable] + ((packed[word] & slot.mask) >> slot.shift)
+                changed &= ~slot.mask
+        return facts
 
     cdef int _grow(self) except -1:
         if 32 - self.bucket_shift >= MOST_BUCKET_BITS:

@@ -21,8 +21,6 @@ cdef class GroundSSP(SSP):
     cdef Array[uint64_t] _goal_bits
     cdef Array[int] _witnesses
     cdef Array[uint64_t] _remembered
-    cdef int _unpacked
-    cdef Array[int] _facts
     cdef Array[uint64_t] _applicable
     cdef Array[uint32_t] _tags
     cdef Array[int] _positions

@@ -27,8 +27,6 @@ cdef class GroundSSP(SSP):
         self._conditions = Conditions(task, seed, monitor)
         self._outcomes = Outcomes(task, self._pool, self._conditions, monitor)
         self._orbits = Orbits(task, self._pool) if fold and len(task.interchangeable) else None
-        self._unpacked = -1
-        self._facts.assign(task.variable_count + 1, 0)
         _prepare_goal(self)
         _prepare_forgetting(self)
         initial = {}
@@ -39,11 +37,8 @@ cdef class GroundSSP(SSP):
         self._initial = list(initial.items())
 
     cdef const int* facts(self, int state) except NULL:
-        if state != self._unpacked or state < 0:
-            _check_state(self, state)
-            self._pool.unpack(state, self._facts.data)
-            self._unpacked = state
-        return self._facts.data
+        _check_state(self, state)
+        return self._pool.unpack(state)
 
     cpdef list initial_distribution(self):
         return list(self._initial)
