@@ -15,14 +15,16 @@ from ssplan.task import Floats, Ints
 
 _FIRST_SHARE = 1 / 6
 _LEAST_SHARE, _MOST_SHARE = 1 / 24, 1 / 3
-_MOST_PARTITIONS = 12
+_MOST_PARTITIONS = 24
 _WORK_IN_PYTHON = 20_000
+# The share of the samples that a partition must raise, for each of its tables.
+_WORTH_OF_A_LOOK_UP = 0.001
 _BETTER = 1 + 1e-6
 
 
 @attrs.define
 class _Account:
-    recipe: Callable[[Ints, Effort], Combination]
+    recipe: Callable[[Ints, Effort], list[Combination]]
     grows: bool
     """Whether more work goes into larger projections, rather than into more partitions."""
     share: float = _FIRST_SHARE
@@ -41,6 +43,7 @@ class Collection:
             _Account(recipes.all_goals, grows=True),
             _Account(recipes.goal_by_goal, grows=True),
             _Account(recipes.goal_by_goal, grows=False),
+            _Account(recipes.risks, grows=False),
         ]
 
     def grow(self, reached: Ints, generated: Ints, search_work: int) -> bool:
@@ -49,10 +52,11 @@ class Collection:
         values = {combination: self._values(combination, samples) for combination in self._kept}
         before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
         for account in self._accounts:
-            made = self._spend(account, account.share * search_work, samples[: 1 + len(reached)])
-            if made:
+            account.credit += account.share * search_work
+            if account.credit > 0:
+                made = self._spend(account, account.share * search_work, samples[: 1 + len(reached)])
                 values |= {combination: self._values(combination, samples) for combination in made}
-                improved = (np.max([values[each] for each in made], axis=0) > before * _BETTER).mean()
+                improved = (np.max([before, *map(values.get, made)], axis=0) > before * _BETTER).mean()
                 account.share *= 2 if improved > 0.25 else 1 if improved > 0.1 else 0.5
                 account.share = min(max(account.share, _LEAST_SHARE), _MOST_SHARE)
         old, self._kept = self._kept, _select(values)
@@ -62,12 +66,12 @@ class Collection:
     def _spend(self, account: _Account, budget: float, targets: Ints) -> list[Combination]:
         monitor = self._context.monitor
         made: list[Combination] = []
-        account.credit += budget
+        aim = 0 if account.grows else 1
         while account.credit > 0:
             start = monitor.work
-            aim = 0 if account.grows and not made else -len(made) % len(targets) - 1
             effort = Effort(int(account.projection_work), start + int(2 * budget) + 10 * SMALL)
-            made.append(account.recipe(np.roll(targets, -aim, axis=0), effort))
+            made += account.recipe(np.roll(targets, aim, axis=0), effort)
+            aim += 1
             spent = monitor.work - start + _WORK_IN_PYTHON
             account.credit -= spent
             if account.grows:
@@ -81,16 +85,18 @@ class Collection:
 
 
 def _select(candidates: dict[Combination, Floats]) -> list[Combination]:
-    """Greedily, those that raise the first sample or more than one in a hundred."""
+    """Greedily by relative gain, those that raise the first sample or enough others to pay for their look-ups."""
     combinations, values = list(candidates), np.array(list(candidates.values()))
+    look_ups = np.array([2 + len(each.summands) + len(each.factors) for each in combinations])
     chosen: list[Combination] = []
     best = np.zeros(values.shape[-1])
     while combinations and len(chosen) < _MOST_PARTITIONS:
-        gains = np.where(values > best * _BETTER, values - best, 0)
-        worthy = ((gains > 0).mean(axis=1) > 0.01) | (gains[:, 0] > 0)
+        raised = values > best * _BETTER
+        worthy = raised[:, 0] | (raised.mean(axis=1) > _WORTH_OF_A_LOOK_UP * look_ups)
         if not worthy.any():
             break
-        index = int((gains.sum(axis=1) * worthy).argmax())
+        gains = np.divide(values - best, values, where=raised, out=np.zeros_like(values)).sum(axis=1)
+        index = int((gains * worthy).argmax())
         chosen.append(combinations[index])
         best = np.maximum(best, values[index])
     return chosen

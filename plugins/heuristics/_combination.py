@@ -6,12 +6,15 @@ from ssplan.task import Floats
 
 Pattern = tuple[int, ...]
 
+UNKNOWN = -1e290
+"""In a table: makes any sum worthless, except one that is infinite."""
+
 
 @attrs.frozen(eq=False)
 class Table:
     """A value for each assignment to the pattern, whose first variable varies fastest.
 
-    Infinity marks a dead end, and minus infinity an assignment about which nothing is known.
+    Infinity marks a dead end, and `UNKNOWN` an assignment about which nothing is known.
     """
 
     pattern: Pattern

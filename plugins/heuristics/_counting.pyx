@@ -20,7 +20,7 @@ from ssplan.plugins.shared.lists cimport length, members
 from ssplan.plugins.shared.program cimport Matrix, Program
 from ssplan.plugins.shared.simplex cimport DualSimplex
 
-from ssplan.plugins.heuristics._operators import TooLarge
+from ssplan.plugins.heuristics._structure import TooLarge
 
 cdef Py_ssize_t WORK_FOR_EACH_WRITER = 100_000
 cdef int FRUITLESS_CALLS = 1000

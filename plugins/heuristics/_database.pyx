@@ -16,7 +16,7 @@ from ssplan.plugins.heuristics._operators cimport Operators
 from ssplan.plugins.heuristics._projection cimport outcome_count
 from ssplan.plugins.shared.lists cimport IntLists, every, first, last, length, members
 
-from ssplan.plugins.heuristics._combination import Table
+from ssplan.plugins.heuristics._combination import UNKNOWN, Table
 
 # Where values fall slowly, the overshoot grows after this many sweeps. That weakens them but ends the loop.
 cdef int EXACT_SWEEPS = 200
@@ -229,7 +229,7 @@ cdef class Database:
 
     def table(self):
         cdef Projection projection = self.projection
-        result = np.full(projection.table_size, -INFINITY)
+        result = np.full(projection.table_size, UNKNOWN)
         cdef double* table = doubles_of(result)
         cdef int state
         for state in range(projection.state_count):

@@ -5,14 +5,17 @@ Nothing here bears on admissibility: any pattern gives a lower bound.
 """
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
+from libc.string cimport memcmp
 
 from ssplan.containers cimport Array, doubles_of, ints_of, uniform
 from ssplan.plugins.heuristics._database cimport Database
+from ssplan.plugins.heuristics._mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics._operators cimport Operators
 from ssplan.plugins.heuristics._projection cimport Projection, outcome_count
 from ssplan.plugins.heuristics._structure cimport YES, Structure
-from ssplan.plugins.shared.lists cimport IntLists, listed, members
+from ssplan.plugins.shared.lists cimport IntLists, first, last, length, listed, members
 
 cdef int RUNS = 12
 cdef int MAX_STEPS = 300
@@ -21,12 +24,13 @@ cdef int MAX_STEPS = 300
 @cython.final
 cdef class FlawFinder:
     cdef Structure task
+    cdef Mutexes mutexes
     cdef uint64_t generator
     cdef Array[int] facts, flaws, goals, pending, added, deleted
     cdef Array[char] ignored
 
-    def __init__(self, Structure task, seed):
-        self.task, self.generator = task, seed % 2**64
+    def __init__(self, Structure task, Mutexes mutexes, seed):
+        self.task, self.mutexes, self.generator = task, mutexes, seed % 2**64
 
     def find(self, Database database, costs, start, ignored, goals, bint only_goals):
         """Runs the policy from the facts `start`. Returns how often each variable was the first to stop it.
@@ -74,10 +78,10 @@ cdef class FlawFinder:
             if state < 0 or database.choices[state] < 0:
                 return 0
             transition = &projection.transitions.items[database.choices[state]]
-            action = self.choose(database, behind, transition[0], costs)
+            action = self.choose(database, behind, state, costs)
             self.list_violations(action)
             if self.flaws.size:
-                return 0
+                return self.blame_obstacles(action)
             self.apply(action)
             state = projection.state_of(self.facts.data)
             for index in range(outcome_count(projection.operators, transition[0])):
@@ -101,20 +105,48 @@ cdef class FlawFinder:
                 self.flaws.push(variable)
         return 0
 
-    cdef int choose(self, Database database, IntLists behind, int operator, const double* costs) except -1:
-        """Among the cheapest actions behind an operator, one that is nearest to being applicable."""
-        cdef int member, action, best = -1
-        cdef double score, best_score = 0
-        for member in members(behind, operator):
-            action = database.projection.operators.actions[member]
-            if costs[action] <= database.operator_costs[operator] * (1 + 1e-6) + 1e-6:
-                self.list_violations(action)
-                score = self.flaws.size + uniform(&self.generator)
-                if best < 0 or score < best_score:
-                    best, best_score = action, score
-                if self.flaws.size == 0:
-                    break
+    cdef int choose(self, Database database, IntLists behind, int state, const double* costs) except -1:
+        """Among the cheapest actions with the policy's successors, one that is nearly applicable."""
+        cdef Projection projection = database.projection
+        cdef const int* chosen = &projection.transitions.items[database.choices[state]]
+        cdef const int* transition = first(projection.transitions, state)
+        cdef int member, action, count, best = -1
+        cdef int chosen_count = outcome_count(projection.operators, chosen[0])
+        cdef double score, best_score = INFINITY
+        cdef double dearest = database.operator_costs[chosen[0]] * (1 + 1e-6) + 1e-6
+        while transition < last(projection.transitions, state):
+            count = outcome_count(projection.operators, transition[0])
+            if count == chosen_count and not memcmp(transition + 1, chosen + 1, count * sizeof(int)):
+                for member in members(behind, transition[0]):
+                    action = projection.operators.actions[member]
+                    if costs[action] > dearest:
+                        continue
+                    self.list_violations(action)
+                    if self.flaws.size == 0:
+                        return action
+                    score = self.flaws.size + uniform(&self.generator)
+                    if score < best_score:
+                        best, best_score = action, score
+            transition += 1 + count
+        self.task.spend(length(projection.transitions, state) // 8)
         return best
+
+    cdef int blame_obstacles(self, int action) except -1:
+        """Adds the variables whose facts exclude an unmet precondition, and so must change first."""
+        if self.mutexes is None:
+            return 0
+        cdef Structure task = self.task
+        cdef int fact, own, other
+        for fact in listed(task.preconditions, action):
+            own = task.fact_variables[fact]
+            if self.facts[own] == fact or self.ignored[own]:
+                continue
+            task.spend(task.variable_count // 4)
+            for other in range(task.variable_count):
+                if other != own and not self.ignored[other]:
+                    if not compatible(self.mutexes, fact, self.facts[other]):
+                        self.flaws.push(other)
+        return 0
 
     cdef int list_violations(self, int action) except -1:
         cdef Structure task = self.task

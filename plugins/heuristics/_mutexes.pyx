@@ -13,7 +13,7 @@ from libc.string cimport memcpy
 from ssplan.plugins.heuristics._structure cimport Structure
 from ssplan.plugins.shared.lists cimport IntLists, Span, length, listed, members
 
-from ssplan.plugins.heuristics._operators import TooLarge
+from ssplan.plugins.heuristics._structure import TooLarge
 
 cdef extern from *:
     int __builtin_ctzll(uint64_t)

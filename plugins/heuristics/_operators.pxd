@@ -27,6 +27,8 @@ cdef class Operators:
     cdef Array[double] probabilities
     cdef Array[int] change_starts
     cdef Array[Assignment] changes
+    # By operator: the values that cannot hold with its actions' preconditions, numbered across the places.
+    cdef IntLists excluded
 
     # The actions that write a variable of the pattern, and for each of them the operators that it can be.
     cdef Array[int] actions

@@ -9,8 +9,11 @@ state's projection. Draws that leave the pattern alone are never multiplied out.
 cimport cython
 from libcpp.algorithm cimport sort, unique
 
+from ssplan.plugins.heuristics._mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics._structure cimport MAYBE, NO, YES
 from ssplan.plugins.shared.lists cimport DistinctLists, length, listed, members, push_double
+
+from ssplan.plugins.heuristics._structure import TooLarge
 
 # A code has a field for each place. Where two effects meet, the larger field wins, as an add does.
 cdef enum:
@@ -21,10 +24,6 @@ cdef enum:
 cdef int MAX_UNDECIDED = 10
 
 
-class TooLarge(Exception):
-    """A projection that would take more work or memory than it is allowed."""
-
-
 cdef bint _by_code(const Outcome& left, const Outcome& right) noexcept nogil:
     return left.code < right.code
 
@@ -33,16 +32,18 @@ cdef bint _by_code(const Outcome& left, const Outcome& right) noexcept nogil:
 cdef class _Projector:
     cdef Structure task
     cdef Operators result
+    cdef Mutexes mutexes
     cdef DistinctLists distinct
     cdef Py_ssize_t work_limit
     cdef Array[int] shifts  # by place, and one more: where its field starts
     cdef Array[int] places  # by variable; -1 outside the pattern
     cdef Array[int] facts  # by variable; -1 where the current case does not say
-    cdef Array[int] read, undecided
+    cdef Array[int] read, undecided, excluded
     cdef Array[Node] nodes  # the current action's effects, parents first and the branches of a draw together
     cdef Array[Outcome] outcomes, mixture
 
-    def __init__(self, Structure task, Operators result, Py_ssize_t allowance):
+    def __init__(self, Structure task, Operators result, Py_ssize_t allowance, Mutexes mutexes):
+        self.mutexes = mutexes
         self.task, self.result, self.distinct = task, result, DistinctLists()
         self.work_limit = task.work + allowance
         self.places.assign(task.variable_count, -1)
@@ -84,6 +85,8 @@ cdef class _Projector:
         cdef int required_count = task.preconditions.starts[action + 1] - task.preconditions.starts[action]
         for fact in required[:required_count]:
             self.facts[task.fact_variables[fact]] = fact
+        if self.mutexes is not None:
+            self.list_excluded_values(action)
         self.list_effects(action)
         self.list_variables_read(action)
         while True:
@@ -101,6 +104,21 @@ cdef class _Projector:
         for fact in required[:required_count]:
             self.facts[task.fact_variables[fact]] = -1
         return self.result.cases.close_as_set()
+
+    cdef int list_excluded_values(self, int action) except -1:
+        cdef Structure task = self.task
+        cdef int place, variable, value, fact, offset = 0, tests = 0
+        self.excluded.clear()
+        for place in range(self.result.variables.size):
+            variable = self.result.variables[place]
+            for value in range(self.result.sizes[place] if self.facts[variable] < 0 else 0):
+                for fact in listed(task.preconditions, action):
+                    tests += 1
+                    if not compatible(self.mutexes, fact, task.variable_starts[variable] + value):
+                        self.excluded.push(offset + value)
+                        break
+            offset += self.result.sizes[place]
+        return self.spend(tests // 6)
 
     cdef int list_effects(self, int action) except -1:
         """Also starts `read` with the variables for which it matters whether a deleted fact held."""
@@ -276,6 +294,9 @@ cdef class _Projector:
             self.outcomes[index].code = code
         self.merge(start)
         _push_code(self.distinct, required)
+        self.distinct.items.push(self.excluded.size)
+        for index in self.excluded.data[:self.excluded.size]:
+            self.distinct.items.push(index)
         for index in range(start, self.outcomes.size):
             _push_code(self.distinct, self.outcomes[index].code)
             push_double(self.distinct, self.outcomes[index].probability)
@@ -300,6 +321,9 @@ cdef class _Projector:
             result.change_starts.push(result.changes.size)
             result.probabilities.push(outcome.probability)
         result.outcome_starts.push(result.probabilities.size)
+        for field in self.excluded.data[:self.excluded.size]:
+            result.excluded.items.push(field)
+        result.excluded.close()
         result.count += 1
         return 0
 
@@ -314,7 +338,7 @@ cdef inline int _push_code(IntLists lists, uint64_t code) except -1:
 cdef class Operators:
     """Raises `TooLarge` once it has taken more work than `allowance`."""
 
-    def __init__(self, Structure task, pattern, Py_ssize_t allowance):
+    def __init__(self, Structure task, pattern, Py_ssize_t allowance, Mutexes mutexes=None):
         cdef int variable, action
         for variable in pattern:
             self.variables.push(variable)
@@ -326,9 +350,9 @@ cdef class Operators:
             task.spend(2 * self.actions.size)
             sort(actions, actions + self.actions.size)
             self.actions.size = unique(actions, actions + self.actions.size) - actions
-        self.cases = IntLists()
+        self.cases, self.excluded = IntLists(), IntLists()
         self.outcome_starts.push(0)
         self.change_starts.push(0)
-        cdef _Projector projector = _Projector(task, self, allowance)
+        cdef _Projector projector = _Projector(task, self, allowance, mutexes)
         for action in self.actions.data[:self.actions.size]:
             projector.project(action)

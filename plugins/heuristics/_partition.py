@@ -14,6 +14,7 @@ from ssplan.task import Floats
 _CEILING = 1e9
 # What a database may lose in a step, relative to the smallest cost.
 _OVERSHOOT = 1e-9
+_SHARED_TABLE_SIZE = 256
 
 
 class Partition:
@@ -23,7 +24,9 @@ class Partition:
         objective, self._task = context.objective, context.task
         self.costs: Floats = context.task.minimum_costs * objective.cost_scale
         self.penalty = objective.give_up_cost
-        self.combination = Combination()
+        self._tables: list[Table] = []
+        self._constant = 0.0
+        self._potentials: dict[int, Floats] = {}
         unit = min(self.costs.min(where=self.costs > 0, initial=1.0), self.penalty)
         self._overshoot = _OVERSHOOT * unit
         self._ceiling = _CEILING * self.costs.max(initial=0.0)
@@ -37,15 +40,32 @@ class Partition:
     def add(self, database: Database) -> None:
         database.saturate(self.costs)
         self.penalty = max(self.penalty - database.largest_value(), 0.0)
-        self.combination.summands.append(database.table())
+        self._tables.append(database.table())
 
     def start_with(self, constant: float, potentials: Floats, remaining_costs: Floats) -> None:
         """Makes the first summand a function that adds a potential for each fact to `constant`."""
-        summands, starts = self.combination.summands, self._task.variable_starts
-        assert not summands, "potentials are found under the whole costs"
-        summands.append(Table((), np.array([constant])))
+        assert not self._tables, "potentials are found under the whole costs"
+        starts = self._task.variable_starts
+        self._constant, self.costs = constant, remaining_costs
         for variable in sorted(set(self._task.fact_variables[potentials != 0].tolist())):
-            summands.append(Table((variable,), potentials[starts[variable] : starts[variable + 1]]))
-        largest = constant + sum(table.values.max() for table in summands[1:])
-        self.costs = remaining_costs
+            self._potentials[variable] = potentials[starts[variable] : starts[variable + 1]]
+        largest = constant + sum(max(values.tolist()) for values in self._potentials.values())
         self.penalty = max(self.penalty - max(largest, 0.0), 0.0)
+
+    def finish(self) -> Combination:
+        """To save look-ups, potentials go into a table that has their variable, or else share one."""
+        for table in self._tables:
+            stride = 1
+            for variable in table.pattern:
+                size = self._task.variable_starts[variable + 1] - self._task.variable_starts[variable]
+                if variable in self._potentials:
+                    table.values.reshape(-1, size, stride)[:] += self._potentials.pop(variable)[:, None]
+                stride *= size
+        shared = [Table((), np.array([self._constant]))]
+        for variable, values in self._potentials.items():
+            if len(shared[-1].values) * len(values) > _SHARED_TABLE_SIZE:
+                shared.append(Table((variable,), values))
+            else:
+                sums = np.add.outer(values, shared[-1].values).ravel()
+                shared[-1] = Table((*shared[-1].pattern, variable), sums)
+        return Combination([table for table in shared if table.values.any()] + self._tables)

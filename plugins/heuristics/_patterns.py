@@ -7,9 +7,8 @@ from functools import cache
 from ssplan.context import Context
 from ssplan.plugins.heuristics._combination import Pattern
 from ssplan.plugins.heuristics._mutexes import Mutexes
-from ssplan.plugins.heuristics._operators import TooLarge
 from ssplan.plugins.heuristics._projection import Projection
-from ssplan.plugins.heuristics._structure import Structure
+from ssplan.plugins.heuristics._structure import Structure, TooLarge
 
 
 def systematic(structure: Structure, size: int) -> Iterator[Pattern]:

@@ -9,7 +9,7 @@ from ssplan.plugins.heuristics._operators cimport Assignment
 from ssplan.plugins.heuristics._structure cimport NO
 from ssplan.plugins.shared.lists cimport first, last, length, members
 
-from ssplan.plugins.heuristics._operators import TooLarge
+from ssplan.plugins.heuristics._structure import TooLarge
 
 cdef extern from *:
     int __builtin_ctzll(uint64_t)
@@ -38,7 +38,7 @@ cdef class Projection:
                 raise TooLarge
         self.table_size = size
         task.spend(300 + size // 8)
-        self.operators = Operators(task, self.pattern, allowance)
+        self.operators = Operators(task, self.pattern, allowance, mutexes)
         self.states.assign(size, -1)
         _Explorer(self, mutexes).explore(work_limit)
         self.state_count = self.ranks.size
@@ -119,6 +119,9 @@ cdef class _Explorer:
             for value in range(operators.sizes[place]):
                 for word in range(self.words):
                     sets_of_place[value * self.words + word] |= self.applicable[word]
+        for operator in range(operators.count):
+            for value in members(operators.excluded, operator):
+                self.allowing[value * self.words + operator // 64] &= ~(1ULL << operator % 64)
         return 0
 
     cdef inline int number(self, int rank) except -1:

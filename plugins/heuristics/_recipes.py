@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ssplan.context import Context
-from ssplan.plugins.heuristics._combination import Combination, Pattern
+from ssplan.plugins.heuristics._additive import additive_sets
+from ssplan.plugins.heuristics._combination import Combination
 from ssplan.plugins.heuristics._counting import OperatorCounting
 from ssplan.plugins.heuristics._partition import Partition
 from ssplan.plugins.heuristics._refinement import Effort, Refiner
@@ -20,43 +21,49 @@ SMALL = 30_000
 _WEIGHT_OF_OTHERS = 1 / 16
 # A pattern with dead ends uses up all of the penalty that it is offered, so one among many is offered little.
 _SHARE_OF_PENALTY = 1 / 8
+# Where one pattern decides, each step of its growth compares so many variables.
 _TRIES = 3
-_KEEP = 0.5
 
 
 class Recipes:
     def __init__(self, context: Context, structure: Structure, counting: OperatorCounting) -> None:
         self._context, self._structure, self._counting = context, structure, counting
         self._random = random.Random(context.settings.seed)
-        self._largest: Pattern = ()
 
     def potentials(self, states: Ints) -> Combination:
         """h-roc's duals."""
-        return self._start_with_potentials(states).combination
+        return self._start_with_potentials(states).finish()
 
-    def goal_by_goal(self, states: Ints, effort: Effort) -> Combination:
+    def goal_by_goal(self, states: Ints, effort: Effort) -> list[Combination]:
         """h-roc's duals, and in the costs that they leave a pattern for each goal."""
         return self._add_goals(self._start_with_potentials(states), states, effort)
 
-    def all_goals(self, states: Ints, effort: Effort) -> Combination:
+    def all_goals(self, states: Ints, effort: Effort) -> list[Combination]:
         """One pattern that may take in any goal and all of the penalty, and small ones in what it leaves."""
-        goals = self._structure.goal_variables
-        partition = self._start_with_potentials(states) if self._chance(0.5) else Partition(self._context)
-        pattern = self._largest if self._chance(_KEEP) else ()
-        if goals and not pattern:
-            pattern = (self._random.choice(goals),)
-        database = self._refiner.refine(partition, pattern, states, effort, goals=goals, tries=_TRIES)
+        goals = self._shuffled_goals()
+        bare = self._random.random() < 0.5
+        partition = Partition(self._context) if bare else self._start_with_potentials(states)
+        database = self._refiner.refine(partition, goals, states, effort, tries=_TRIES) if goals else None
         if database is not None:
             partition.add(database)
-            self._largest = database.projection.pattern
         return self._add_goals(partition, states, effort._replace(projection=SMALL))
+
+    def risks(self, states: Ints, effort: Effort) -> list[Combination]:
+        """Patterns with dead ends, each with all of the penalty; multiplied where they are independent."""
+        whole, tables = Partition(self._context), []
+        for goal in self._shuffled_goals():
+            database = self._refiner.refine(whole, [goal], states, effort)
+            if database is not None and database.projection.has_dead_ends:
+                tables.append(database.table())
+        sets = additive_sets(self._structure, [table.pattern for table in tables], self._context.monitor)
+        return [Combination(factors=[tables[index] for index in each]) for each in sets[: len(tables)]]
+
+    def _shuffled_goals(self) -> list[int]:
+        return self._random.sample(self._structure.goal_variables, len(self._structure.goal_variables))
 
     @cached_property
     def _refiner(self) -> Refiner:
         return Refiner(self._context, self._structure, self._random)
-
-    def _chance(self, probability: float) -> bool:
-        return self._random.random() < probability
 
     def _start_with_potentials(self, states: Ints) -> Partition:
         counts = np.bincount(states.ravel(), minlength=self._context.task.fact_count)
@@ -66,10 +73,9 @@ class Recipes:
         partition.start_with(*self._counting.potentials(weights))
         return partition
 
-    def _add_goals(self, partition: Partition, states: Ints, effort: Effort) -> Combination:
-        goals = self._structure.goal_variables
-        for goal in self._random.sample(goals, len(goals)):
-            database = self._refiner.refine(partition, (goal,), states, effort, share=_SHARE_OF_PENALTY)
+    def _add_goals(self, partition: Partition, states: Ints, effort: Effort) -> list[Combination]:
+        for goal in self._shuffled_goals():
+            database = self._refiner.refine(partition, [goal], states, effort, share=_SHARE_OF_PENALTY)
             if database is not None:
                 partition.add(database)
-        return partition.combination
+        return [partition.finish()]

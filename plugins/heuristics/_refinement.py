@@ -11,18 +11,18 @@ from ssplan.plugins.heuristics._combination import Pattern
 from ssplan.plugins.heuristics._database import Database
 from ssplan.plugins.heuristics._flaws import FlawFinder
 from ssplan.plugins.heuristics._mutexes import Mutexes
-from ssplan.plugins.heuristics._operators import TooLarge
 from ssplan.plugins.heuristics._partition import Partition
 from ssplan.plugins.heuristics._patterns import project
 from ssplan.plugins.heuristics._projection import Projection
-from ssplan.plugins.heuristics._structure import Structure
+from ssplan.plugins.heuristics._structure import Structure, TooLarge
 from ssplan.task import Ints
 
 _WORK_FOR_MUTEXES = 5_000_000
-_CACHED_ITEMS = 2_000_000
+_CACHED_ITEMS = 500_000
 _ITEMS_OF_OVERHEAD = 500
 # A pattern is finished when so many variables have made it too large.
-_FAILURES = 2
+_FAILURES = 4
+_BETTER, _NOTHING = 1 + 1e-4, 1e-9
 
 
 class Effort(NamedTuple):
@@ -32,85 +32,73 @@ class Effort(NamedTuple):
     """The monitor's work at which to stop."""
 
 
+class _Rated(NamedTuple):
+    database: Database
+    value: float
+
+    def gain_for_growth(self, larger: "_Rated") -> float:
+        growth = larger.database.projection.state_count / self.database.projection.state_count
+        return max(larger.value - self.value * _BETTER, 0) / math.log(max(growth, 1) + 0.2)
+
+
 class Refiner:
+    """Remembers its smaller projections, which serve under any costs."""
+
     def __init__(self, context: Context, structure: Structure, generator: random.Random) -> None:
         self._context, self._structure, self._random = context, structure, generator
-        self._flaws = FlawFinder(structure, generator.getrandbits(64))
         self._cache: dict[Pattern, Projection] = {}
         self._cached_items = 0
         self._refused: dict[Pattern, int] = {}
         self._mutexes = None
         with contextlib.suppress(TooLarge):
             self._mutexes = Mutexes(structure, _WORK_FOR_MUTEXES)
+        self._flaws = FlawFinder(structure, self._mutexes, generator.getrandbits(64))
 
     def refine(
         self,
         partition: Partition,
-        pattern: Pattern,
+        goals: Sequence[int],
         states: Ints,
         effort: Effort,
         *,
-        goals: Sequence[int] = (),
         share: float = 1.0,
         tries: int = 1,
     ) -> Database | None:
         """The best database for `states` in what the partition has left; None if none is worth anything.
 
-        The pattern may take in `goals` that its policy leaves unmet, and `share` of the penalty if it has
-        dead ends. Each step compares `tries` variables.
+        The pattern starts with the first of `goals`, and may take in the others. If it has dead ends, it gets
+        `share` of the penalty. Each step compares `tries` variables.
         """
-        monitor = self._context.monitor
 
-        def rate(pattern: Pattern) -> tuple[float, Database] | None:
-            projection = self._project(pattern, effort.projection) if monitor.work < effort.deadline else None
+        def rate(pattern: Pattern) -> _Rated | None:
+            in_time = self._context.monitor.work < effort.deadline
+            projection = self._project(pattern, effort.projection) if in_time else None
             if projection is None:
                 return None
             database = partition.solve(projection, share if projection.has_dead_ends else 1)
-            return database.value(states[0]) + database.mean_value(states), database
+            return _Rated(database, database.value(states[0]) + database.mean_value(states))
 
-        current = rate(pattern) if pattern else None
-        best_value, best = 1e-9, None
-        ignored: list[int] = []
-        while current is not None:
-            value, database = current
-            if value > best_value * (1 + 1e-4):
-                best_value, best = current
-            if len(ignored) >= _FAILURES or value == math.inf:
-                break
-            current, best_score = None, -math.inf
-            for variable in self._candidates(database, partition, states[0], ignored, goals, tries):
-                larger = rate(tuple(sorted((*database.projection.pattern, variable))))
-                if larger is None:
-                    ignored.append(variable)
-                    current = current or (value, database)
-                    continue
-                growth = math.log(
-                    1.1 * larger[1].projection.state_count / database.projection.state_count + 0.1
-                )
-                score = max(larger[0] - value * (1 + 1e-4), 0) / max(growth, 0.1)
-                if score > best_score:
-                    current, best_score = larger, score
-        return best
+        def next_flaw(database: Database, ignored: list[int], only_goals: bool) -> int | None:
+            flaws = self._flaws.find(database, partition.costs, states[0], ignored, goals, only_goals)
+            return max(flaws, key=lambda flaw: flaws[flaw] * (1 + self._random.random()), default=None)
 
-    def _candidates(
-        self,
-        database: Database,
-        partition: Partition,
-        start: Ints,
-        ignored: list[int],
-        goals: Sequence[int],
-        count: int,
-    ) -> list[int]:
-        chosen: list[int] = []
-        while len(chosen) < count:
-            flaws = self._flaws.find(
-                database, partition.costs, start, ignored + chosen, goals, len(chosen) == 1
-            )
-            if flaws:
-                chosen.append(max(flaws, key=lambda variable: flaws[variable] * (1 + self._random.random())))
-            else:
+        best = current = rate((goals[0],))
+        too_large: list[int] = []
+        while current is not None and current.value < math.inf and len(too_large) < _FAILURES:
+            tried: dict[int, _Rated | None] = {}
+            while len(tried) < tries:
+                # The policy stumbles long before it misses a goal, so the second try looks for one.
+                flaw = next_flaw(current.database, [*too_large, *tried], len(tried) == 1)
+                if flaw is None:
+                    break
+                tried[flaw] = rate(tuple(sorted((*current.database.projection.pattern, flaw))))
+            if not tried:
                 break
-        return chosen
+            too_large += [flaw for flaw, rated in tried.items() if rated is None]
+            current = max(filter(None, tried.values()), key=current.gain_for_growth, default=current)
+            if best is None or current.value > best.value * _BETTER + _NOTHING:
+                best = current
+        return best.database if best is not None and best.value > _NOTHING else None
 
     def _project(self, pattern: Pattern, allowance: int) -> Projection | None:
         if pattern in self._cache:

@@ -1,6 +1,8 @@
 from ssplan.monitor import Monitor
 from ssplan.task import GroundTask
 
+class TooLarge(Exception): ...
+
 class Structure:
     @property
     def task(self) -> GroundTask: ...

@@ -8,6 +8,10 @@ from ssplan.monitor cimport tick
 from ssplan.plugins.shared.lists cimport length, listed, members
 
 
+class TooLarge(Exception):
+    """Something built on a structure would take more work or memory than it is allowed."""
+
+
 @cython.final
 cdef class Structure:
     def __init__(self, task, Monitor monitor):

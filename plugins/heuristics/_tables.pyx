@@ -1,84 +1,89 @@
-"""Looks states up in pattern databases, and combines their values."""
+"""Looks states up in pattern databases, and combines their values.
+
+Successive states differ in few variables, so each table keeps a cursor, which only their changes move.
+"""
 
 cimport cython
 from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array, doubles_of
 from ssplan.plugins.heuristics._base cimport Estimator
-from ssplan.plugins.shared.lists cimport IntLists, members
+from ssplan.plugins.shared.lists cimport IntLists, first, last, members
 
 # Sums are rounded to nearest, so each is shortened by more than that can have added.
 cdef double SHORTENED = 1 - 1e-14
 
+ctypedef const double* Cursor
 
-cdef struct Term:
+cdef struct Watch:
     int variable
-    int stride
-
-
-cdef struct Lookup:
-    const double* values
-    Py_ssize_t offset  # what turns the sum of facts times strides into a rank
-    int end  # of its terms
+    int fact  # in the last state
 
 
 @cython.final
 cdef class Tables(Estimator):
     """The largest value of any of `combinations`."""
 
-    cdef Array[Term] terms
-    cdef Array[Lookup] lookups
-    cdef Array[double] found  # by lookup
+    cdef dict numbers  # by table. Also keeps the values alive.
+    cdef Array[Cursor] cursors  # by table
     cdef IntLists summands, factors  # by combination
-    cdef dict numbers  # by table: its lookup. Also keeps the values alive.
-    cdef list starts
+    cdef Array[Watch] watches
+    cdef IntLists strides  # by watch: a table with its variable, and its stride there, in turn
 
     def __init__(self, context, combinations):
         super().__init__(context)
-        self.starts = context.task.variable_starts.tolist()
-        self.numbers, self.summands, self.factors = {}, IntLists(), IntLists()
+        self.numbers, self.summands, self.factors, self.strides = {}, IntLists(), IntLists(), IntLists()
         for combination in combinations:
             self.append(self.summands, combination.summands)
             self.append(self.factors, combination.factors)
-        self.found.assign(self.lookups.size, 0)
+        starts, strides = context.task.variable_starts.tolist(), {}
+        for table, number in self.numbers.items():
+            self.cursors.push(doubles_of(table.values))
+            stride = 1
+            for variable in table.pattern:
+                strides.setdefault(variable, []).extend((number, stride))
+                stride *= starts[variable + 1] - starts[variable]
+        for variable, items in sorted(strides.items()):
+            self.watches.push(Watch(variable, starts[variable]))
+            for item in items:
+                self.strides.items.push(item)
+            self.strides.close()
 
     cdef int append(self, IntLists lists, object tables) except -1:
         for table in tables:
-            if table not in self.numbers:
-                self.numbers[table] = self.lookups.size
-                stride, offset = 1, 0
-                for variable in table.pattern:
-                    self.terms.push(Term(variable, stride))
-                    offset -= stride * self.starts[variable]
-                    stride *= self.starts[variable + 1] - self.starts[variable]
-                self.lookups.push(Lookup(doubles_of(table.values), offset, self.terms.size))
-            lists.items.push(self.numbers[table])
+            lists.items.push(self.numbers.setdefault(table, len(self.numbers)))
         return lists.close()
 
+    cdef inline void move_cursors(self, const int* facts) noexcept:
+        cdef Watch* watches = self.watches.data
+        cdef Cursor* cursors = self.cursors.data
+        cdef const int* item
+        cdef const int* end
+        cdef Py_ssize_t index, step
+        for index in range(self.watches.size):
+            step = facts[watches[index].variable] - watches[index].fact
+            if step:
+                watches[index].fact += step
+                item, end = first(self.strides, index), last(self.strides, index)
+                while item < end:
+                    cursors[item[0]] += step * item[1]
+                    item += 2
+
     cdef double bound(self, const int* facts) except -1:
-        cdef const Term* term = self.terms.data
-        cdef const Lookup* lookup = self.lookups.data
-        cdef double* found = self.found.data
-        cdef Py_ssize_t rank, index
-        cdef int combination
+        cdef Cursor* cursors = self.cursors.data
+        cdef int combination, table
         cdef double total, best = 0
-        self.spend(1 + self.terms.size // 12 + (self.summands.items.size + self.factors.items.size) // 8)
-        for index in range(self.lookups.size):
-            rank = lookup.offset
-            while term < self.terms.data + lookup.end:
-                rank += <Py_ssize_t>facts[term.variable] * term.stride
-                term += 1
-            found[index] = lookup.values[rank]
-            if found[index] == INFINITY:
-                return INFINITY
-            lookup += 1
+        self.spend(2 + self.watches.size // 6 + (self.summands.items.size + self.factors.items.size) // 5)
+        self.move_cursors(facts)
         for combination in range(self.summands.count):
             total = 0
-            for index in members(self.summands, combination):
-                total += found[index]
-            for index in members(self.factors, combination):
+            for table in members(self.summands, combination):
+                total += cursors[table][0]
+            for table in members(self.factors, combination):
+                if total == INFINITY or cursors[table][0] == INFINITY:
+                    return INFINITY
                 total = max(total, 0.0)
-                total += max(found[index], 0.0) * (1 - total / self.give_up_cost)
+                total += max(cursors[table][0], 0.0) * (1 - total / self.give_up_cost)
             best = max(best, total)
         return self.rounded_up(best * SHORTENED)
 
