@@ -187,7 +187,8 @@ def solved_task(seed, objective):
 @cache
 def _ppddl_ssp(seed):
     for attempt in itertools.count(100 * seed):
-        ssp = Run(Settings(costs="total-cost"), _REGISTRY).read(Source(problem=Generator(attempt).text()))
+        source = Source(problem=Generator(attempt, alike=seed % 2 == 1).text())
+        ssp = Run(Settings(costs="total-cost"), _REGISTRY).read(source, fold=True)
         space = state_space(ssp, most=200)
         if space is not None and len(space) > 3:
             return ssp

@@ -1,5 +1,6 @@
 """The cost partitions of `auto`: shares work out among the recipes, and keeps what does best on samples."""
 
+import math
 from collections.abc import Callable
 
 import attrs
@@ -30,7 +31,8 @@ class _Account:
     share: float = _FIRST_SHARE
     """Of the search's work."""
     credit: float = 0
-    projection_work: float = SMALL
+    work_per_projection: float = 8
+    """The recipe's whole work, in units of what it may spend on one projection."""
 
 
 class Collection:
@@ -56,7 +58,8 @@ class Collection:
             if account.credit > 0:
                 made = self._spend(account, account.share * search_work, samples[: 1 + len(reached)])
                 values |= {combination: self._values(combination, samples) for combination in made}
-                improved = (np.max([before, *map(values.get, made)], axis=0) > before * _BETTER).mean()
+                after = np.max([before, *(values[combination] for combination in made)], axis=0)
+                improved = (after > before * _BETTER).mean()
                 account.share *= 2 if improved > 0.25 else 1 if improved > 0.1 else 0.5
                 account.share = min(max(account.share, _LEAST_SHARE), _MOST_SHARE)
         old, self._kept = self._kept, _select(values)
@@ -69,14 +72,13 @@ class Collection:
         aim = 0 if account.grows else 1
         while account.credit > 0:
             start = monitor.work
-            effort = Effort(int(account.projection_work), start + int(2 * budget) + 10 * SMALL)
+            projection = max(budget / account.work_per_projection, SMALL) if account.grows else SMALL
+            effort = Effort(int(projection), start + int(2 * budget) + 10 * SMALL)
             made += account.recipe(np.roll(targets, aim, axis=0), effort)
             aim += 1
             spent = monitor.work - start + _WORK_IN_PYTHON
             account.credit -= spent
-            if account.grows:
-                larger = account.projection_work * min(max(budget / spent, 1), 3)
-                account.projection_work = max(min(larger, budget), SMALL)
+            account.work_per_projection = max(math.sqrt(account.work_per_projection * spent / projection), 1)
         return made
 
     def _values(self, combination: Combination, samples: Ints) -> Floats:
@@ -85,7 +87,7 @@ class Collection:
 
 
 def _select(candidates: dict[Combination, Floats]) -> list[Combination]:
-    """Greedily by relative gain, those that raise the first sample or enough others to pay for their look-ups."""
+    """Greedily by relative gain, those that raise the first sample or enough of the others."""
     combinations, values = list(candidates), np.array(list(candidates.values()))
     look_ups = np.array([2 + len(each.summands) + len(each.factors) for each in combinations])
     chosen: list[Combination] = []

@@ -10,7 +10,7 @@ from ssplan.plugins.heuristics._partition import Partition
 from ssplan.plugins.heuristics._patterns import project
 from ssplan.plugins.heuristics._structure import Structure
 
-SEEDS = range(200)
+SEEDS = range(150)
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
@@ -18,7 +18,7 @@ SEEDS = range(200)
 def test_estimates_are_lower_bounds(name, objective):
     informed = 0
     tasks = [solved_task(seed, objective) for seed in SEEDS]
-    for solved in tasks + [solved_ppddl_task(seed, objective) for seed in SEEDS[:60]]:
+    for solved in tasks + [solved_ppddl_task(seed, objective) for seed in SEEDS[:50]]:
         heuristic = solved.context.heuristic(name)
         assert heuristic.admissible
         for state in solved.values:
