@@ -34,7 +34,7 @@ cdef class Projection:
         for variable in self.pattern:
             self.strides.push(size)
             size *= task.variable_starts[variable + 1] - task.variable_starts[variable]
-            if size > MAX_TABLE_SIZE or size > 8 * allowance:
+            if size > MAX_TABLE_SIZE or size > 2 * allowance:
                 raise TooLarge
         self.table_size = size
         task.spend(300 + size // 8)
