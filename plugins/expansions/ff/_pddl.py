@@ -22,6 +22,8 @@ from ssplan.plugins.expansions.ff._planner import NoAnswer
 _MOST_ARGUMENTS = 5
 # For each predicate FF fills tables with an entry for every combination of objects.
 _MOST_TABLE_ENTRIES = 100_000
+# Without such tables it starts several times as fast, so a small task is written without arguments.
+_MOST_LEFT_GROUND = 240
 _OBJECT = re.compile(r"\bo[0-9]+")
 # FF refuses an empty :init and an empty type, so there is always this atom, and the object o0.
 _TRUE = "(yes)"
@@ -34,7 +36,8 @@ class Writer:
         self._determinisation = determinisation
         names = {name for atom in determinisation.atoms for name in _words(atom or "")[1:]}
         self._objects = {name: f"o{number}" for number, name in enumerate(sorted(names), 1)}
-        self._arity = _MOST_ARGUMENTS
+        is_small = max(len(determinisation.operators), len(determinisation.atoms)) <= _MOST_LEFT_GROUND
+        self._arity = 0 if is_small else _MOST_ARGUMENTS
         while (len(names) + 1) ** self._arity > _MOST_TABLE_ENTRIES:
             self._arity -= 1
         self._predicates: dict[tuple[tuple[str, ...], int], str] = {}

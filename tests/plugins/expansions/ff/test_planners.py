@@ -53,7 +53,9 @@ def test_the_built_in_search(seed):
 
 @needs_ff
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_real_program(seed, tmp_path):
+def test_the_real_program(seed, tmp_path, monkeypatch):
+    if seed % 2:  # These tasks are too small to be lifted otherwise.
+        monkeypatch.setattr("ssplan.plugins.expansions.ff._pddl._MOST_LEFT_GROUND", 0)
     for task in both_determinisations(seed):
         check_planner(Program(FF, task, tmp_path, 10, Monitor()), task, 12)
 

@@ -100,7 +100,7 @@ def test_a_plan_counts_whatever_the_exit_code(stand_in, warnings):
         ("printf 'too many \\377 operators!'", "too many"),
         ("yes", "without end"),
         (f"{PLAN}FLY AWAY'", "unknown step"),
-        (f"{PLAN}A0 O1 O2'; echo '1: A0 O1 O2'", "not applicable"),
+        (f"{PLAN}A0'; echo '1: A0'", "not applicable"),
         ("echo 'ff: goal can be simplified to TRUE. The empty plan solves it'", "does not reach a goal"),
         ("echo 'best first search space empty! problem proven unsolvable.'", "called a state unsolvable"),
     ],
