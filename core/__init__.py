@@ -56,6 +56,8 @@ else:
     def __getattr__(name):
         if name == "__version__":
             return import_module("ssplan._distributions").installed_version("ssplan")
+        if name in ("log", "testing"):
+            return import_module(f"ssplan.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'ssplan' has no attribute '{name}'")
         return getattr(import_module(f"ssplan.{_HOMES[name]}"), name)

@@ -1,6 +1,6 @@
 """The one declaration from which a plugin's help, validation and reference entry come."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Final
 
 import attrs
@@ -14,6 +14,10 @@ EVERY_OBJECTIVE: Final = ("*",)
 def option(default: Any, help: str, validator: Any = None) -> Any:
     """Declares a field of a plugin's options class: a bool, int, float or str, or one of those or None."""
     return attrs.field(default=default, validator=validator, metadata={"help": help})
+
+
+def _words(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 @attrs.frozen
@@ -39,12 +43,12 @@ class Plugin:
     summary: str = ""
     options: type | None = attrs.field(default=None, kw_only=True)
     """An attrs class whose fields all have defaults."""
-    admissible_for: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    admissible_for: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
     """The names of the objectives under which a heuristic never overestimates."""
     needs_task: bool = attrs.field(default=False, kw_only=True)
     """Whether it reads the ground task, which matrix and Python models do not have."""
     handles_conditional_effects: bool = attrs.field(default=True, kw_only=True)
-    suffixes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    suffixes: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
     """The endings, such as `.npz`, of the files that a format reads."""
 
     def is_admissible_for(self, objective: str) -> bool:

@@ -16,7 +16,8 @@ import pluggy
 from ssplan import hooks, log
 from ssplan._distributions import entry_points
 from ssplan._distributions import installed_version as installed_version
-from ssplan.errors import PluginError, UsageError, suggestion
+from ssplan.errors import PluginError, UsageError, blaming, suggestion
+from ssplan.options import option_types
 from ssplan.plugin import KINDS, Plugin
 
 
@@ -133,11 +134,33 @@ class Registry:
     def _register(self, module: object, name: str, package: str, version: str | None) -> None:
         if self._manager.is_registered(module):
             return
-        self._manager.register(module, name)
         self._packages.add(package)
-        for implementation in self.hook.ssplan_plugins.get_hookimpls():
-            if implementation.plugin is module:
-                plugins = list(implementation.function())
-                if not all(isinstance(plugin, Plugin) for plugin in plugins):
-                    raise TypeError("ssplan_plugins must return a list of Plugin objects")
-                self._loaded += [Registered(plugin, package, version) for plugin in plugins]
+        try:
+            self._manager.register(module, name)
+            plugins = self._declared_by(module)
+        except BaseException:
+            if self._manager.is_registered(module):
+                self._manager.unregister(module)
+            raise
+        self._loaded += [Registered(plugin, package, version) for plugin in plugins]
+        for caller in self._manager.get_hookcallers(module) or ():
+            for implementation in caller.get_hookimpls():
+                if implementation.plugin is module and not (
+                    implementation.wrapper or implementation.hookwrapper
+                ):
+                    named = blaming(f"hook {caller.name} of", package)(implementation.function)
+                    implementation.function = named  # type: ignore[misc]
+
+    def _declared_by(self, module: object) -> list[Plugin]:
+        declarations = [item for item in self.hook.ssplan_plugins.get_hookimpls() if item.plugin is module]
+        if not declarations and hasattr(module, "ssplan_plugins"):
+            raise TypeError("ssplan_plugins must be marked with @ssplan.hookimpl")
+        plugins = [plugin for declaration in declarations for plugin in declaration.function()]
+        for plugin in plugins:
+            if not isinstance(plugin, Plugin):
+                raise TypeError("ssplan_plugins must return a list of Plugin objects")
+            if plugin.options is not None:
+                # A faulty options class must fail here, and not in everybody's help.
+                option_types(plugin)
+                plugin.options()
+        return plugins

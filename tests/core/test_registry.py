@@ -89,3 +89,31 @@ def test_a_heuristic_can_take_batches_as_arrays(cli, tmp_path):
     (tmp_path / "run.toml").write_text('plugin = "idea.py"\nheuristic = "mine"')
     result = cli("solve", DELIVERY, "--config", "run.toml", "--json").json
     assert result["lower_bound"] == pytest.approx(15.98, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("@ssplan.hookimpl", ""), "must be marked with @ssplan.hookimpl"),
+        (("'My own.',", "options=dict"), "attrs"),
+        (("def ssplan_plugins():", "def ssplan_plugins(surprise):"), "surprise"),
+        (("return [", "return [1, "), "Plugin objects"),
+    ],
+)
+def test_a_faulty_declaration_spoils_no_listing(cli, install, tmp_path, change, message):
+    install("alpha", "anything")
+    module = next(tmp_path.glob("alpha_*.py"))
+    module.write_text(module.read_text().replace(*change))
+    outcome = cli("plugins", "--json")
+    assert "mine" not in [item["name"] for item in outcome.json]
+    assert message in outcome.err
+
+
+def test_events_reach_a_plugin_and_its_fault_is_named(cli, tmp_path):
+    hook = (
+        "import ssplan\n@ssplan.hookimpl\ndef ssplan_run_finished(result):\n    raise OSError(result.status)"
+    )
+    (tmp_path / "idea.py").write_text(hook)
+    outcome = cli("solve", DELIVERY, "--plugin", "idea.py")
+    assert outcome.code == 32
+    assert "idea.py' failed: OSError: solved" in outcome.err
