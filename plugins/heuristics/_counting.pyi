@@ -5,6 +5,11 @@ from ssplan.task import Floats
 
 class OperatorCounting(Estimator):
     def __init__(
-        self, context: Context, structure: Structure, dead_ends: Estimator | None = None
+        self,
+        context: Context,
+        structure: Structure,
+        dead_ends: Estimator | None = None,
+        *,
+        allowance: int = 0,
     ) -> None: ...
     def potentials(self, weights: Floats) -> tuple[float, Floats, Floats]: ...

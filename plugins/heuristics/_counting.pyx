@@ -111,8 +111,11 @@ cdef class OperatorCounting(Estimator):
     cdef Estimator dead_ends
     cdef int patience
 
-    def __init__(self, context, Structure structure, Estimator dead_ends=None):
-        """`dead_ends` is asked first, until it has found nothing many times in a row."""
+    def __init__(self, context, Structure structure, Estimator dead_ends=None, *, allowance=0):
+        """`dead_ends` is asked first, until it has found nothing many times in a row.
+
+        With an `allowance`, a solve settles for a lower bound after that much work.
+        """
         super().__init__(context)
         self.dead_ends, self.patience = dead_ends, FRUITLESS_CALLS
         cdef int fact, row, variable
@@ -121,6 +124,7 @@ cdef class OperatorCounting(Estimator):
         cdef Program program = Program(self.changes, self.costs, goals, self.monitor)
         self.work = self.changes.items.size
         self.simplex = DualSimplex(program, self.monitor)
+        self.simplex.allowance = allowance
         self.goal_count = len(goals)
         for row in range(self.goal_count):
             self.simplex.set_demand(row, 1)

@@ -136,8 +136,8 @@ cdef class _Closure:
             for event in range(self.events.actions.size):
                 if self.find_context(self.events.actions[event]):
                     self.apply(event)
-            if task.work > work_limit:
-                raise TooLarge
+                if task.work > work_limit:
+                    raise TooLarge
 
     cdef bint find_context(self, int action) except -1:
         """Leaves in `beside` the facts that may hold with the precondition; false if that cannot hold."""
@@ -161,6 +161,7 @@ cdef class _Closure:
             start, end = item, item + 1
             if item < 0:
                 start, end = starts[~item], starts[~item + 1]
+            self.task.work += (end - start) // 5
             for fact in range(start, end):
                 self.beside[fact >> 6] &= ~(1ULL << (fact & 63))
         for fact in members(self.events.made, event):

@@ -15,13 +15,15 @@ from ssplan.plugins.heuristics._structure import Structure
 # How many states the search is taken to be spared by one dead end found, and by one better estimate.
 _DEAD_END_REWARD = 50
 _COUNTING_REWARD = 4
+# About 20 ms. Thousands of rows can take minutes, in a task that the search would finish at once.
+_WORK_FOR_A_PROGRAM = 2_000_000
 
 
 def _build(context: Context, options: None) -> Heuristic:
     if context.objective.give_up_cost == 0:
         return TaskHeuristic(context, options, lambda: Estimator(context))
     structure = Structure(context.task, context.monitor)
-    counting = OperatorCounting(context, structure)
+    counting = OperatorCounting(context, structure, allowance=_WORK_FOR_A_PROGRAM)
     return Adaptive(
         context,
         Collection(context, Recipes(context, structure, counting)),

@@ -17,6 +17,7 @@ cdef class DualSimplex:
     cdef readonly Program program
     cdef readonly Py_ssize_t pivots, restarts, fallbacks
     cdef public Py_ssize_t pivot_limit  # for one solve
+    cdef public Py_ssize_t allowance  # the work for one solve; 0 for no limit
     cdef Py_ssize_t work  # grows with the time spent, in the units of `tick`
     # By row of the program. For any right-hand side b, `duals`·b - `margin` is a lower bound.
     cdef Array[double] duals
@@ -43,5 +44,5 @@ cdef class DualSimplex:
     cdef bint _proves_infeasibility(self) noexcept
     cdef void _move_duals(self, double step) noexcept
     cdef bint _exchange(self, int position, int entering, double expected) except -1
-    cdef double _bound(self) noexcept
+    cdef double _bound(self, double size) noexcept
     cdef double _fall_back(self) except -1

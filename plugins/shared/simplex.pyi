@@ -5,6 +5,7 @@ from ssplan.plugins.shared.program import Program
 
 class DualSimplex:
     pivot_limit: int
+    allowance: int
     @property
     def program(self) -> Program: ...
     @property

@@ -26,12 +26,18 @@ cdef double SMALLEST_PIVOT = 1e-9
 cdef double ROUNDING = 2e-15  # of a reduced cost, relative to the largest dual
 cdef double TOLERATED_VIOLATION = 1e-13  # likewise
 cdef int PIVOTS_BETWEEN_VERIFICATIONS = 128
+cdef Py_ssize_t CACHED_ENTRIES = 1 << 17
 cdef Py_ssize_t MAX_INVERSE_ENTRIES = 1 << 26
+cdef Py_ssize_t MAX_INVERSE_ENTRIES_ON_ALLOWANCE = 1 << 22
 
 
 @cython.final
 cdef class DualSimplex:
-    """Starts with b = 0. A solve that fails goes to HiGHS."""
+    """Starts with b = 0. A solve that fails goes to HiGHS.
+
+    With an `allowance`, a solve that fails, or runs out of work or memory, returns the bound that it has.
+    The next one goes on from there.
+    """
 
     def __init__(self, Program program, Monitor monitor):
         self.program, self._monitor = program, monitor
@@ -64,7 +70,8 @@ cdef class DualSimplex:
     cdef double solve(self) except -1:
         """A lower bound on the optimum that is short of it only by rounding; infinity if there is none."""
         cdef int position, choice, stalled = 0
-        cdef Py_ssize_t _attempt, before
+        cdef Py_ssize_t _attempt, before, start = self.work
+        cdef Py_ssize_t room = MAX_INVERSE_ENTRIES_ON_ALLOWANCE if self.allowance else MAX_INVERSE_ENTRIES
         cdef Entry entering
         cdef double step
         cdef bint careful
@@ -74,10 +81,12 @@ cdef class DualSimplex:
             careful = stalled > 100 + 2 * self._height
             position = self._choose_leaving(careful)
             if position < 0:
-                return self._bound()
+                return self._bound(0)
+            if 0 < self.allowance < self.work - start:
+                break
             self._price(position)
             choice = self._choose_entering(careful)
-            if choice < 0 or (self._tight_rows.size + 1) * self._stride > MAX_INVERSE_ENTRIES:
+            if choice < 0 or (self._tight_rows.size + 1) * self._stride > room:
                 self._move_duals(0)
                 if choice < 0 and self._proves_infeasibility():
                     return INFINITY
@@ -95,7 +104,7 @@ cdef class DualSimplex:
             elif self.pivots % PIVOTS_BETWEEN_VERIFICATIONS == 0:
                 self._verify()
             tick(self._monitor, self.work - before)
-        return self._fall_back()
+        return self._bound(self._height) if self.allowance else self._fall_back()
 
     cdef int _restart(self) except -1:
         cdef int row, column
@@ -177,7 +186,7 @@ cdef class DualSimplex:
                 for slot in range(self._tight_rows.size):
                     norm += inverse[slot * self._stride] * inverse[slot * self._stride]
                 score = values[position] * values[position] / norm
-                self.work += self._tight_rows.size // 10
+                self.work += self._tight_rows.size // (10 if self._inverse.size < CACHED_ENTRIES else 2)
             if score > best_score:
                 best, best_score = position, score
         return best
@@ -293,19 +302,21 @@ cdef class DualSimplex:
             self._slots[leaving - self._width] = self._tight_rows.size
             self._tight_rows.push(leaving - self._width)
             self._inverse.resize(self._tight_rows.size * self._stride, 0)
+            self.work += self._stride // 4
         for weight in self._inverse_row.data[:self._inverse_row.size]:
             dense = self._inverse.data + <Py_ssize_t>self._slots[weight.index] * self._stride
             _eliminate(dense, self._column, position, weight.value / pivot)
         _eliminate(self._values.data, self._column, position, self._values[position] / pivot)
-        self.work += self._height // 10 + self._inverse_row.size * self._column.size // 8
+        self.work += self._height // 10 + self._inverse_row.size * self._column.size // 4
         if entering >= self._width:
             _free_slot(self, entering - self._width)
         self._positions[leaving], self._positions[entering] = -1, position
         self._basis[position] = entering
         return True
 
-    cdef double _bound(self) noexcept:
-        cdef double total = 0, size = 0
+    cdef double _bound(self, double size) noexcept:
+        """`size` is how much x may have beyond its basic values."""
+        cdef double total = 0
         cdef int row
         for row in self._tight_rows.data[:self._tight_rows.size]:
             total += self.duals[row] * self._demands[row]
@@ -319,7 +330,7 @@ cdef class DualSimplex:
         import numpy as np
         from scipy.optimize import linprog
 
-        cdef double bound = self._bound()
+        cdef double bound = self._bound(self._height)
         self.fallbacks += 1
         self._restart()
         if self._width == 0:

@@ -22,7 +22,9 @@ def test_grown_tables_are_lower_bounds(solve, objective):
         if not states:
             continue
         structure = Structure(context.task, context.monitor)
-        collection = Collection(context, Recipes(context, structure, OperatorCounting(context, structure)))
+        # Some programs are cut short after a pivot.
+        counting = OperatorCounting(context, structure, allowance=seed % 3 == 0)
+        collection = Collection(context, Recipes(context, structure, counting))
         facts = context.ssp.state_facts(states)
         for _ in range(2):
             grown += collection.grow(facts, facts, 200_000)

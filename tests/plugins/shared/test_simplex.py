@@ -48,6 +48,18 @@ def test_random_walks(height, width, menu):
         assert simplex.fallbacks == 0
 
 
+def test_a_solve_on_an_allowance_gives_a_bound_that_the_next_ones_raise():
+    length = 30
+    simplex = simplex_for(np.eye(length) - np.eye(length, k=-1), np.ones(length))
+    simplex.allowance = 50
+    bounds = [simplex.minimum(np.ones(length)) for _ in range(200)]
+    optimum = length * (length + 1) / 2
+    assert 0 < bounds[0] < optimum / 2
+    assert max(bounds) <= optimum
+    assert bounds[-1] == pytest.approx(optimum)
+    assert simplex.fallbacks == 0
+
+
 def test_highs_takes_over_from_a_solve_that_does_not_end():
     generator = np.random.default_rng(0)
     matrix, costs = random_program(generator, 15, 60, [1, 2, 3])
