@@ -16,6 +16,9 @@ from ssplan.plugins.shared.relaxation cimport RelaxedTask
 cdef enum:
     WORDS = 8  # of a bit set of clauses
 
+# Past this, the facts that are left go into the clause untried.
+cdef Py_ssize_t WORK_FOR_A_CLAUSE = 1_000_000
+
 
 @cython.final
 cdef class LearnedDeadEnds(Estimator):
@@ -44,10 +47,14 @@ cdef class LearnedDeadEnds(Estimator):
     cdef int learn(self) except -1:
         cdef RelaxedTask task = self.exploration.task
         cdef Py_ssize_t fact, fact_count = task.fact_propositions.size, word = self.clause_count // 64
-        cdef int variable
+        cdef Py_ssize_t deadline = self.work + WORK_FOR_A_CLAUSE
+        cdef int variable, proposition
         self.clauses_with.resize((word + 1) * fact_count, 0)
         for fact in range(fact_count):
-            if task.fact_propositions[fact] >= 0 and not self.exploration.widen(task.fact_propositions[fact]):
+            proposition = task.fact_propositions[fact]
+            if proposition < 0 or self.exploration.has_reached(proposition):
+                continue
+            if self.work > deadline or not self.exploration.widen(proposition):
                 self.clauses_with[word * fact_count + fact] |= 1ULL << self.clause_count % 64
                 variable = self.fact_variables[fact]
                 if not self.is_listed[variable]:

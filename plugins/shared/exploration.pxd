@@ -31,6 +31,7 @@ cdef class Exploration:
     cdef double _floor
 
     cdef bint reaches_goal(self, const int* facts) noexcept
+    cdef bint has_reached(self, int proposition) noexcept
     cdef bint widen(self, int proposition) noexcept
     cdef double explore(self, const int* facts, bint stop_at_goal) except -1
     cdef double lower(self, const int* operators, int count) except -1

@@ -57,10 +57,11 @@ cdef class Exploration:
         self._spread(&size)
         return self._reached[GOAL]
 
+    cdef bint has_reached(self, int proposition) noexcept:
+        return self._reached[proposition]
+
     cdef bint widen(self, int proposition) noexcept:
-        """After `reaches_goal` has failed: adds a proposition to the state, unless that reaches the goal."""
-        if self._reached[proposition]:
-            return True
+        """After `reaches_goal` has failed: adds an unreached proposition, unless that reaches the goal."""
         cdef int operator, size = 1
         self._stack[0], self._reached[proposition] = proposition, True
         cdef int done = self._spread(&size)
