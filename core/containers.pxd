@@ -85,7 +85,8 @@ cdef extern from * namespace "ssplan" nogil:
             capacity = bytes / sizeof(T);
         }
     };
-    inline void prefetch(const void* address) { __builtin_prefetch(address); }
+    // Without the empty asm, GCC takes a function that only prefetches for one without effect, and drops it.
+    inline void prefetch(const void* address) { __builtin_prefetch(address); asm volatile(""); }
     }
     #endif
     """

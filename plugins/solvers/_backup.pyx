@@ -1,7 +1,8 @@
 """Bellman backups over the partial SSP, and the sweeps that iLAO* and CG-iLAO* make of them."""
 
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.components cimport component
+from ssplan.plugins.shared.components cimport all_states, component
+from ssplan.plugins.shared.warming cimport CACHED_STATES, warm_ahead
 from ssplan.space cimport TERMINAL, choose_greedily, distance
 
 
@@ -33,8 +34,13 @@ cdef class Backups:
         return 0
 
     cdef int sweep(self, Span span) except -1:
+        return self._sweep(span, span.size if span.size > CACHED_STATES // 4 else 0)
+
+    cdef int _sweep(self, Span span, Py_ssize_t foreseen) except -1:
+        """`foreseen` states, from the span's first on, are worth fetching ahead."""
         cdef int index, state, choice
         for index in range(span.size):
+            warm_ahead(self.space, span.states + index, foreseen - index)
             state = span.states[index]
             choice = self.space.nodes[state].policy
             if not self.space.flags[state] & TERMINAL:
@@ -51,11 +57,12 @@ cdef class Backups:
         cdef double residual = 0
         cdef bint changed = False, closed
         cdef Py_ssize_t index
-        cdef Span span
+        cdef Span span = all_states(envelope)
+        cdef const int* end = span.states + span.size if span.size > CACHED_STATES // 4 else NULL
         for index in range(envelope.ends.size):
             span = component(envelope, index)
             self.residual, self.policy_changed = 0, False
-            self.sweep(span)
+            self._sweep(span, end - span.states if end else 0)
             closed = (span.size == 1 or not self.policy_changed) and envelope.is_closed(span)
             while closed and span.size > 1 and self.residual > epsilon:
                 self.residual = 0
