@@ -1,6 +1,7 @@
 """Composes a run: file -> format -> ground task -> SSP -> transform -> solver -> check -> result."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -110,8 +111,17 @@ class Run:
     def context(self, objective: Objective) -> Context:
         return Context(self.ssp, objective, self.settings, self.monitor, self.registry)
 
-    def solve(self, objective: Objective, *, final: bool = True) -> Solution:
-        """Solves and checks one objective. Only a `final` solve's bounds are reported if a limit ends it."""
+    def solve(
+        self,
+        objective: Objective,
+        *,
+        final: bool = True,
+        prepare: Callable[[SearchSpace], None] | None = None,
+    ) -> Solution:
+        """Solves and checks one objective. Only a `final` solve's bounds are reported if a limit ends it.
+
+        `prepare` may give the search space a policy to start from.
+        """
         self.monitor.enter("setup")
         context = self.context(objective)
         heuristic = context.heuristic(self.settings.heuristic or _HEURISTIC_WITHOUT_TASK)
@@ -119,6 +129,8 @@ class Run:
         check: Check = context.build("check", _CHECK, space)
         if final:
             self._solution = check.solution
+        if prepare is not None:
+            prepare(space)
         solver = context.build("solver", self.settings.solver, space)
         if not isinstance(solver, Solver):
             raise PluginError(f"the solver '{self.settings.solver.name}' is no subclass of ssplan.Solver")

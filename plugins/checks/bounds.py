@@ -106,6 +106,7 @@ class Bounds(Check):
     def _solve_exactly(self, solver: Solver, growth: float) -> bool:
         """Explores further by the share `growth`, and solves all that. Returns whether that is the answer."""
         space = self.space
+        space.monitor.enter("search")
         self._counts["exact_solves"] += 1
         widen(space, int(growth * space.expanded_count))
         settle(space)

@@ -7,7 +7,7 @@ from ssplan.hooks import hookimpl
 from ssplan.objective import Objective
 from ssplan.plugin import Plugin
 from ssplan.plugins.transforms._safest import SafestActions
-from ssplan.plugins.transforms.avoid import Avoid
+from ssplan.plugins.transforms.avoid import sure_solution
 from ssplan.plugins.transforms.max_prob import FAILURE_PROBABILITY
 from ssplan.transform import Transform
 
@@ -17,12 +17,8 @@ class MinCostMaxProb(Transform):
         return Objective(name="mcmp", give_up_cost=0)
 
     def solve(self) -> Solution:
-        if not self.run.settings.plain:
-            # Where a goal can be reached for sure, that is the answer, and heuristics can guide to it.
-            certain = self.run.solve(Avoid(self.run).objective(), final=False)
-            if certain.status == "solved":
-                return certain
-            del certain
+        if (sure := sure_solution(self.run)) is not None:
+            return sure
         likeliest = self.run.solve(FAILURE_PROBABILITY, final=False)
         restriction = SafestActions(likeliest.space)
         cheapest = self.run.solve(attrs.evolve(self.objective(), restriction=restriction))
