@@ -12,10 +12,12 @@ from types import FunctionType
 
 import numpy as np
 
-from ssplan.errors import PluginError, blaming
+from ssplan.errors import InputError, PluginError, blaming
 
 # Equal weights and equal choices are found through small caches; a miss costs only memory.
 cdef int CACHE_SIZE = 1 << 12
+# A sum that overflowed would pass for a dead end.
+cdef double LARGEST_COST = 1e100
 # Q-values that differ by no more than this share are tied; heuristics round, too.
 cdef double ROUNDING = 1e-10
 
@@ -298,6 +300,9 @@ cdef int _add_choice(SearchSpace space, int state, int first, int index, int sta
         cost /= leaving
         for outcome in range(size):
             probabilities[outcome] /= leaving
+    if cost > LARGEST_COST:
+        where = space.ssp.describe(state)
+        raise InputError(f"an action costs {cost:g} in {where}, which is too large: the limit is 1e100")
 
     cdef Choice choice = Choice(
         space._transitions.actions[index], size, _intern(space, cost, probabilities, size), successors[0]

@@ -49,6 +49,9 @@ class Graph(SSP):
     def state_label(self, state):
         return self.states[state]
 
+    def state_number(self, label):
+        return self.numbers.get(label)
+
     def action_label(self, action):
         return self.actions[action]
 

@@ -18,10 +18,6 @@ cdef struct Frame:
     uint32_t low
     Py_ssize_t pending  # where its unvisited successors start
 
-cdef struct Visit:
-    uint32_t mark
-    int later  # the state that was entered a little after this one, last time
-
 # A run of `Components.states`.
 cdef struct Span:
     const int* states
@@ -36,9 +32,7 @@ cdef class Components:
     cdef Array[int] states
     cdef Array[int] ends
 
-    cdef Array[Visit] _visits
-    cdef int _entered[32]
-    cdef int _foreseen[32]
+    cdef Array[uint32_t] _marks
     cdef uint32_t _done
     cdef uint32_t _counter
     cdef Array[Frame] _frames
@@ -50,6 +44,7 @@ cdef class Components:
     cdef int next_fringe(self) except -2
     cdef int next_state(self) except -2
     cdef int enter(self, int state, bint with_fringe) except -1
+    cdef void prefetch_beyond(self, int state) noexcept
     cdef int append(self, int state) except -1
     cdef int finish(self) except -1
     cdef void exclude(self, Span span) noexcept
@@ -67,4 +62,4 @@ cdef inline Span all_states(Components components) noexcept:
 
 
 cdef inline bint is_excluded(Components components, int state) noexcept:
-    return state < components._visits.size and components._visits[state].mark == UINT32_MAX
+    return state < components._marks.size and components._marks[state] == UINT32_MAX

@@ -9,9 +9,7 @@ cimport cython
 
 from ssplan.containers cimport prefetch
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.warming cimport (
-    CACHED_STATES, STAGE_DISTANCE, warm_choices, warm_items, warm_node, warm_successors,
-)
+from ssplan.plugins.shared.warming cimport warm_items
 from ssplan.space cimport GENERATED, INTERNAL, TERMINAL, Node, is_fringe, successors_of
 
 cdef uint32_t EXCLUDED = UINT32_MAX
@@ -31,13 +29,13 @@ cdef class Components:
     cdef int start_from(self, Span sources) except -1:
         cdef Py_ssize_t index
         if self._counter > UINT32_MAX // 2:
-            for index in range(self._visits.size):
-                if self._visits[index].mark != EXCLUDED:
-                    self._visits[index].mark = 0
+            for index in range(self._marks.size):
+                if self._marks[index] != EXCLUDED:
+                    self._marks[index] = 0
             self._counter = 0
         self._counter += 1
         self._done = self._counter
-        self._visits.resize(self.space.flags.size, Visit(0, 0))
+        self._marks.resize(self.space.flags.size, 0)
         self.states.clear()
         self.ends.clear()
         self._waiting.clear()
@@ -66,28 +64,26 @@ cdef class Components:
                 _leave(self)
                 continue
             state = self._pending.pop()
-            if self._visits[state].mark >= self._done:
-                if self._done < self._visits[state].mark < frame.low:
-                    frame.low = self._visits[state].mark
+            if self._marks[state] >= self._done:
+                if self._done < self._marks[state] < frame.low:
+                    frame.low = self._marks[state]
             elif self.space.flags[state] & TERMINAL:
-                self._visits[state].mark = EXCLUDED
+                self._marks[state] = EXCLUDED
             else:
-                self._visits[state].mark = self._done
+                self._marks[state] = self._done
                 return state
 
     cdef int enter(self, int state, bint with_fringe) except -1:
         """Goes on through the state. Without `with_fringe`, its successors in the fringe are passed over."""
-        if self._visits.size < self.space.flags.size:
-            self._visits.resize(self.space.flags.size, Visit(0, 0))
+        if self._marks.size < self.space.flags.size:
+            self._marks.resize(self.space.flags.size, 0)
         cdef Node node = self.space.nodes[state]
         cdef int choice, outcome, successor, first = node.first
         cdef int last = first + (node.count if self.follow == EVERY_CHOICE else node.internal)
         if self.follow == POLICY:
             first, last = max(node.policy, 0), node.policy + 1
         self._counter += 1
-        self._visits[state].mark = self._counter
-        if self.follow == POLICY and self._visits.size > CACHED_STATES:
-            _warm_path(self, state)
+        self._marks[state] = self._counter
         cdef Frame frame = Frame(state, self._counter, self._pending.size)
         cdef const int* successors
         cdef uint32_t mark
@@ -95,7 +91,7 @@ cdef class Components:
             successors = successors_of(self.space, choice)
             for outcome in reversed(range(self.space.choices[choice].size)):
                 successor = successors[outcome]
-                mark = self._visits[successor].mark
+                mark = self._marks[successor]
                 if mark < self._done:
                     if with_fringe or not is_fringe(self.space, successor):
                         prefetch(&self.space.nodes[successor])
@@ -104,6 +100,14 @@ cdef class Components:
                     frame.low = mark
         self._frames.push(frame)
         return tick(self.space.monitor, 8 + 2 * (self._pending.size - frame.pending) + max(last - first, 0))
+
+    cdef void prefetch_beyond(self, int state) noexcept:
+        """Has the memory fetch what the search may need next, while the caller backs the state up."""
+        cdef Node node = self.space.nodes[state]
+        cdef int choice
+        for choice in range(node.first, node.first + node.internal):
+            warm_items(self.space, choice, self.space.nodes.data, sizeof(Node))
+            warm_items(self.space, choice, self._marks.data, sizeof(uint32_t))
 
     cdef int append(self, int state) except -1:
         """Lists a fringe state as a component of its own, and does not go on through it."""
@@ -122,7 +126,7 @@ cdef class Components:
         """Keeps later searches out of these states."""
         cdef int index
         for index in range(span.size):
-            self._visits[span.states[index]].mark = EXCLUDED
+            self._marks[span.states[index]] = EXCLUDED
 
     cdef bint is_closed(self, Span span) noexcept:
         """Whether the policy leads from these states only to each other, and to excluded or terminal ones."""
@@ -137,43 +141,24 @@ cdef class Components:
             if not closed:
                 break
         for index in range(span.size):
-            self._visits[span.states[index]].mark = self._done
+            self._marks[span.states[index]] = self._done
         return closed
 
     cdef void include_all(self) noexcept:
-        self._visits.clear()
-
-
-cdef inline void _warm_path(Components self, int state) noexcept:
-    """Searches of a policy mostly retrace earlier ones, which therefore tell what to fetch."""
-    cdef uint32_t now = self._counter
-    cdef int earlier = self._entered[(now - 4 * STAGE_DISTANCE) % 32]
-    cdef int foreseen = self._visits[state].later
-    self._visits[earlier].later = self._entered[now % 32] = state
-    self._foreseen[now % 32] = foreseen
-    warm_node(self.space, foreseen)
-    prefetch(self._visits.data + foreseen)
-    warm_choices(self.space, self._foreseen[(now - STAGE_DISTANCE) % 32])
-    cdef int choice = self.space.nodes[self._foreseen[(now - 2 * STAGE_DISTANCE) % 32]].policy
-    if choice >= 0:
-        warm_successors(self.space, choice, 1)
-    choice = self.space.nodes[self._foreseen[(now - 3 * STAGE_DISTANCE) % 32]].policy
-    if choice >= 0:
-        warm_items(self.space, choice, self._visits.data, sizeof(Visit))
-        warm_items(self.space, choice, self.space.values.data, sizeof(double))
+        self._marks.clear()
 
 
 cdef inline int _leave(Components self) except -1:
     cdef Frame frame = self._frames.pop()
     self._waiting.push(frame.state)
-    if frame.low < self._visits[frame.state].mark:
+    if frame.low < self._marks[frame.state]:
         self._frames.back().low = min(self._frames.back().low, frame.low)
         return 0
     cdef Py_ssize_t index, first = self._waiting.size - 1
-    while first and self._visits[self._waiting[first - 1]].mark > frame.low:
+    while first and self._marks[self._waiting[first - 1]] > frame.low:
         first -= 1
     for index in range(first, self._waiting.size):
-        self._visits[self._waiting[index]].mark = self._done
+        self._marks[self._waiting[index]] = self._done
         self.states.push(self._waiting[index])
     self._waiting.size = first
     self.ends.push(self.states.size)

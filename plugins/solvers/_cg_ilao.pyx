@@ -63,6 +63,7 @@ cdef class CGILAO(Solver):
                     self._envelope.enter(state, self._pace.hurried and self._may_dive(state))
             else:
                 if self._pace.hurried:
+                    self._envelope.prefetch_beyond(state)
                     self._oracle.back_up(state)
                 self._envelope.enter(state, True)
         return had_fringe
