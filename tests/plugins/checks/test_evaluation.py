@@ -49,7 +49,7 @@ def test_random_chains(size, degree, exit_chance):
 
 
 def test_a_random_walk_on_a_torus_is_left_to_the_sparse_solver():
-    """By Kac's formula, a walk that has just left a cell needs as many steps to return as there are others."""
+    """Kac: a walk that has just left a cell returns after as many steps as there are others."""
     side = 150
 
     def cell(x, y):
