@@ -28,6 +28,8 @@ class _Account:
     recipe: Callable[[Ints, Effort], list[Combination]]
     grows: bool
     """Whether more work goes into larger projections, rather than into more partitions."""
+    weight: float = 1
+    """Scales its share."""
     share: float = _FIRST_SHARE
     """Of the search's work."""
     credit: float = 0
@@ -42,8 +44,8 @@ class Collection:
         self._kept = [recipes.potentials(self._start[None])]
         self.tables = Tables(context, self._kept)
         self._accounts = [
-            _Account(recipes.all_goals, grows=True),
-            _Account(recipes.goal_by_goal, grows=True),
+            _Account(recipes.all_goals, grows=True, weight=2),
+            _Account(recipes.goal_by_goal, grows=True, weight=0.5),
             _Account(recipes.goal_by_goal, grows=False),
             _Account(recipes.risks, grows=False),
         ]
@@ -54,9 +56,10 @@ class Collection:
         values = {combination: self._values(combination, samples) for combination in self._kept}
         before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
         for account in self._accounts:
-            account.credit += account.share * search_work
+            budget = account.weight * account.share * search_work
+            account.credit += budget
             if account.credit > 0:
-                made = self._spend(account, account.share * search_work, samples[: 1 + len(reached)])
+                made = self._spend(account, budget, samples[: 1 + len(reached)])
                 values |= {combination: self._values(combination, samples) for combination in made}
                 after = np.max([before, *(values[combination] for combination in made)], axis=0)
                 improved = (after > before * _BETTER).mean()

@@ -22,7 +22,7 @@ _WEIGHT_OF_OTHERS = 1 / 16
 # A pattern with dead ends uses up all of the penalty that it is offered, so one among many is offered little.
 _SHARE_OF_PENALTY = 1 / 8
 # Where one pattern decides, each step of its growth compares so many variables.
-_TRIES = 3
+_TRIES = 5
 
 
 class Recipes:
