@@ -7,10 +7,11 @@ from libc.stdint cimport uint8_t
 from ssplan.containers cimport doubles_of, ints_of
 from ssplan.plugins.shared.chain cimport Chain
 from ssplan.plugins.shared.components cimport POLICY, Components, component
-from ssplan.space cimport GOAL, TERMINAL, UNDECIDED, at_roots, give_up_cost_in, successors_of
+from ssplan.space cimport GOAL, TERMINAL, UNDECIDED, at_roots, successors_of
 
 import numpy as np
 
+cdef double PRECISION = 1e-11
 # An estimate may lie this far above a cost, relative to it, before that is taken for a fault.
 cdef double SLACK = 1e-9
 
@@ -65,7 +66,7 @@ def evaluate_policy(SearchSpace space not None):
     cdef Array[double] chances
     evaluation._costs.resize(space.flags.size, 0)
     for index in range(space.flags.size):
-        evaluation._costs[index] = 0 if space.flags[index] & GOAL else give_up_cost_in(space, index)
+        evaluation._costs[index] = space.values[index]  # exact in terminal states, and else a good guess
     cdef Chain chain = Chain(space, 1, space.give_up_cost)
     evaluation.looping_state = _solve(chain, envelope, evaluation._costs.data)
     evaluation.value = at_roots(space, evaluation._costs.data)
@@ -83,6 +84,7 @@ cdef int _solve(Chain chain, Components envelope, double* values) except -2:
     """Returns a state of a component that is never left, or -1."""
     cdef Py_ssize_t index
     cdef int trapped = -1
+    chain.precision = PRECISION
     for index in range(envelope.ends.size):
         if not chain.solve(component(envelope, index), values):
             trapped = component(envelope, index).states[0]

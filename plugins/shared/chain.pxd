@@ -17,6 +17,11 @@ cdef struct Row:
     double leaving
     Py_ssize_t end
 
+# What the sweeps know of one state: the residuals gathered so far, and the chance of having left by then.
+cdef struct Estimate:
+    double gathered
+    double left
+
 
 @cython.final
 cdef class Chain:
@@ -24,6 +29,7 @@ cdef class Chain:
     cdef double cost_factor  # on the choices' costs
     cdef double give_up_value
     cdef double trap_value  # of a component that is never left
+    cdef double precision  # relative; elimination may do better
 
     cdef Array[int] _columns  # by state; -1 outside the component
     cdef Array[Row] _rows
@@ -32,8 +38,9 @@ cdef class Chain:
     cdef Array[Entry] _reduced_entries
     cdef Array[double] _dense
     cdef Array[int] _earlier
-    cdef Array[double] _gathered
-    cdef Array[double] _left
+    cdef Array[double] _guesses
+    cdef Array[double] _residuals
+    cdef Array[Estimate] _estimates
     cdef Array[double] _solution
 
     cdef bint solve(self, Span span, double* values) except -1

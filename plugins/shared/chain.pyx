@@ -4,7 +4,8 @@ Two methods take turns under a budget that doubles, so the better one for this c
 
 - Elimination in post-order, in the form of Grassmann, Taksar and Heyman (1985). It never subtracts, so it
   keeps its relative precision however rarely the component is left.
-- Gauss-Seidel sweeps with the stopping rule of sound value iteration (Quatmann and Katoen, 2018).
+- Gauss-Seidel sweeps that correct a guess, with the stopping rule of sound value iteration (Quatmann and
+  Katoen, 2018).
 
 A chain that defeats both, such as a random walk on a large grid, goes to scipy's sparse LU.
 """
@@ -22,9 +23,10 @@ import numpy as np
 
 from ssplan.plugins.shared.background import in_background
 
-cdef double PRECISION = 5e-14
 cdef int FIRST_SWEEPS = 16
 cdef int MOST_SWEEPS = 1024
+cdef int SWEEPS_PER_STEP = 12  # what a step of elimination is charged, in steps of a sweep
+cdef double MOST_CANCELLATION = 100
 cdef Py_ssize_t MOST_FILL = 50_000_000
 
 
@@ -33,9 +35,13 @@ cdef class Chain:
     def __init__(self, SearchSpace space not None, cost_factor, give_up_value, trap_value=INFINITY):
         self.space = space
         self.cost_factor, self.give_up_value, self.trap_value = cost_factor, give_up_value, trap_value
+        self.precision = 5e-14
 
     cdef bint solve(self, Span span, double* values) except -1:
-        """Sets the component's `values` from those of its successors. False if it is never left."""
+        """Sets the component's `values` from those beyond it. False if it is never left.
+
+        The old values serve as a guess.
+        """
         if span.size == 1:
             return _solve_alone(self, span.states[0], values)
         cdef double lowest = INFINITY, highest = -INFINITY
@@ -45,6 +51,9 @@ cdef class Chain:
         if trapped or highest == INFINITY or (free and lowest == highest):
             self._solution.assign(span.size, self.trap_value if trapped else highest)
         else:
+            self._guesses.clear()
+            for index in range(span.size):
+                self._guesses.push(values[span.states[index]] if values[span.states[index]] < INFINITY else 0)
             _solve_rows(self)
         for index in range(span.size):
             values[span.states[index]] = self._solution[index]
@@ -104,11 +113,12 @@ cdef int _solve_rows(Chain self) except -1:
     self._reduced_rows.clear()
     self._reduced_entries.clear()
     self._dense.assign(self._rows.size, 0)
-    self._gathered.assign(self._rows.size, 0)
-    self._left.assign(self._rows.size, 0)
+    self._estimates.clear()
     self._solution.resize(self._rows.size, 0)
-    # A step of elimination costs about four steps of a sweep. Small chains always get the exact method.
-    while not (_eliminate(self, max(sweeps * self._entries.size // 4, 20_000)) or _iterate(self, sweeps)):
+    # Small chains, and those that hardly fill in, always get the exact method.
+    if _eliminate(self, 20_000 + 4 * self._entries.size):
+        return 0
+    while not (_iterate(self, sweeps) or _eliminate(self, sweeps * self._entries.size // SWEEPS_PER_STEP)):
         sweeps *= 2
         if sweeps > MOST_SWEEPS:
             return _factorise(self)
@@ -182,41 +192,72 @@ cdef inline int _scatter(Chain self, int index, Entry entry, double weight) exce
 
 
 cdef bint _iterate(Chain self, int sweeps) except -1:
-    """Sweeps the cost gathered so far and the chance of having left. Their ratios bound every value."""
+    """The ratios of the estimates bound the error of every guess."""
     cdef Py_ssize_t row, entry
     cdef double gathered, left
     cdef Entry term
     cdef int sweep
+    if self._estimates.size == 0:
+        _find_residuals(self)
+        self._estimates.assign(self._rows.size, Estimate(0, 0))
     for sweep in range(1, sweeps + 1):
         entry = 0
         for row in range(self._rows.size):
-            gathered, left = self._rows[row].constant, self._rows[row].leaving
+            gathered, left = self._residuals[row], self._rows[row].leaving
             while entry < self._rows[row].end:
                 term = self._entries[entry]
-                gathered += term.probability * self._gathered[term.column]
-                left += term.probability * self._left[term.column]
+                gathered += term.probability * self._estimates[term.column].gathered
+                left += term.probability * self._estimates[term.column].left
                 entry += 1
-            self._gathered[row], self._left[row] = gathered, left
+            self._estimates[row] = Estimate(gathered, left)
         tick(self.space.monitor, self._entries.size)
         if sweep % 8 == 0 and _is_precise(self):
             return True
     return False
 
 
+cdef int _find_residuals(Chain self) except -1:
+    cdef Py_ssize_t row, entry = 0
+    cdef double residual
+    cdef Entry term
+    self._residuals.clear()
+    for row in range(self._rows.size):
+        residual = self._rows[row].constant - self._rows[row].leaving * self._guesses[row]
+        while entry < self._rows[row].end:
+            term = self._entries[entry]
+            residual += term.probability * (self._guesses[term.column] - self._guesses[row])
+            entry += 1
+        self._residuals.push(residual)
+    return 0
+
+
 cdef bint _is_precise(Chain self) noexcept:
     cdef double staying, lowest = INFINITY, highest = -INFINITY
+    cdef Estimate estimate
     cdef Py_ssize_t row
     for row in range(self._rows.size):
-        if self._left[row] == 0:
+        estimate = self._estimates[row]
+        if estimate.left == 0:
             return False
-        lowest = min(lowest, self._gathered[row] / self._left[row])
-        highest = max(highest, self._gathered[row] / self._left[row])
+        lowest = min(lowest, estimate.gathered / estimate.left)
+        highest = max(highest, estimate.gathered / estimate.left)
     for row in range(self._rows.size):
-        staying = max(1 - self._left[row], 0)
-        self._solution[row] = self._gathered[row] + staying * highest
-        if staying * (highest - lowest) > PRECISION * fabs(self._solution[row]):
+        staying = max(1 - self._estimates[row].left, 0)
+        self._solution[row] = self._guesses[row] + self._estimates[row].gathered + staying * highest
+        if staying * (highest - lowest) > self.precision * fabs(self._solution[row]):
+            return False
+        if fabs(self._guesses[row]) > MOST_CANCELLATION * fabs(self._solution[row]):
+            _start_over(self)
             return False
     return True
+
+
+cdef void _start_over(Chain self) noexcept:
+    """Drops the guesses, whose rounding would show in values that are much smaller."""
+    cdef Py_ssize_t row
+    for row in range(self._rows.size):
+        self._guesses[row], self._residuals[row] = 0, self._rows[row].constant
+        self._estimates[row] = Estimate(0, 0)
 
 
 cdef int _factorise(Chain self) except -1:

@@ -17,4 +17,5 @@ cdef class Backups:
     cdef int tolerate(self, double epsilon) except -1
     cdef int sweep(self, Span span) except -1
     cdef int _sweep(self, Span span, Py_ssize_t foreseen) except -1
+    cdef bint _converge(self, Span span, double epsilon) except -1
     cdef int sweep_and_label(self, Components envelope, double epsilon) except -1

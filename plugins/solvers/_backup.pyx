@@ -5,6 +5,8 @@ from ssplan.plugins.shared.components cimport all_states, component
 from ssplan.plugins.shared.warming cimport CACHED_STATES, warm_ahead
 from ssplan.space cimport TERMINAL, choose_greedily, distance
 
+cdef int MOST_SWEEPS_AFTER_A_CHANGE = 8
+
 
 cdef class Backups:
     """Sweeps add to `residual` and `policy_changed`, which the solver clears."""
@@ -55,7 +57,7 @@ cdef class Backups:
         too, as in HDP (Bonet and Geffner, 2003), and later searches pass it by.
         """
         cdef double residual = 0
-        cdef bint changed = False, closed
+        cdef bint changed = False
         cdef Py_ssize_t index
         cdef Span span = all_states(envelope)
         cdef const int* end = span.states + span.size if span.size > CACHED_STATES // 4 else NULL
@@ -63,13 +65,20 @@ cdef class Backups:
             span = component(envelope, index)
             self.residual, self.policy_changed = 0, False
             self._sweep(span, end - span.states if end else 0)
-            closed = (span.size == 1 or not self.policy_changed) and envelope.is_closed(span)
-            while closed and span.size > 1 and self.residual > epsilon:
-                self.residual = 0
-                self.sweep(span)
-                closed = not (self.policy_changed or self.space.pause_due())
-            if closed:
+            if envelope.is_closed(span) and (span.size == 1 or self._converge(span, epsilon)):
                 envelope.exclude(span)
             residual, changed = max(residual, self.residual), changed or self.policy_changed
         self.residual, self.policy_changed = residual, changed
         return 0
+
+    cdef bint _converge(self, Span span, double epsilon) except -1:
+        """Sweeps on. Returns whether the component converged under one policy, so that it still is one."""
+        # A large component has some change in nearly every sweep, and is dear to find again.
+        cdef int grace = MOST_SWEEPS_AFTER_A_CHANGE if span.size > CACHED_STATES // 4 else 0
+        while self.residual > epsilon and not self.space.pause_due():
+            grace -= self.policy_changed
+            if grace < 0:
+                break
+            self.residual = 0
+            self.sweep(span)
+        return self.residual <= epsilon and not self.policy_changed
