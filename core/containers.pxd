@@ -25,7 +25,7 @@ cdef extern from * namespace "ssplan" nogil:
     inline void* grow(void* block, size_t& bytes) {
         #ifdef MADV_HUGEPAGE
         const size_t huge = size_t(2) << 20, page = 4096, header = 64;
-        if (bytes >= huge) {
+        if (bytes >= 4 * huge) {  // in a smaller block, the rounding would cost more than it saves
             bytes = (bytes + header + huge - 1) / huge * huge - header;
             if ((block = std::realloc(block, bytes))) {
                 size_t offset = reinterpret_cast<uintptr_t>(block) % page;
