@@ -7,6 +7,17 @@ import signal
 import sys
 from contextlib import suppress
 
+_M_MMAP_THRESHOLD = -3
+
+
+def _map_large_blocks() -> None:
+    """glibc would move growing arrays into its heap, where each outgrown copy stays resident."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(OSError, AttributeError):
+            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 << 10)
+
 
 def main() -> int:
     # OpenBLAS's threads would spin as numpy loads, and that counts against the time limit.
@@ -15,6 +26,7 @@ def main() -> int:
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        _map_large_blocks()
         from ssplan.plugins.commands._dispatch import dispatch
         from ssplan.plugins.commands.invocation import Invocation
 

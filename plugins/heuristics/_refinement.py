@@ -18,7 +18,7 @@ from ssplan.plugins.heuristics._structure import Structure, TooLarge
 from ssplan.task import Ints
 
 _WORK_FOR_MUTEXES = 5_000_000
-_CACHED_ITEMS = 500_000
+_CACHED_ITEMS = 150_000
 _ITEMS_OF_OVERHEAD = 500
 # A pattern is finished when so many variables have made it too large.
 _FAILURES = 4

@@ -43,6 +43,9 @@ def test_time_limit(endless):
     check_cut_off(spawn(*endless, "--time-limit", 1.5), "time-limit", 23)
 
 
+@pytest.mark.skipif(
+    "SSPLAN_SANITIZE" in os.environ, reason="AddressSanitizer alone needs more than the limit"
+)
 def test_memory_limit(endless):
     check_cut_off(spawn(*endless, "--memory-limit", "90M"), "memory-limit", 22)
 

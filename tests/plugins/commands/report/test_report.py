@@ -158,7 +158,8 @@ def test_the_tables_compile(odd_report, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_in_a_browser(odd_report):
+def test_the_page_in_a_browser(odd_report, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD", raising=False)  # Chromium hangs under AddressSanitizer
     api = pytest.importorskip("playwright.sync_api")
     with api.sync_playwright() as playwright:
         arguments = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
