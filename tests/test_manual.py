@@ -1,4 +1,4 @@
-"""Runs the manual's samples."""
+"""Runs the manual's samples, and follows its links."""
 
 import re
 import shlex
@@ -32,3 +32,13 @@ def test_samples(page, cli, capsys, tmp_path):
                 outcome = cli(*shlex.split(command))
                 assert outcome.code == 0, outcome.err
                 assert_shown(expected, outcome.out)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
