@@ -4,6 +4,7 @@ import base64
 import contextlib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 from typing import Final
@@ -12,8 +13,8 @@ import attrs
 import jinja2
 
 from ssplan.errors import UsageError, suggestion
+from ssplan.files import replacing
 from ssplan.plugins.commands.report import _exports, _plots, _results, _statistics, _tables
-from ssplan.plugins.commands.report._whole import write_whole
 
 _MOST_SCATTERS: Final = 20
 _OWN_FILE: Final = re.compile(
@@ -48,7 +49,10 @@ def write_report(folder: Path, baseline: str | None, pairs: Sequence[tuple[str, 
         files |= {f"plots/{plot.name}.pdf": plot.pdf for plot in section.plots}
     files["report.html"] = _page(results, sections, contradictions).encode()
     for name, content in files.items():
-        write_whole(folder / name, content)
+        with suppress(OSError):  # writing then fails too, with a message
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / name) as file:
+            file.write(content)
     # An earlier report's table or plot must not pass for one of this report.
     for path in [*folder.glob("tables/*"), *folder.glob("plots/*")]:
         if _OWN_FILE.fullmatch(path.name) and path.relative_to(folder).as_posix() not in files:
