@@ -1,17 +1,15 @@
 """The linear program of an SSP, written out for a general solver."""
 
 from libc.math cimport INFINITY
-from libc.string cimport memcpy
 
-from ssplan.containers cimport Array, doubles_of, ints_of
+from ssplan.containers cimport Array, doubles_of
 from ssplan.monitor cimport tick
+from ssplan.plugins.shared.arrays cimport take_doubles, take_ints
 from ssplan.plugins.shared.components cimport Span, all_states
 from ssplan.plugins.solvers._value_iteration cimport VI
 from ssplan.space cimport (
     TERMINAL, Node, choose_greedily, cost_of, give_up_cost_in, probabilities_of, q_under, successors_of,
 )
-
-import numpy as np
 
 from ssplan.plugins.shared.exits import mark_dead_ends
 
@@ -55,7 +53,8 @@ cdef class Program(VI):
                         coefficients.push(-probability)
                 starts.push(columns.size)
             tick(self.space.monitor, 5 + 5 * node.count)
-        return (_floats(coefficients), _ints(columns), _ints(starts)), _floats(limits), _floats(ceilings)
+        rows = take_doubles(&coefficients), take_ints(&columns), take_ints(&starts)
+        return rows, take_doubles(&limits), take_doubles(&ceilings)
 
     def adopt(self, solution):
         """Takes the variables' values, and the policy that is greedy under them."""
@@ -66,17 +65,3 @@ cdef class Program(VI):
             self.space.values[span.states[index]] = max(values[index], 0)
         for index in range(span.size):
             choose_greedily(self.space, span.states[index])
-
-
-cdef object _floats(Array[double]& items):
-    array = np.empty(items.size)
-    if items.size:
-        memcpy(doubles_of(array), items.data, items.size * sizeof(double))
-    return array
-
-
-cdef object _ints(Array[int]& items):
-    array = np.empty(items.size, np.int32)
-    if items.size:
-        memcpy(ints_of(array), items.data, items.size * sizeof(int))
-    return array

@@ -12,9 +12,8 @@ from libc.stdint cimport uint32_t
 from libc.string cimport memcmp, memcpy
 from libcpp.algorithm cimport sort, unique
 
-from ssplan.containers cimport doubles_of, ints_of, mix
-
-import numpy as np
+from ssplan.containers cimport ints_of, mix
+from ssplan.plugins.shared.arrays cimport take_doubles, take_ints
 
 from ssplan.task import Effects, Formulas, Ragged
 
@@ -250,13 +249,13 @@ cdef class TaskBuilder:
         self._distinct_actions = None
         effects, least_costs = _effect_arrays(self._effects, self._draws)
         self._effects = self._draws = None
-        action_effects = _take_ints(&self._action_effects)
-        action_costs = _take_doubles(&self._action_costs)
-        return _take_ints(&self._origins), {
+        action_effects = take_ints(&self._action_effects)
+        action_costs = take_doubles(&self._action_costs)
+        return take_ints(&self._origins), {
             "goal_facts": self._goal_facts,
             "goal_formula": self._goal_formula,
-            "preconditions": Ragged(_take_ints(&self._required_starts), _take_ints(&self._required)),
-            "precondition_formulas": _take_ints(&self._action_formulas),
+            "preconditions": Ragged(take_ints(&self._required_starts), take_ints(&self._required)),
+            "precondition_formulas": take_ints(&self._action_formulas),
             "action_effects": action_effects,
             "action_costs": action_costs,
             "minimum_costs": action_costs + least_costs[action_effects],
@@ -279,7 +278,7 @@ cdef class _RaggedBuilder:
 
     cdef object take(self):
         self.begin_row()
-        return Ragged(_take_ints(&self.starts), _take_ints(&self.items))
+        return Ragged(take_ints(&self.starts), take_ints(&self.items))
 
 
 cdef object _formula_arrays(ListTable table):
@@ -296,7 +295,7 @@ cdef object _formula_arrays(ListTable table):
                 children.items.push(term >> 2)
             else:
                 literals.items.push(term >> 2 if term & 3 == HOLDS else ~(term >> 2))
-    return Formulas(is_or=_take_ints(&is_or), literals=literals.take(), children=children.take())
+    return Formulas(is_or=take_ints(&is_or), literals=literals.take(), children=children.take())
 
 
 cdef tuple _effect_arrays(ListTable effects, ListTable draws):
@@ -335,14 +334,14 @@ cdef tuple _effect_arrays(ListTable effects, ListTable draws):
     arrays = Effects(
         adds=adds.take(),
         deletes=deletes.take(),
-        costs=_take_doubles(&costs),
+        costs=take_doubles(&costs),
         draws=made.take(),
-        draw_conditions=_take_ints(&conditions),
-        branch_starts=_take_ints(&branch_starts),
-        branch_probabilities=_take_doubles(&probabilities),
-        branch_effects=_take_ints(&branch_effects),
+        draw_conditions=take_ints(&conditions),
+        branch_starts=take_ints(&branch_starts),
+        branch_probabilities=take_doubles(&probabilities),
+        branch_effects=take_ints(&branch_effects),
     )
-    return arrays, _take_doubles(&least)
+    return arrays, take_doubles(&least)
 
 
 cdef inline Py_ssize_t _size(ListTable table) noexcept:
@@ -383,19 +382,3 @@ cdef inline void _sort_distinct(Array[int]* stack, Py_ssize_t height) noexcept:
     if stack.size > height + 1:
         sort(stack.data + height, stack.data + stack.size)
         stack.size = unique(stack.data + height, stack.data + stack.size) - stack.data
-
-
-cdef object _take_ints(Array[int]* values):
-    array = np.empty(values.size, np.int32)
-    if values.size:
-        memcpy(ints_of(array), values.data, values.size * sizeof(int))
-    values.release()
-    return array
-
-
-cdef object _take_doubles(Array[double]* values):
-    array = np.empty(values.size, np.float64)
-    if values.size:
-        memcpy(doubles_of(array), values.data, values.size * sizeof(double))
-    values.release()
-    return array
