@@ -109,8 +109,8 @@ class Bounds(Check):
         space.monitor.enter("search")
         self._counts["exact_solves"] += 1
         widen(space, int(growth * space.expanded_count))
-        settle(space)
-        if math.isinf(space.initial_value()) or (fringe := evaluate_policy(space).undecided_state) < 0:
+        fringe = settle(space)
+        if fringe < 0 or math.isinf(space.initial_value()):
             return True
         space.generate(fringe)  # progress, even if the solver should turn away from this policy
         solver.revise([])

@@ -19,7 +19,10 @@ cdef int ROUNDS_BEFORE_DOUBT = 64
 
 
 def settle(SearchSpace space not None):
-    """Gives the space the explored SSP's optimal policy and values."""
+    """Gives the space the explored SSP's optimal policy and values.
+
+    Returns a fringe state that this policy reaches, or -1.
+    """
     cdef PolicyIteration iteration = PolicyIteration(space)
     iteration.run()
     cdef Span solved = all_states(iteration._graph)
@@ -29,6 +32,9 @@ def settle(SearchSpace space not None):
         space.values[state] = iteration.values[state]
         if space.heuristic.admissible:
             space.values[state] = max(space.values[state], space.estimates[state])
+    iteration._envelope.include_all()
+    iteration._envelope.start()
+    return iteration._envelope.next_fringe()
 
 
 @cython.final

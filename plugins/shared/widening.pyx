@@ -13,7 +13,7 @@ def widen(SearchSpace space not None, Py_ssize_t quota):
     """Generates up to `quota` fringe states, those first that the policy misses by least.
 
     This is Dijkstra's search from the initial states, in which a choice costs its regret: how far its
-    Q-value lies above the state's best. Returns how many states it generated.
+    Q-value lies above the state's best.
     """
     cdef Array[float] regrets
     cdef Array[pair[float, int]] heap  # negated, so that the least regret and the oldest state come first
@@ -65,4 +65,3 @@ def widen(SearchSpace space not None, Py_ssize_t quota):
                         heap.push(pair[float, int](-further, -successor))
                         push_heap(heap.data, heap.data + heap.size)
         tick(space.monitor, 20 + 2 * node.count)
-    return generated
