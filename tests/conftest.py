@@ -4,6 +4,7 @@ import pytest
 from command_line import Outcome
 
 from ssplan import log
+from ssplan.monitor import Monitor
 from ssplan.plugins.commands._dispatch import dispatch
 from ssplan.plugins.commands.invocation import Invocation
 
@@ -23,6 +24,8 @@ def cli(capsys, monkeypatch, tmp_path):
     """Runs a command line in this process, in an empty folder and with an empty history."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SSPLAN_HOME", str(tmp_path / "home"))
+    # The process's own clock would charge a run's time limit with all the tests before it.
+    monkeypatch.setattr("ssplan.plugins.commands._running.Monitor", lambda whole_process: Monitor())
 
     def run(*arguments):
         capsys.readouterr()
