@@ -1,47 +1,29 @@
-# Lists of integer lists that compiled code builds up. See lists.pyx.
+# Lists of integer lists that compiled code builds up.
 
-from ssplan.containers cimport Array, Lists
+from libc.stdint cimport uint64_t
 
-
-cdef extern from * namespace "ssplan" nogil:
-    """
-    #ifndef SSPLAN_SPAN
-    #define SSPLAN_SPAN
-    namespace ssplan {
-    struct Span {
-        int *from, *to;
-        Span() = default;
-        Span(const int* from, const int* to) : from(const_cast<int*>(from)), to(const_cast<int*>(to)) {}
-        int* begin() { return from; }
-        int* end() { return to; }
-    };
-    }
-    #endif
-    """
-    # What a `for` loop runs over.
-    cdef cppclass Span:
-        Span()
-        Span(const int* start, const int* end)
-        int* begin()
-        int* end()
+from ssplan.containers cimport Array
+from ssplan.task_view cimport Span, listed
 
 
+# Push a new list's items, then `close` it.
 cdef class IntLists:
-    # List i is `items[starts[i]:starts[i + 1]]`. Push a new list's items, then `close` it.
-    cdef Array[int] starts
-    cdef Array[int] items
-    cdef int count
+    cdef Array[int] starts  # list i is `items[starts[i]:starts[i + 1]]`
+    cdef Array[int] items  # of the closed lists, and then of the open one
+    cdef int count  # of the closed lists
 
     cdef int close(self) except -1
     cdef int close_as_set(self) except -1
     cdef IntLists transposed(self, int item_count)
 
 
+# Numbers distinct lists in the order of their arrival. End the open list with `intern`, not with `close`.
 cdef class DistinctLists(IntLists):
-    cdef Array[int] _slots
-    cdef Array[unsigned int] _hashes
+    cdef Array[uint64_t] slots  # open addressing: a list's hash above its number plus 1, or 0
 
     cdef int intern(self) except -1
+    cdef int intern_copy(self, const int* key, int size) except -1  # while no list is open
+    cdef int find(self, const int* key, int size) noexcept  # -1 if absent
 
 
 cdef inline int length(IntLists lists, int index) noexcept:
@@ -65,11 +47,6 @@ cdef inline Span every(IntLists lists) noexcept:
     return Span(lists.items.data, lists.items.data + lists.items.size)
 
 
-# The same for a view of a task's `Ragged`.
-cdef inline Span listed(Lists lists, int index) noexcept:
-    return Span(lists.items + lists.starts[index], lists.items + lists.starts[index + 1])
-
-
 # A double takes two items.
 cdef union _Halves:
     double value
@@ -78,7 +55,7 @@ cdef union _Halves:
 
 cdef inline int push_double(IntLists lists, double value) except -1:
     cdef _Halves halves
-    halves.value = value
+    halves.value = value + 0.0  # -0.0 becomes 0.0, so that equal numbers have equal bits
     lists.items.push(halves.items[0])
     lists.items.push(halves.items[1])
     return 0

@@ -1,8 +1,8 @@
 """Lists of integer lists that compiled code builds up."""
 
 cimport cython
-from libc.stdint cimport uint64_t
-from libc.string cimport memcmp
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
 from libcpp.algorithm cimport sort, unique
 
 from ssplan.containers cimport mix
@@ -49,42 +49,63 @@ cdef class IntLists:
 
 @cython.final
 cdef class DistinctLists(IntLists):
-    """Keeps each list once, behind an open-addressing table. End every list with `intern`."""
-
     def __cinit__(self):
-        self._slots.assign(16, -1)
+        self.slots.assign(16, 0)
 
     cdef int intern(self) except -1:
         """Returns the number of the list that equals the open one, which is closed if it is new."""
-        cdef int start = self.starts.back(), size = self.items.size - start, position, known
-        cdef uint64_t bits = size
-        for position in range(start, start + size):
-            bits = (bits + <unsigned int>self.items[position]) * 0x9e3779b97f4a7c15ULL
-            bits ^= bits >> 32
-        cdef unsigned int code = <unsigned int>mix(bits)
-        cdef size_t mask = self._slots.size - 1, slot = code & mask
-        while self._slots[slot] >= 0:
-            known = self._slots[slot]
-            if self._hashes[known] == code and length(self, known) == size and (
-                size == 0 or memcmp(first(self, known), self.items.data + start, size * sizeof(int)) == 0
-            ):
-                self.items.size = start
-                return known
-            slot = (slot + 1) & mask
-        self._slots[slot] = self.close()
-        self._hashes.push(code)
-        if 2 * self.count > self._slots.size:
+        cdef int start = self.starts.back(), size = self.items.size - start
+        cdef uint64_t code = _hash(self.items.data + start, size)
+        cdef uint64_t* slot = _slot(self, self.items.data + start, size, code)
+        if slot[0]:
+            self.items.size = start
+            return <int><uint32_t>slot[0] - 1
+        slot[0] = code << 32 | <uint64_t>(self.close() + 1)
+        if 3 * <Py_ssize_t>self.count > 2 * self.slots.size:
             _grow(self)
         return self.count - 1
 
+    cdef int intern_copy(self, const int* key, int size) except -1:
+        if size:
+            memcpy(self.items.extend(size), key, size * sizeof(int))
+        return self.intern()
+
+    cdef int find(self, const int* key, int size) noexcept:
+        return <int><uint32_t>_slot(self, key, size, _hash(key, size))[0] - 1
+
+
+cdef inline uint64_t _hash(const int* key, int size) noexcept:
+    cdef uint64_t code = size
+    cdef int index
+    for index in range(size):
+        code = (code + <uint32_t>key[index]) * 0x9e3779b97f4a7c15ULL
+        code ^= code >> 29
+    return mix(code) >> 32
+
+
+cdef inline uint64_t* _slot(DistinctLists lists, const int* key, int size, uint64_t code) noexcept:
+    """The slot that holds the key, or the empty one where it belongs."""
+    cdef size_t mask = lists.slots.size - 1, slot = code & mask
+    cdef int known
+    while lists.slots[slot]:
+        known = <int><uint32_t>lists.slots[slot] - 1
+        if lists.slots[slot] >> 32 == code and length(lists, known) == size:
+            if size == 0 or memcmp(first(lists, known), key, size * sizeof(int)) == 0:
+                break
+        slot = (slot + 1) & mask
+    return &lists.slots[slot]
+
 
 cdef int _grow(DistinctLists lists) except -1:
-    lists._slots.assign(4 * lists._slots.size, -1)
-    cdef size_t mask = lists._slots.size - 1, slot
-    cdef int index
-    for index in range(lists.count):
-        slot = lists._hashes[index] & mask
-        while lists._slots[slot] >= 0:
-            slot = (slot + 1) & mask
-        lists._slots[slot] = index
+    cdef Array[uint64_t] grown
+    grown.assign(2 * lists.slots.size, 0)
+    cdef size_t mask = grown.size - 1, slot
+    cdef uint64_t entry
+    for entry in lists.slots.data[:lists.slots.size]:
+        if entry:
+            slot = (entry >> 32) & mask
+            while grown[slot]:
+                slot = (slot + 1) & mask
+            grown[slot] = entry
+    lists.slots.swap(grown)
     return 0
