@@ -39,14 +39,15 @@ cdef class _Events:
         self.task, self.work_limit = task, work_limit
         self.made, self.also_made, self.lost = IntLists(), IntLists(), IntLists()
         self.assigned_in.assign(task.variable_count, -1)
-        cdef int action, root, draw, branch
+        cdef int action, root, slot, draw, branch
         cdef bint is_split
         for action in range(task.task.action_count):
             root, is_split = task.action_effects[action], False
-            for draw in listed(task.draws, root):
+            for slot in range(task.draws.starts[root], task.draws.starts[root + 1]):
+                draw = task.draws.items[slot]
                 # The root's own facts go with every branch of one draw that is sure to be made.
                 for branch in range(task.branch_starts[draw], task.branch_starts[draw + 1]):
-                    self.add(action, draw, task.branch_effects[branch], task.draw_conditions[draw] < 0)
+                    self.add(action, slot, task.branch_effects[branch], task.draw_conditions[draw] < 0)
                 is_split |= task.draw_conditions[draw] < 0
             if not is_split:
                 self.add(action, -1, root, True)
@@ -54,17 +55,19 @@ cdef class _Events:
             self.made.items.push(task.variable_starts[variable])
             self.close(-1)
 
-    cdef int add(self, int action, int draw, int effect, bint with_root) except -1:
+    cdef int add(self, int action, int slot, int effect, bint with_root) except -1:
+        """`slot` is the draw's place in `draws.items`: equal draws share a number, but are independent."""
         cdef Structure task = self.task
-        cdef int root = task.action_effects[action], other, branch
+        cdef int root = task.action_effects[action], other, draw, branch
         self.list_losses(root)
         self.list_losses(effect)
         self.list_own_facts(root, self.made if with_root else self.also_made)
-        if draw >= 0:
+        if slot >= 0:
             self.list_facts_below(effect, self.made)
-        for other in listed(task.draws, root):
-            if other != draw:
-                for branch in range(task.branch_starts[other], task.branch_starts[other + 1]):
+        for other in range(task.draws.starts[root], task.draws.starts[root + 1]):
+            if other != slot:
+                draw = task.draws.items[other]
+                for branch in range(task.branch_starts[draw], task.branch_starts[draw + 1]):
                     self.list_facts_below(task.branch_effects[branch], self.also_made)
         return self.close(action)
 
