@@ -8,5 +8,10 @@ class Adviser:
 
 class Adaptive(Heuristic):
     def __init__(
-        self, context: Context, collection: Collection, dead_ends: Adviser, counting: Adviser
+        self,
+        context: Context,
+        first_revision: int,
+        collection: Collection,
+        dead_ends: Adviser,
+        counting: Adviser,
     ) -> None: ...

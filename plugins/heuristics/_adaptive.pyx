@@ -13,7 +13,6 @@ from ssplan.monitor cimport Monitor
 from ssplan.plugins.heuristics._base cimport Estimator
 
 cdef int SAMPLES = 128
-cdef Py_ssize_t FIRST_STAGE = 500_000  # about 5 ms of search
 # An adviser gets this share of the search's work for nothing, and can save up that of so many states.
 cdef double TRIAL_SHARE = 0.02
 cdef double MOST_SAVED = 300
@@ -84,14 +83,14 @@ cdef class Adaptive(Heuristic):
     cdef _Reservoir reached, generated
     cdef Py_ssize_t own_work, next_stage, calls
 
-    def __init__(self, context, collection, Adviser dead_ends, Adviser counting):
+    def __init__(self, context, first_revision, collection, Adviser dead_ends, Adviser counting):
         super().__init__(context)
         self.has_quick_estimate = True
         self.ground, self.monitor = context.ssp, context.monitor
         self.collection, self.tables = collection, collection.tables
         self.dead_ends, self.counting = dead_ends, counting
         self.reached, self.generated = _Reservoir(), _Reservoir()
-        self.own_work, self.next_stage = self.monitor.work, FIRST_STAGE
+        self.own_work, self.next_stage = self.monitor.work, first_revision
 
     cpdef double quick_estimate(self, int state) except? -1:
         self.generated.offer(state)
@@ -126,12 +125,14 @@ cdef class Adaptive(Heuristic):
             self.revision += 1
         self.tables = self.collection.tables
         self.own_work += self.monitor.work - before
-        self.next_stage = 2 * search_work
+        self.next_stage = max(2 * search_work, 1)
         return 0
 
     def counters(self):
-        return self.tables.counters() | self.dead_ends.estimator.counters() | {
+        return self.collection.counters() | self.dead_ends.estimator.counters() | {
             "heuristic_revisions": self.revision,
             "dead_end_tests": self.dead_ends.calls,
+            "dead_ends_found": self.dead_ends.successes,
             "lp_solves": self.counting.calls,
+            "lp_improvements": self.counting.successes,
         }

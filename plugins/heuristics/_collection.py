@@ -14,6 +14,10 @@ from ssplan.plugins.heuristics._refinement import Effort
 from ssplan.plugins.heuristics._tables import Tables
 from ssplan.task import Floats, Ints
 
+FIRST_REVISION = 500_000
+"""About 5 ms of search. An earlier revision is given the budget of one at this time."""
+GENERATORS = ("all-goals", "each-goal", "risk")
+
 _FIRST_SHARE = 1 / 6
 _LEAST_SHARE, _MOST_SHARE = 1 / 24, 1 / 3
 _MOST_PARTITIONS = 24
@@ -25,6 +29,7 @@ _BETTER = 1 + 1e-6
 
 @attrs.define
 class _Account:
+    name: str
     recipe: Callable[[Ints, Effort], list[Combination]]
     grows: bool
     """Whether more work goes into larger projections, rather than into more partitions."""
@@ -38,17 +43,23 @@ class _Account:
 
 
 class Collection:
-    def __init__(self, context: Context, recipes: Recipes) -> None:
+    def __init__(self, context: Context, recipes: Recipes, only: str | None = None) -> None:
         self._context = context
         self._start = initial_facts(context)
         self._kept = [recipes.potentials(self._start[None])]
         self.tables = Tables(context, self._kept)
-        self._accounts = [
-            _Account(recipes.all_goals, grows=True, weight=2),
-            _Account(recipes.goal_by_goal, grows=True, weight=0.5),
-            _Account(recipes.goal_by_goal, grows=False),
-            _Account(recipes.risks, grows=False),
+        accounts = [
+            _Account("all-goals", recipes.all_goals, grows=True, weight=2),
+            _Account("each-goal", recipes.goal_by_goal, grows=True, weight=0.5),
+            _Account("each-goal", recipes.goal_by_goal, grows=False),
+            _Account("risk", recipes.risks, grows=False),
         ]
+        self._accounts = [account for account in accounts if only in (None, account.name)]
+        self._made = dict.fromkeys(GENERATORS, 0)
+
+    def counters(self) -> dict[str, int]:
+        made = {f"{name.replace('-', '_')}_partitions": count for name, count in self._made.items()}
+        return self.tables.counters() | made
 
     def grow(self, reached: Ints, generated: Ints, search_work: int) -> bool:
         """Takes samples of the states that the policy reached and of all. Returns whether it got stronger."""
@@ -56,10 +67,11 @@ class Collection:
         values = {combination: self._values(combination, samples) for combination in self._kept}
         before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
         for account in self._accounts:
-            budget = account.weight * account.share * search_work
+            budget = account.weight * account.share * max(search_work, FIRST_REVISION)
             account.credit += budget
             if account.credit > 0:
                 made = self._spend(account, budget, samples[: 1 + len(reached)])
+                self._made[account.name] += len(made)
                 values |= {combination: self._values(combination, samples) for combination in made}
                 after = np.max([before, *(values[combination] for combination in made)], axis=0)
                 improved = (after > before * _BETTER).mean()

@@ -1,12 +1,14 @@
 """The default heuristic, which grows stronger as the search grows longer."""
 
+import attrs
+
 from ssplan.context import Context
 from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
-from ssplan.plugin import EVERY_OBJECTIVE, Plugin
+from ssplan.plugin import EVERY_OBJECTIVE, Plugin, option
 from ssplan.plugins.heuristics._adaptive import Adaptive, Adviser
 from ssplan.plugins.heuristics._base import Estimator, TaskHeuristic
-from ssplan.plugins.heuristics._collection import Collection
+from ssplan.plugins.heuristics._collection import FIRST_REVISION, GENERATORS, Collection
 from ssplan.plugins.heuristics._counting import OperatorCounting
 from ssplan.plugins.heuristics._dead_ends import LearnedDeadEnds
 from ssplan.plugins.heuristics._recipes import Recipes
@@ -19,14 +21,29 @@ _COUNTING_REWARD = 4
 _WORK_FOR_A_PROGRAM = 2_000_000
 
 
-def _build(context: Context, options: None) -> Heuristic:
+@attrs.frozen
+class Options:
+    first_revision: int | None = option(
+        None,
+        f"The search's steps of work before patterns are first built; {FIRST_REVISION:,} if not given.",
+        attrs.validators.optional([attrs.validators.ge(0), attrs.validators.lt(1 << 60)]),
+    )
+    generator: str | None = option(
+        None,
+        f"Use only this pattern generator: {', '.join(GENERATORS)}.",
+        attrs.validators.optional(attrs.validators.in_(GENERATORS)),
+    )
+
+
+def _build(context: Context, options: Options) -> Heuristic:
     if context.objective.give_up_cost == 0:
         return TaskHeuristic(context, options, lambda: Estimator(context))
     structure = Structure(context.task, context.monitor)
     counting = OperatorCounting(context, structure, allowance=_WORK_FOR_A_PROGRAM)
     return Adaptive(
         context,
-        Collection(context, Recipes(context, structure, counting)),
+        FIRST_REVISION if options.first_revision is None else options.first_revision,
+        Collection(context, Recipes(context, structure, counting), options.generator),
         Adviser(LearnedDeadEnds(context), _DEAD_END_REWARD),
         Adviser(counting, _COUNTING_REWARD),
     )
@@ -35,4 +52,14 @@ def _build(context: Context, options: None) -> Heuristic:
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "Pattern databases on top of h-roc, made stronger for as long as the search goes on."
-    return [Plugin("heuristic", "auto", _build, summary, admissible_for=EVERY_OBJECTIVE, needs_task=True)]
+    return [
+        Plugin(
+            "heuristic",
+            "auto",
+            _build,
+            summary,
+            options=Options,
+            admissible_for=EVERY_OBJECTIVE,
+            needs_task=True,
+        )
+    ]
