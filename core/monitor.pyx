@@ -2,7 +2,6 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from contextlib import contextmanager
 from time import monotonic
 
 from ssplan._usage import Usage
@@ -17,7 +16,8 @@ cdef class Monitor:
     """Polls the limits, times the phases and reports progress.
 
     `time_limit` is in CPU seconds and `memory_limit` in bytes. With `whole_process` the clock is the
-    process's own, from its start; otherwise it counts the calling thread from now on.
+    process's own, from its start. Otherwise it counts from now on, and leaves out the Python threads that
+    are already there, apart from the calling one, and whatever works for another monitor.
     """
 
     def __init__(self, time_limit=None, memory_limit=None, *, whole_process=False):
@@ -39,6 +39,7 @@ cdef class Monitor:
             return 0
         self._next_measurement = now + SECONDS_BETWEEN_MEASUREMENTS
         # The Python code below is also where other threads get their turn.
+        self._usage.claim_thread()
         if (status := self.reason_to_stop()) is not None:
             self.stopping = True
             raise Stopped(status)
@@ -51,9 +52,12 @@ cdef class Monitor:
         """The status with which the run must end now, or None."""
         if self._stop_status is not None:
             return self._stop_status
-        if self.time_limit is not None and self.cpu_seconds() >= self.time_limit:
+        # Measured without a limit too, since a thread or a child that has ended cannot be asked.
+        seconds = self.cpu_seconds()
+        resident = self._usage.resident_bytes() if self.memory_limit or self._usage.children else 0
+        if self.time_limit is not None and seconds >= self.time_limit:
             return "time-limit"
-        if self.memory_limit is not None and self._usage.resident_bytes() >= self.memory_limit:
+        if self.memory_limit is not None and resident >= self.memory_limit:
             return "memory-limit"
         return None
 
@@ -97,13 +101,8 @@ cdef class Monitor:
 
     def watching(self, pid):
         """A context in which a running child process counts towards the limits. Reap it inside."""
-        return _watching(self._usage.children, pid)
+        return self._usage.claiming_child(pid)
 
-
-@contextmanager
-def _watching(children, pid):
-    children.add(pid)
-    try:
-        yield
-    finally:
-        children.discard(pid)
+    def claim_thread(self):
+        """Charges the calling thread to this run, and to no other. A poll does that too."""
+        self._usage.claim_thread()

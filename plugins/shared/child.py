@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import resource
 import select
 import signal
 import subprocess
@@ -14,6 +15,7 @@ from ssplan.monitor import Monitor
 
 _MILLISECONDS_BETWEEN_POLLS = 50
 _BLOCK_BYTES = 1 << 20
+_SECONDS_OF_CLOCK_ERROR = 0.2
 
 
 def run_child(
@@ -28,8 +30,9 @@ def run_child(
     """Hands the child's standard output to `consume`, block by block, and returns its exit code.
 
     The child must read all of `given` before it writes. `timeout`, by the wall clock, raises `TimeoutError`.
+    A child that fails at the system's limit on CPU time, `ulimit -t`, ends the run with `time-limit`.
     """
-    deadline = time.monotonic() + timeout
+    deadline, seconds_before = time.monotonic() + timeout, monitor.cpu_seconds()
     pipe = subprocess.PIPE
 
     def poll() -> None:
@@ -65,4 +68,10 @@ def run_child(
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
             child.wait()
+    # The exit code does not tell, since a program may catch SIGXCPU, as clingo does.
+    allowed = resource.getrlimit(resource.RLIMIT_CPU)[0]
+    spent = monitor.cpu_seconds() - seconds_before
+    if child.returncode and allowed != resource.RLIM_INFINITY and spent >= allowed - _SECONDS_OF_CLOCK_ERROR:
+        monitor.stop("time-limit")
+        monitor.poll()
     return child.returncode

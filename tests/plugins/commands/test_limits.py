@@ -130,3 +130,25 @@ def test_what_a_wrapper_did_before_it_became_ssplan_does_not_count():
     report += "print(m.cpu_seconds() - time.process_time())"
     script = '"$0" -c "$1"; exec "$0" -c "$2"'
     assert float(subprocess.check_output(["sh", "-c", script, sys.executable, work, report])) <= 0
+
+
+@pytest.mark.parametrize("hard", [resource.RLIM_INFINITY, 2], ids=["soft", "hard"])
+def test_the_systems_time_limit_in_the_grounder_is_a_time_limit(tmp_path, hard):
+    # No odd cycle exists in a bipartite graph, which the grounder takes long to find out.
+    sides = [[f"{side}{n}" for n in range(30)] for side in "lr"]
+    edges = " ".join(f"(e {a} {b}) (e {b} {a})" for a in sides[0] for b in sides[1])
+    names = [f"?{letter}" for letter in "abcdefg"]
+    cycle = " ".join(f"(e {names[n - 1]} {names[n]})" for n in range(len(names)))
+    (tmp_path / "p.pddl").write_text(
+        f"(define (domain d) (:predicates (e ?a ?b) (done ?a))"
+        f"(:action a :parameters ({' '.join(names)}) :precondition (and {cycle}) :effect (done ?a)))"
+        f"(define (problem p) (:domain d) (:objects {' '.join(sides[0] + sides[1])}) (:init {edges})"
+        "(:goal (done l0)))"
+    )
+    outcome = spawn(
+        "solve",
+        tmp_path / "p.pddl",
+        "--json",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (2, hard)),
+    )
+    assert (outcome.json["status"], outcome.code) == ("time-limit", 23)
