@@ -1,6 +1,6 @@
 """Reads users' text files, and writes files whole or not at all."""
 
-import codecs
+import json
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -11,26 +11,36 @@ from typing import BinaryIO
 from ssplan.errors import SsplanError, UsageError
 
 
-def read_text(path: Path, what: str, error_type: type[SsplanError], max_bytes: int) -> str:
-    """The file's text, in UTF-8 or, behind a byte-order mark, UTF-16. `what` names it in a message."""
+def read_text(
+    path: Path,
+    what: str,
+    error_type: type[SsplanError],
+    max_bytes: int,
+    *,
+    errors: str = "strict",
+    too_large: str | None = None,
+) -> str:
+    """The file's text, in UTF-8, UTF-16 or UTF-32. `what` names the file in a message.
+
+    `errors` is that of `bytes.decode`, and `too_large` replaces the message for a file past `max_bytes`.
+    """
     data = bytearray()
     try:
         with path.open("rb") as file:
-            too_large = os.fstat(file.fileno()).st_size > max_bytes
-            while not too_large and (block := file.read(1 << 20)):
+            size = os.fstat(file.fileno()).st_size
+            # A pipe or a device has no size in advance.
+            while size <= max_bytes and (block := file.read(1 << 20)):
                 data += block
-                too_large = len(data) > max_bytes
+                size = len(data)
     except (OSError, ValueError) as error:
         raise error_type(f"cannot read the {what} {path}: {getattr(error, 'strerror', error)}") from None
-    if too_large:
-        raise error_type(f"the {what} {path} is larger than the limit of {max_bytes >> 20} MB")
+    if size > max_bytes:
+        raise error_type(too_large or f"the {what} {path} is larger than the limit of {max_bytes >> 20} MB")
     try:
-        return data.decode(
-            "utf-16" if bytes(data[:2]) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        )
+        return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise error_type(f"{path}, line {line}: the {what} is not text in UTF-8") from None
+        raise error_type(f"{path}, line {line}: the {what} is not text in {error.encoding.upper()}") from None
 
 
 def check_writable(path: Path) -> None:
