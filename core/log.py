@@ -10,12 +10,20 @@ from collections.abc import Callable
 _SEVERITY = {"DEBUG": 10, "INFO": 20, "WARNING": 30, "ERROR": 40}
 _threshold: float = math.inf
 _pending_setup: Callable[[], None] | None = None
+_on_failure: Callable[[OSError], None] | None = None
 
 
-def enable(level: str = "INFO", setup: Callable[[], None] | None = None) -> None:
-    """Passes messages of `level` and above to loguru. `setup` runs once, before the first of them."""
-    global _threshold, _pending_setup
-    _threshold, _pending_setup = _SEVERITY[level], setup
+def enable(
+    level: str = "INFO",
+    setup: Callable[[], None] | None = None,
+    on_failure: Callable[[OSError], None] | None = None,
+) -> None:
+    """Passes messages of `level` and above to loguru.
+
+    `setup` runs once, before the first of them. `on_failure` gets the error of a sink that cannot write.
+    """
+    global _threshold, _pending_setup, _on_failure
+    _threshold, _pending_setup, _on_failure = _SEVERITY[level], setup, on_failure
 
 
 def disable() -> None:
@@ -47,6 +55,11 @@ def _emit(level: str, message: str) -> None:
     from loguru import logger
 
     setup, _pending_setup = _pending_setup, None
-    if setup is not None:
-        setup()
-    logger.opt(depth=2).log(level, message)
+    try:
+        if setup is not None:
+            setup()
+        logger.opt(depth=2).log(level, message)
+    except OSError as failure:
+        if _on_failure is None:
+            raise
+        _on_failure(failure)

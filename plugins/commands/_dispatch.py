@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ssplan import log
 from ssplan.errors import PluginError, SsplanError, Stopped, UsageError, blaming
 from ssplan.options import parse_options
 from ssplan.plugins.commands import _journal, _logging
@@ -33,7 +34,7 @@ def dispatch(invocation: Invocation) -> int:
     _logging.configure(invocation)
     code, message = _outcome(invocation)
     if message is not None:
-        _logging.report_error(invocation, message)
+        log.error(str(message))
     _journal.record(invocation, code, message)
     return code
 

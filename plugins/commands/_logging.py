@@ -1,8 +1,9 @@
-"""Sends the log to standard error and to `--log-file`."""
+"""Sets up loguru's sinks: standard error, and `--log-file`."""
 
 import json
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 from ssplan import log
@@ -10,7 +11,8 @@ from ssplan.errors import UsageError
 from ssplan.plugins.commands.invocation import Invocation
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_COLOURS = {"WARNING": "\x1b[33m", "ERROR": "\x1b[31m"}
+_LABELS = {"DEBUG": "debug: ", "WARNING": "<yellow>warning: </>", "ERROR": "<red>error: </>"}
+_TEXT_FORMAT = "{time:YYYY-MM-DDTHH:mm:ss.SSSZ} {level:<7} {message}"
 
 
 def configure(invocation: Invocation) -> None:
@@ -25,41 +27,42 @@ def configure(invocation: Invocation) -> None:
             invocation.log_file = None
             raise UsageError(f"cannot write the log file {path}: {error.strerror}") from None
 
-    def append(message: Any) -> None:
-        assert path is not None
-        with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(_line(message.record, path.suffix.lower() in _JSON_SUFFIXES))
-
     def setup() -> None:
         from loguru import logger
 
-        logger.remove()
-        logger.add(
-            lambda message: _show(message.record["level"].name, message.record["message"]), level=shown
-        )
-        if path is not None:
-            logger.add(append, level=kept)
+        with suppress(OSError):  # A file that could not be written cannot be closed either.
+            logger.remove()
+        colorize = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
+        logger.add(_show, level=shown, format=_screen_format, colorize=colorize)
+        if path is not None and invocation.log_file is not None:
+            logger.add(
+                str(path).replace("{", "{{").replace("}", "}}"),
+                level=kept,
+                format=_json_format if path.suffix.lower() in _JSON_SUFFIXES else _TEXT_FORMAT,
+                errors="backslashreplace",
+                catch=False,
+                delay=True,
+            )
 
-    log.enable(shown if path is None else kept, setup)
+    def drop_file(error: OSError) -> None:
+        invocation.log_file = None
+        log.enable(shown, setup)
+        log.warning(f"cannot write the log file {path}: {error.strerror}; going on without it")
 
-
-def report_error(invocation: Invocation, message: str) -> None:
-    if invocation.log_file is None:
-        _show("ERROR", message)
-    else:
-        log.error(message)
-
-
-def _show(level: str, message: str) -> None:
-    label = "" if level == "INFO" else f"{level.lower()}: "
-    if level in _COLOURS and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
-        label = f"{_COLOURS[level]}{label}\x1b[0m"
-    print(label + message, file=sys.stderr, flush=True)
+    log.enable(shown if path is None else kept, setup, drop_file)
 
 
-def _line(record: Any, as_json: bool) -> str:
+def _show(line: str) -> None:
+    # The progress display swaps `sys.stderr` while it is shown.
+    print(line, end="", file=sys.stderr, flush=True)
+
+
+def _screen_format(record: Any) -> str:
+    return _LABELS.get(record["level"].name, "") + "{message}\n"
+
+
+def _json_format(record: Any) -> str:
     time, level = record["time"].isoformat(timespec="milliseconds"), record["level"].name
-    if as_json:
-        fields = {"time": time, "level": level, "module": record["name"], "message": record["message"]}
-        return json.dumps(fields) + "\n"
-    return f"{time} {level:<7} {record['message']}\n"
+    fields = {"time": time, "level": level, "module": record["name"], "message": record["message"]}
+    record["extra"]["json"] = json.dumps(fields)
+    return "{extra[json]}\n"

@@ -3,6 +3,7 @@ import re
 import shutil
 import tomllib
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from command_line import CASES, DELIVERY, case, finish, plugin_file, spawn, start
@@ -208,3 +209,11 @@ def test_the_seed_decides_policy_and_counters(tmp_path):
     first, second = (finish(run).json["statistics"]["q_values"] for run in runs)
     assert first == second
     assert (tmp_path / "1").read_text() == (tmp_path / "2").read_text()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_log_file_on_a_full_disk_costs_one_warning():
+    outcome = spawn("solve", DELIVERY, "--json", "-v", "--log-file", "/dev/full")
+    assert (outcome.code, outcome.json["status"]) == (0, "solved")
+    assert outcome.err.count("No space left") == 1
+    assert "Traceback" not in outcome.err
