@@ -22,6 +22,8 @@ _SCHEMA = """CREATE TABLE IF NOT EXISTS invocations (
     entry TEXT NOT NULL
 )"""
 _SECONDS_TO_WAIT_FOR_LOCK = 3
+_LARGEST_ID = 2**63 - 1
+_LARGEST_PAGE = 1024
 
 
 class HistoryError(InputError):
@@ -56,19 +58,26 @@ def entries(command: str | None = None, status: str | None = None, id: int | Non
     if not os.path.lexists(path):
         return
     wanted = {k: v for k, v in {"command": command, "status": status, "id": id}.items() if v is not None}
-    condition = " AND ".join(["1", *(f"{column} = ?" for column in wanted)])
-    with _transaction(path, write=bool(_waiting(path))) as database:
-        query = f"SELECT id, entry FROM invocations WHERE {condition} ORDER BY id DESC"
-        rows = database.execute(query, list(wanted.values())).fetchall() if _version(database) else []
-    for number, text in rows:
-        try:
-            yield {"id": number} | json.loads(text)
-        except (ValueError, TypeError):
-            raise HistoryError(f"entry {number} of the history {path} is damaged") from None
+    condition = " AND ".join(["id <= ?", *(f"{column} = ?" for column in wanted)])
+    query = f"SELECT id, entry FROM invocations WHERE {condition} ORDER BY id DESC LIMIT ?"
+    # Pages that double in size load little more than is asked for, and hold no lock while it is used.
+    newest, count = _LARGEST_ID, 1
+    while True:
+        with _transaction(path, write=bool(_waiting(path))) as database:
+            values = [newest, *wanted.values(), count]
+            rows = database.execute(query, values).fetchall() if _version(database) else []
+        for number, text in rows:
+            try:
+                yield {"id": number} | json.loads(text)
+            except (ValueError, TypeError):
+                raise HistoryError(f"entry {number} of the history {path} is damaged") from None
+        if len(rows) < count:
+            return
+        newest, count = rows[-1][0] - 1, min(2 * count, _LARGEST_PAGE)
 
 
 def entry(id: int) -> dict[str, Any] | None:
-    return next(entries(id=id), None) if 0 <= id < 2**63 else None
+    return next(entries(id=id), None) if 0 <= id <= _LARGEST_ID else None
 
 
 def clear() -> None:
@@ -88,7 +97,8 @@ def clear() -> None:
 def _transaction(path: Path, write: bool) -> Iterator[sqlite3.Connection]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, _SECONDS_TO_WAIT_FOR_LOCK, isolation_level=None)) as database:
+        database = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_LOCK, isolation_level=None)
+        with closing(database):
             database.execute("PRAGMA synchronous = NORMAL")
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             version = _version(database)

@@ -1,11 +1,13 @@
 """Describes a finished invocation for the history."""
 
+import math
 import os
 import time
 from pathlib import Path
 from typing import Any
 
 from ssplan import log
+from ssplan.plugins.commands._digests import QUICK_BYTES, digest
 from ssplan.plugins.commands.invocation import Invocation
 from ssplan.result import EXIT_CODES, strict_json
 
@@ -29,15 +31,10 @@ def record(invocation: Invocation, exit_code: int, error: str | None = None) -> 
         log.warning(str(failure))
 
 
-def digest(path: Path) -> str | None:
-    """A regular file's SHA-256; None for anything else."""
-    import hashlib
-
+def input_digest(path: Path, exit_code: int) -> str | None:
+    """None for anything but a regular file. A run that failed does not wait for a large file's hash."""
     try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest(path, QUICK_BYTES if exit_code else math.inf) if path.is_file() else None
     except (OSError, ValueError):
         return None
 
@@ -51,8 +48,9 @@ def _entry(invocation: Invocation, exit_code: int, error: str | None) -> dict[st
     if inputs is None:
         arguments = repeats["arguments"] if repeats else invocation.arguments
         inputs = [Path(argument) for argument in arguments if Path(argument) != invocation.log_file]
-    inputs = [*inputs, *(run.files_read if run else ())]
-    digests = {str(folder / path): digest(folder / path) for path in [*inputs, *invocation.plugin_files]}
+    inputs = [*inputs, *(run.files_read if run else ()), *invocation.plugin_files]
+    paths = dict.fromkeys(folder / path for path in inputs)
+    digests = {str(path): input_digest(path, exit_code) for path in paths}
     status = result.get("status") if error is None else None
     return {
         "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(invocation.started)),

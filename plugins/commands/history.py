@@ -15,7 +15,7 @@ from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
 from ssplan.plugins.commands import _database
 from ssplan.plugins.commands._dispatch import run_arguments
-from ssplan.plugins.commands._journal import digest
+from ssplan.plugins.commands._journal import input_digest
 from ssplan.plugins.commands.invocation import Invocation
 from ssplan.registry import installed_version
 
@@ -103,7 +103,9 @@ def _rerun(invocation: Invocation, /, number: int, as_json: bool) -> int:
 
 def _warn_of_changes(entry: dict[str, Any]) -> None:
     for path, before in entry["inputs"].items():
-        if (now := digest(Path(path))) != before:
+        now = input_digest(Path(path), entry["exit_code"])
+        # An entry may hold the hash of a file that is too large to be hashed here.
+        if now != before and not (now and "bytes" in now and "bytes" not in before):
             log.warning(f"{path} {'has changed' if now else 'is gone'} since run {entry['id']}")
     for package, before in entry["versions"].items():
         if (now := installed_version(package)) != before:

@@ -15,11 +15,13 @@ import attrs
 import ssplan
 import ssplan.plugins
 from ssplan.errors import InputError
+from ssplan.plugins.commands._digests import QUICK_BYTES, digest
 from ssplan.registry import Registry
 
 OWN_PACKAGE: Final = "ssplan"
 _SOURCES: Final = (".py", ".pxd")
 _BUILT: Final = (".so", ".pyd")
+_NOT_IN_A_RUN: Final = ("ssplan/plugins/commands/", "ssplan/testing/")
 
 
 def digest_of(value: Any) -> str:
@@ -36,8 +38,7 @@ def file_digest(path: Path) -> str:
 
 @lru_cache(maxsize=4096)
 def _file_digest(path: Path, changed: int, size: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(path, QUICK_BYTES)
 
 
 def package_digest(package: str, *, built: bool) -> str:
@@ -57,12 +58,9 @@ def package_digest(package: str, *, built: bool) -> str:
 def _files(package: str) -> dict[str, Path]:
     """The code of the top-level modules in which a package declares plugins."""
     if package == OWN_PACKAGE:
-        # No command takes part in a run.
-        kernel = {path.name: path for path in Path(ssplan.__file__).parent.glob("*.*")}
-        plugins = _below("plugins", Path(ssplan.plugins.__file__).parent)
-        return kernel | {
-            name: path for name, path in plugins.items() if not name.startswith("plugins/commands/")
-        }
+        own = _below("ssplan", Path(ssplan.__file__).parent)
+        own |= _below("ssplan/plugins", Path(ssplan.plugins.__file__).parent)
+        return {name: path for name, path in own.items() if not name.startswith(_NOT_IN_A_RUN)}
     files: dict[str, Path] = {}
     for entry in metadata.entry_points(group="ssplan"):
         top = entry.module.partition(".")[0]

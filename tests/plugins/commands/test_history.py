@@ -119,3 +119,30 @@ def test_an_unusable_history_costs_a_warning(cli, database, fault):
     assert outcome.err.startswith("warning: ")
     assert cli("history").code == 31
     assert (cli("history", "--clear").code == 0) == (fault == "damaged")
+
+
+def test_a_limit_loads_only_what_it_lists(cli, database, monkeypatch):
+    for _ in range(9):
+        _database.add(ENTRY | {"arguments": [], "inputs": {}}, database)
+    assert [entry["id"] for entry in cli("history", "--json").json] == list(range(9, 0, -1))
+    rows, connect = [], sqlite3.connect
+
+    def counting(path, *, timeout, isolation_level):
+        connection = connect(path, timeout=timeout, isolation_level=isolation_level)
+        connection.row_factory = lambda _, row: rows.append(row) or row
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    assert len(cli("history", "--json", "--limit", 1).json) == 1
+    assert [row[0] for row in rows if len(row) == 2] == [9]
+
+
+def test_a_large_file_that_was_refused_is_not_hashed(cli, tmp_path, monkeypatch):
+    with (tmp_path / "huge.pddl").open("wb") as file:
+        file.truncate(3 << 30)
+    monkeypatch.setattr(hashlib, "file_digest", None)
+    assert cli("solve", "huge.pddl").code == 31
+    assert str(3 << 30) in cli("history", 1, "--json").json["inputs"][str(tmp_path / "huge.pddl")]
+    assert "has changed" not in cli("rerun", 1).err
+    (tmp_path / "huge.pddl").unlink()
+    assert "is gone" in cli("rerun", 1).err
