@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
+from ssplan import log
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._model import (
     EQUALITY,
@@ -24,6 +25,7 @@ from ssplan.plugins.formats.ppddl._text import (
     Group,
     Node,
     Word,
+    cite,
     error,
     expect_group,
     expect_word,
@@ -37,6 +39,9 @@ Scope = dict[str, int]
 
 _NUMBER = re.compile(r"[-+]?([0-9]+/[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?)")
 _LONGEST_NUMBER = 400
+# How far from 1 a sum of probabilities lies if a script printed them in full, and with six digits.
+_DOUBLE_ROUNDING = Fraction(1, 10**14)
+_SHORT_ROUNDING = Fraction(1, 10**5)
 _SIGNS = {"<": {-1}, "<=": {-1, 0}, "=": {0}, ">=": {0, 1}, ">": {1}}
 _ASSIGNMENTS = ("increase", "decrease", "assign", "scale-up", "scale-down")
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "probabilistic", *_ASSIGNMENTS)
@@ -59,6 +64,10 @@ def number(node: Node, what: str = "a number") -> Fraction:
     return value
 
 
+def _shown(total: Fraction) -> str:
+    return f"{float(total):.15g}"
+
+
 def application(node: Node, what: str) -> tuple[Word, list[Node]]:
     """The name and arguments of `(name argument ...)`, or of a bare `name`."""
     if isinstance(node, Word):
@@ -77,11 +86,14 @@ class FormulaReader:
         self.changed_predicates: set[int] = set()
         self.changes: set[tuple[str, str]] = set()
         """Pairs such as `("increase", "total-cost")`."""
+        self.terms_read: set[int] = set()
+        self._sums_above_one: list[tuple[Group, Fraction]] = []
+        self._sums_below_one: list[tuple[Group, Fraction]] = []
 
     def parameters(self, node: Node | None) -> tuple[Scope, Variables]:
         """Starts on a new action."""
         self._slots_used = 0
-        return ({}, {}) if node is None else self._bind(node, {})
+        return ({}, {}) if node is None else self._bind(node, {}, are_parameters=True)
 
     def condition(self, node: Node, scope: Scope, positive: bool = True) -> Formula:
         self._vocabulary.monitor.poll()
@@ -139,20 +151,30 @@ class FormulaReader:
     def probabilistic(self, node: Group, read_branch: Callable[[Node], Formula]) -> Probabilistic:
         if len(node) % 2 == 0:
             raise error(node, "'probabilistic' takes pairs of a probability and an effect.")
-        branches: list[tuple[float, Formula]] = []
-        total = Fraction(0)
-        for weight, branch in zip(node[1::2], node[2::2], strict=True):
-            probability = self._probability(weight)
-            total += probability
-            effect = read_branch(branch)
-            if probability:
-                branches.append((float(probability), effect))
-        if total > 1:
-            shown = f"{float(total):.15g}" if float(total) > 1 + 1e-14 else f"1 + {float(total - 1):.3g}"
-            raise error(node, f"the probabilities sum to {shown}, which is more than 1.")
-        if float(1 - total) > 0:
-            branches.append((float(1 - total), Junction(False, [])))
-        return Probabilistic(branches)
+        pairs = zip(node[1::2], node[2::2], strict=True)
+        branches = [(self._probability(weight), read_branch(branch)) for weight, branch in pairs]
+        branches = [branch for branch in branches if branch[0]]
+        total = sum((probability for probability, _ in branches), Fraction(0))
+        if total > 1 + _SHORT_ROUNDING:
+            raise error(node, f"the probabilities sum to {_shown(total)}, which is more than 1.")
+        if total > 1 + _DOUBLE_ROUNDING:
+            self._sums_above_one.append((node, total))
+        elif total < 1 - _DOUBLE_ROUNDING:
+            if len(branches) > 1 and total > 1 - _SHORT_ROUNDING:
+                self._sums_below_one.append((node, total))
+            branches.append((1 - total, Junction(False, [])))
+            total = Fraction(1)
+        return Probabilistic([(float(probability / total), effect) for probability, effect in branches])
+
+    def warn_of_inexact_sums(self) -> None:
+        """Once for each kind, since a generated file can have thousands."""
+        for sums, consequence in (
+            (self._sums_above_one, "and are scaled down to 1."),
+            (self._sums_below_one, "so with the tiny rest nothing happens. Fractions such as 1/3 are exact."),
+        ):
+            for node, total in sums[:1]:
+                others = f" The same goes for {len(sums) - 1:,} more." if len(sums) > 1 else ""
+                log.warning(cite(node, f"the probabilities sum to {_shown(total)}, {consequence}{others}"))
 
     def literal(self, node: Node, scope: Scope, positive: bool) -> Literal:
         name, arguments = application(node, "a predicate")
@@ -244,12 +266,16 @@ class FormulaReader:
                 raise unknown("variable", word, scope)
             else:
                 raise unknown("object", word, [*scope, *objects])
+        self.terms_read.update(terms)
         return tuple(terms)
 
-    def _bind(self, declaration: Node, outer: Scope) -> tuple[Scope, Variables]:
+    def _bind(
+        self, declaration: Node, outer: Scope, *, are_parameters: bool = False
+    ) -> tuple[Scope, Variables]:
         scope: Scope = {}
         variables: Variables = {}
-        for name, objects in self._vocabulary.variables(expect_group(declaration, "a list of variables")):
+        items = expect_group(declaration, "a list of variables")
+        for name, objects in self._vocabulary.variables(items, are_parameters=are_parameters):
             if name in scope:
                 raise error(name, f"the variable '{name}' is declared twice.")
             scope[name] = self._slots_used

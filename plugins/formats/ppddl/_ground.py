@@ -1,5 +1,6 @@
 """Grounds a model into a task with one binary variable for each atom."""
 
+import sys
 from collections import defaultdict
 
 import numpy as np
@@ -111,7 +112,8 @@ class _InitialStates:
         most = min(limits.max_outcomes, limits.max_size // max(1, len(self._atoms)))
         for outcome, probability in outcomes.items():
             self._monitor.poll()
-            mixture[outcome | bits] += weight * probability
+            # A product that underflows is still an initial state, which may be a dead end.
+            mixture[outcome | bits] += max(weight * probability, sys.float_info.min)
             if len(mixture) > limits.max_outcomes:
                 raise error(self._model.init_node, limits.refusal("max_outcomes", ":init has", "outcomes"))
             if len(mixture) > most:

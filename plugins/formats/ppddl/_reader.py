@@ -101,7 +101,11 @@ def read_model(source: Source, limits: Limits) -> Model:
 
     reader = FormulaReader(vocabulary, limits)
     schemas = _read_schemas(domain, reader)
+    reader.terms_read.clear()
     init = _Init(reader, problem.sections(":init"))
+    goal = _read_goal(problem, reader)
+    vocabulary.check_undeclared_types(reader.terms_read)
+    reader.warn_of_inexact_sums()
     return Model(
         name=problem.name,
         objects=list(vocabulary.objects),
@@ -112,7 +116,7 @@ def read_model(source: Source, limits: Limits) -> Model:
         initial_draws=init.draws,
         function_values=init.values,
         init_node=(problem.sections(":init") or [problem.node])[0],
-        goal=_read_goal(problem, reader),
+        goal=goal,
         cost_convention=_choose_convention(problem, reader) if source.costs == "auto" else source.costs,
     )
 

@@ -7,7 +7,9 @@ from ssplan.errors import InputError, UnsupportedError
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
 
-_TOKEN = re.compile(r"[()]|;[^\n]*|[^\s();\ufeff\x1a]+")
+_LETTER = r"[^\s();?\ufeff\x1a]"
+# A variable needs no space before it, as in `(on?x?y)`. Any other '?' ends its name, as in `(done?)`.
+_TOKEN = re.compile(rf"[()]|;[^\n]*|\??{_LETTER}+(?:\?+(?!{_LETTER}))?|\?+")
 _SHOWN_COLUMNS = 120
 _FRAMES_PER_LEVEL = 4
 

@@ -1,8 +1,10 @@
 """The declared names of a task: types, objects, predicates and functions."""
 
 from collections.abc import Collection, Iterator, Sequence
+from difflib import get_close_matches
 from itertools import islice
 
+from ssplan import log
 from ssplan.errors import InputError, suggestion
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._model import EQUALITY, Objects
@@ -10,6 +12,7 @@ from ssplan.plugins.formats.ppddl._text import (
     Group,
     Node,
     Word,
+    cite,
     error,
     expect_group,
     expect_word,
@@ -21,6 +24,7 @@ ACCOUNTS = ("reward", "total-cost")
 """The two functions that actions may change."""
 
 _SUGGESTION_CANDIDATES = 5_000
+_MISSPELLING_SIMILARITY = 0.8
 
 
 def unknown(kind: str, name: Word, known: Collection[str]) -> InputError:
@@ -32,7 +36,7 @@ def unknown(kind: str, name: Word, known: Collection[str]) -> InputError:
 def typed_list(items: Sequence[Node]) -> Iterator[tuple[Node, list[Word]]]:
     """Each item of `a b - t c` with its types: none if it is untyped, several for `either`."""
     pending: list[Node] = []
-    stream = iter(items)
+    stream = (item for item in items if item != [])
     for item in stream:
         if not (isinstance(item, Word) and item.startswith("-")):
             pending.append(item)
@@ -52,7 +56,11 @@ def typed_list(items: Sequence[Node]) -> Iterator[tuple[Node, list[Word]]]:
 
 
 class Vocabulary:
-    """Declare the types first, then the objects, and then ask for the objects of a type."""
+    """Declare the types first, then the objects, and then ask for the objects of a type.
+
+    A type may be used without a declaration. In a domain that declares others it may be misspelt, so it is
+    an error wherever that would change the task.
+    """
 
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
@@ -61,6 +69,9 @@ class Vocabulary:
         """Each predicate's number and arity."""
         self.functions: dict[str, tuple[int, int]] = {}
         self._subtypes: dict[str, set[str]] = {"object": set()}
+        self._undeclared_types: dict[str, Word] = {}
+        self._objects_of_undeclared_type: dict[int, Word] = {}
+        self._unlike_declared: set[str] = set()
         self._members: dict[str, set[int]] = {}
         self._extensions: dict[frozenset[str], Objects] = {}
 
@@ -79,8 +90,11 @@ class Vocabulary:
             if name.startswith("?"):
                 raise error(name, f"expected an object, but found the variable '{name}'.")
             number = self.objects.setdefault(str(name), len(self.objects))
-            for type_name in self._checked(types):
-                self._members.setdefault(type_name, set()).add(number)
+            for type_name in self._undeclared(types):
+                self._refuse_misspelt(type_name)
+                self._objects_of_undeclared_type.setdefault(number, type_name)
+            for type_name in types:
+                self._members.setdefault(str(type_name), set()).add(number)
 
     def declare_predicates(self, section: Group) -> None:
         for item in section[1:]:
@@ -92,16 +106,37 @@ class Vocabulary:
                 raise unsupported(item, "functions whose values are objects")
             self._declare(item, "function", self.functions)
 
-    def variables(self, items: Sequence[Node]) -> list[tuple[Word, Objects]]:
-        """Each variable of a typed list with the objects over which it ranges."""
+    def variables(self, items: Sequence[Node], *, are_parameters: bool) -> list[tuple[Word, Objects]]:
+        """Each variable of an action or quantifier, with the objects over which it ranges."""
         variables = []
+        for name, types in self._typed_variables(items):
+            for type_name in self._undeclared(types):
+                if are_parameters and self._declares_types:
+                    raise unknown("type", type_name, self._subtypes)
+                self._refuse_misspelt(type_name)
+            variables.append((name, self._extension(frozenset(map(str, types or ["object"])))))
+        return variables
+
+    def check_undeclared_types(self, used_objects: set[int]) -> None:
+        """Refuses those of the objects in `:init` and the goal, and warns of the rest."""
+        for number, name in self._objects_of_undeclared_type.items():
+            if number in used_objects and self._declares_types:
+                raise unknown("type", name, self._subtypes)
+        if names := list(self._undeclared_types.values()):
+            others = f" The same goes for {len(names) - 1:,} more." if len(names) > 1 else ""
+            log.warning(cite(names[0], f"the type '{names[0]}' is not declared in :types.{others}"))
+
+    @property
+    def _declares_types(self) -> bool:
+        return len(self._subtypes) > 1
+
+    def _typed_variables(self, items: Sequence[Node]) -> Iterator[tuple[Word, list[Word]]]:
         for item, types in typed_list(items):
             self.monitor.poll()
             name = expect_word(item, "a variable")
             if not name.startswith("?"):
                 raise error(name, f"expected a variable such as '?{name}', but found '{name}'.")
-            variables.append((name, self._extension(self._checked(types))))
-        return variables
+            yield name, types
 
     def _declare(self, item: Node, kind: str, table: dict[str, tuple[int, int]]) -> None:
         if isinstance(item, Word) and not item.startswith("?"):
@@ -110,21 +145,37 @@ class Vocabulary:
             group = expect_group(item, f"a {kind}")
             if not group:
                 return
-            name, arity = expect_word(group[0], f"the name of a {kind}"), len(self.variables(group[1:]))
+            name, arguments = (
+                expect_word(group[0], f"the name of a {kind}"),
+                list(self._typed_variables(group[1:])),
+            )
+            arity = len(arguments)
+            self._undeclared([type_name for _, types in arguments for type_name in types])
         if table.setdefault(str(name), (len(table), arity))[1] != arity:
             raise error(name, f"the {kind} '{name}' is declared twice, with different numbers of arguments.")
 
-    def _checked(self, types: list[Word]) -> frozenset[str]:
-        for name in types:
-            if name not in self._subtypes:
-                raise unknown("type", name, self._subtypes)
-        return frozenset(map(str, types)) or frozenset(["object"])
+    def _undeclared(self, types: list[Word]) -> list[Word]:
+        """Those of the types that `:types` lacks, which are noted for the warning."""
+        undeclared = [name for name in types if name not in self._subtypes]
+        for name in undeclared:
+            if name.startswith("?"):
+                raise error(name, f"expected a type, but found the variable '{name}'.")
+            self._undeclared_types.setdefault(str(name), name)
+        return undeclared
+
+    def _refuse_misspelt(self, name: Word) -> None:
+        if self._declares_types and name not in self._unlike_declared and len(name) < 100:
+            declared = list(islice(self._subtypes, _SUGGESTION_CANDIDATES))
+            is_anagram = sorted(name) in map(sorted, declared)
+            if is_anagram or get_close_matches(name, declared, 1, _MISSPELLING_SIMILARITY):
+                raise unknown("type", name, declared)
+            self._unlike_declared.add(name)
 
     def _extension(self, types: frozenset[str]) -> Objects:
         if types not in self._extensions:
             below, stack = set(types), list(types)
             while stack:
-                fresh = self._subtypes[stack.pop()] - below
+                fresh = self._subtypes.get(stack.pop(), set()) - below
                 below |= fresh
                 stack += fresh
             members = {number for name in below for number in self._members.get(name, ())}
