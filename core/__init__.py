@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ssplan._api import load_policy as load_policy
     from ssplan._api import solve as solve
+    from ssplan.check import Check as Check
     from ssplan.context import Context as Context
+    from ssplan.driver import Driver as Driver
     from ssplan.errors import InputError as InputError
+    from ssplan.errors import PenaltyWarning as PenaltyWarning
     from ssplan.errors import PluginError as PluginError
     from ssplan.errors import SsplanError as SsplanError
     from ssplan.errors import UnsupportedError as UnsupportedError
@@ -30,13 +33,16 @@ if TYPE_CHECKING:
     from ssplan.space import SearchSpace as SearchSpace
     from ssplan.ssp import SSP as SSP
     from ssplan.transform import Transform as Transform
+    from ssplan.wrapper import Wrapper as Wrapper
 
     __version__: str
 else:
     _NAMES = {
         "_api": "load_policy solve",
+        "check": "Check",
         "context": "Context",
-        "errors": "InputError PluginError SsplanError UnsupportedError UsageError",
+        "driver": "Driver",
+        "errors": "InputError PenaltyWarning PluginError SsplanError UnsupportedError UsageError",
         "expansion": "Expansion",
         "heuristic": "Heuristic",
         "hooks": "hookimpl",
@@ -49,13 +55,14 @@ else:
         "space": "SearchSpace",
         "ssp": "SSP",
         "transform": "Transform",
+        "wrapper": "Wrapper",
     }
     _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
     __all__ = sorted(_HOMES)
 
     def __getattr__(name):
         if name == "__version__":
-            return import_module("ssplan._distributions").installed_version("ssplan")
+            return import_module("ssplan._system.distributions").installed_version("ssplan")
         if name in ("log", "testing"):
             return import_module(f"ssplan.{name}")
         if name not in _HOMES:

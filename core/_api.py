@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ssplan._function_heuristic import as_plugin
+from ssplan._run.function_heuristic import as_plugin
 from ssplan.config import read_config
 from ssplan.errors import InputError, Stopped, UsageError
 from ssplan.files import check_writable

@@ -4,5 +4,5 @@
 # A compiled module looks up every class of the .pxd files that it was built with as it loads. So one that
 # was built for another number asks for a class that is gone, before any of its own code runs.
 
-cdef class BinaryInterface1:
+cdef class BinaryInterface2:
     pass

@@ -1,7 +1,7 @@
 """Refuses plugins that were compiled against other layouts. _interface.pxd says how."""
 
 
-cdef class BinaryInterface1:
+cdef class BinaryInterface2:
     pass
 
 
@@ -9,6 +9,6 @@ def __getattr__(name):
     if name.startswith("BinaryInterface"):
         raise ImportError(
             f"it was compiled for ssplan's binary interface {name.removeprefix('BinaryInterface')}, "
-            f"and this is {BinaryInterface1.__name__.removeprefix('BinaryInterface')}; rebuild it"
+            f"and this is {BinaryInterface2.__name__.removeprefix('BinaryInterface')}; rebuild it"
         )
     raise AttributeError(name)

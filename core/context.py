@@ -6,16 +6,25 @@ from typing import Any
 import attrs
 
 from ssplan.errors import PluginError, UnsupportedError, UsageError, blaming
+from ssplan.expansion import Expansion
 from ssplan.heuristic import Heuristic
 from ssplan.monitor import Monitor
 from ssplan.objective import Objective
 from ssplan.options import parse_options
 from ssplan.registry import Registry
 from ssplan.settings import Selection, Settings
+from ssplan.solver import Solver
 from ssplan.ssp import SSP
 from ssplan.task import GroundTask
+from ssplan.wrapper import Wrapper, unwrapped
 
-_SET_BY_BASE = {"heuristic": "context", "expansion": "space", "solver": "space"}
+# The base classes that compiled code calls, each with a field that its constructor sets.
+_BASES = {
+    "wrapper": (Wrapper, "parent"),
+    "heuristic": (Heuristic, "context"),
+    "expansion": (Expansion, "space"),
+    "solver": (Solver, "space"),
+}
 
 
 @attrs.frozen
@@ -36,10 +45,10 @@ class Context:
     def heuristic(self, selection: Selection | str | Mapping[str, Any]) -> Heuristic:
         """Builds a registered heuristic, such as `"pdb:size=3"`, for this objective."""
         chosen = _selection(selection)
-        heuristic = self.build("heuristic", chosen, self)
-        if not isinstance(heuristic, Heuristic):
-            raise PluginError(f"the heuristic '{chosen.name}' is no subclass of ssplan.Heuristic")
         declared = self.registry.find("heuristic", chosen.name).plugin
+        if declared.needs_task and isinstance(self.ssp, Wrapper) and unwrapped(self.ssp).task is not None:
+            return self.ssp.heuristic(self, chosen)
+        heuristic: Heuristic = self.build("heuristic", chosen, self)
         heuristic.name = chosen.name
         heuristic.admissible = heuristic.admissible and declared.is_admissible_for(self.objective.name)
         return heuristic
@@ -51,7 +60,8 @@ class Context:
 
 def build_plugin(registry: Registry, kind: str, chosen: Selection, target: object, ssp: SSP | None) -> Any:
     plugin = registry.find(kind, chosen.name).plugin
-    task = None if ssp is None else ssp.task
+    sees_below_wrappers = kind in ("wrapper", "transform")
+    task = None if ssp is None else (unwrapped(ssp) if sees_below_wrappers else ssp).task
     if plugin.needs_task and task is None:
         raise UsageError(f"the {kind} '{plugin.name}' needs a ground task, such as a PPDDL model has")
     if not plugin.handles_conditional_effects and task is not None and task.has_conditional_effects:
@@ -59,9 +69,14 @@ def build_plugin(registry: Registry, kind: str, chosen: Selection, target: objec
     options = parse_options(plugin, chosen.options)
     with blaming(kind, plugin.name):
         built = plugin.factory(target, options)
-    # Compiled code would follow the missing reference.
-    if kind in _SET_BY_BASE and getattr(built, _SET_BY_BASE[kind], True) is None:
-        raise PluginError(f"the {kind} '{plugin.name}' must call super().__init__ with its first argument")
+    if kind in _BASES:
+        base, field = _BASES[kind]
+        if not isinstance(built, base):
+            raise PluginError(f"the {kind} '{plugin.name}' is no subclass of ssplan.{base.__name__}")
+        if getattr(built, field) is None:
+            raise PluginError(
+                f"the {kind} '{plugin.name}' must call super().__init__ with its first argument"
+            )
     return built
 
 

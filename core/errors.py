@@ -34,6 +34,10 @@ class UsageError(SsplanError):
     exit_code = 36
 
 
+class PenaltyWarning(UserWarning):
+    """A cost of giving up that the user did not choose caps the value."""
+
+
 class Stopped(BaseException):
     """Unwinds a run that hit a limit or was interrupted; `status` says which.
 

@@ -2,10 +2,10 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from ssplan._conditions cimport Conditions
-from ssplan._orbits cimport Orbits
-from ssplan._outcomes cimport Outcomes
-from ssplan._state_pool cimport StatePool
+from ssplan._ground.conditions cimport Conditions
+from ssplan._ground.orbits cimport Orbits
+from ssplan._ground.outcomes cimport Outcomes
+from ssplan._ground.state_pool cimport StatePool
 from ssplan.containers cimport Array
 from ssplan.ssp cimport SSP
 

@@ -2,7 +2,7 @@
 
 from libc.string cimport memcpy
 
-from ssplan._state_pool cimport Slot, tag_of
+from ssplan._ground.state_pool cimport Slot, tag_of
 from ssplan.containers cimport ints_of, prefetch
 from ssplan.monitor cimport Monitor
 from ssplan.ssp cimport Transitions
@@ -115,7 +115,7 @@ cdef class GroundSSP(SSP):
         """A closed policy of this SSP, restated over an SSP that is not folded."""
         if self._orbits is None:
             return policy
-        from ssplan._unfold import unfold
+        from ssplan._ground.unfold import unfold
 
         return unfold(policy, monitor or Monitor())
 

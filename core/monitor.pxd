@@ -1,6 +1,6 @@
 # The clock, the limits and the progress of one run.
 
-from ssplan._interface cimport BinaryInterface1
+from ssplan._interface cimport BinaryInterface2
 
 
 cdef enum:

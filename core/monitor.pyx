@@ -4,7 +4,7 @@ from cpython.exc cimport PyErr_CheckSignals
 
 from time import monotonic
 
-from ssplan._usage import Usage
+from ssplan._system.usage import Usage
 from ssplan.errors import Stopped
 from ssplan.result import Progress
 

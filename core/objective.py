@@ -1,9 +1,13 @@
-"""What a solve minimises."""
+"""What a solve optimises, and how its figures read in the user's units."""
 
 import math
-from typing import Protocol
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import attrs
+
+if TYPE_CHECKING:
+    from ssplan.ssp import SSP
 
 
 class Restriction(Protocol):
@@ -16,16 +20,82 @@ class Restriction(Protocol):
 
 @attrs.frozen(kw_only=True)
 class Objective:
-    """The least expected cost of a policy that is sure to end, in a goal or by giving up.
+    """Solvers and heuristics see one problem: the least expected cost of a policy that is sure to end.
 
-    A heuristic may ignore `restriction`: with every action allowed, and giving up allowed everywhere,
-    no state costs more.
+    No cost is negative. An objective says what an action costs, how a run may end, and what the user means
+    by that cost: `to_user` turns it into a cost, a reward or a probability.
     """
 
     name: str
-    """What heuristics declare themselves admissible for."""
+    """What heuristics declare themselves admissible for, and reductions that they keep."""
     cost_scale: float = 1.0
-    """The factor on the SSP's action costs; 0 makes actions free."""
+    """The weight of the SSP's action costs."""
+    weights: Mapping[str, float] = attrs.field(factory=dict, hash=False)
+    """The weights of the SSP's further costs, by their `cost_names`. A heuristic may ignore them."""
     give_up_cost: float = math.inf
-    """The paper's D. Infinite where a run may not give up."""
+    """The paper's D. See `ending`."""
     restriction: Restriction | None = None
+    """A heuristic may ignore it: with every action allowed, and giving up too, no state costs more."""
+    measure: Literal["cost", "reward", "probability"] = "cost"
+    """What the user's figures are. Where only giving up has a cost, they are its probability."""
+    maximises: bool = False
+    """Whether the user's figure rises as the cost falls."""
+    offset: float = 0.0
+    """What is added to a cost on its way to the user, before any change of sign."""
+
+    def __attrs_post_init__(self) -> None:
+        if not all(weight >= 0 for weight in (self.cost_scale, self.give_up_cost, *self.weights.values())):
+            raise ValueError("an objective's weights, and its cost of giving up, must be at least 0")
+        if self.actions_are_free:
+            object.__setattr__(self, "measure", "probability")
+
+    @property
+    def ending(self) -> Literal["goal", "give-up", "dead-end"]:
+        """Where a run may end: only in a goal; also anywhere, at a cost; or also in a dead end, for free."""
+        if self.give_up_cost == math.inf:
+            return "goal"
+        return "give-up" if self.give_up_cost > 0 else "dead-end"
+
+    @property
+    def may_give_up(self) -> bool:
+        return self.ending != "goal"
+
+    @property
+    def dead_ends_are_free(self) -> bool:
+        """If so, the distance to a goal is no lower bound."""
+        return self.ending == "dead-end"
+
+    @property
+    def actions_are_free(self) -> bool:
+        return self.cost_scale == 0 and not any(self.weights.values())
+
+    @property
+    def is_probability(self) -> bool:
+        return self.measure == "probability"
+
+    def for_model(self, ssp: "SSP") -> Self:
+        """This objective in the units of a model that has turned its rewards into costs."""
+        if self.is_probability or not (ssp.maximises or ssp.value_offset):
+            return self
+        return attrs.evolve(
+            self,
+            measure="reward" if ssp.maximises else "cost",
+            maximises=ssp.maximises,
+            offset=ssp.value_offset * self.cost_scale,
+        )
+
+    def to_user(self, cost: Any) -> Any:
+        """A cost, an array of them, or None, in the user's units."""
+        if cost is None:
+            return None
+        return 0.0 - (cost + self.offset) if self.maximises else cost + self.offset
+
+    def from_user(self, figure: float) -> float:
+        return (-figure if self.maximises else figure) - self.offset
+
+    def gap_scale(self, bound: float, value: float) -> float:
+        """What the gap between a lower bound and a policy's cost is relative to."""
+        if self.is_probability:
+            certainty = self.give_up_cost if self.actions_are_free else 1.0
+            return max(min(value, certainty - bound), 0.0)
+        return max(1.0, min(abs(value + self.offset), abs(bound + self.offset)))

@@ -5,7 +5,18 @@ from typing import Any, Final
 
 import attrs
 
-KINDS: Final = ("format", "transform", "heuristic", "expansion", "solver", "check", "command")
+KINDS: Final = (
+    "format",
+    "reduction",
+    "wrapper",
+    "transform",
+    "heuristic",
+    "expansion",
+    "solver",
+    "check",
+    "driver",
+    "command",
+)
 
 EVERY_OBJECTIVE: Final = ("*",)
 """For `admissible_for`: the heuristic is built from the objective, whichever it is."""
@@ -29,11 +40,14 @@ class Plugin:
     | Kind | First argument | Returns |
     |---|---|---|
     | `format` | `Source` | a `GroundTask` or an `SSP` |
+    | `reduction` | see `Reduction` | a `Reduction` |
+    | `wrapper` | `Context` | a `Wrapper` |
     | `transform` | `Run` | a `Transform` |
     | `heuristic` | `Context` | a `Heuristic` |
     | `expansion` | `SearchSpace` | an `Expansion` |
     | `solver` | `SearchSpace` | a `Solver` |
     | `check` | `SearchSpace` | a `Check` |
+    | `driver` | `SearchSpace` | a `Driver` |
     | `command` | `Registry` | a `click.Command` |
     """
 
@@ -50,6 +64,9 @@ class Plugin:
     handles_conditional_effects: bool = attrs.field(default=True, kw_only=True)
     suffixes: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
     """The endings, such as `.npz`, of the files that a format reads."""
+
+    keeps: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
+    """The names of the objectives and wrappers under which a reduction keeps the optimum."""
 
     def is_admissible_for(self, objective: str) -> bool:
         return self.admissible_for == EVERY_OBJECTIVE or objective in self.admissible_for

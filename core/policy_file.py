@@ -1,12 +1,12 @@
 """Reads a policy file, and joins it to its model."""
 
 from ssplan import log
-from ssplan._policy_matching import Undecidable, follow
-from ssplan._policy_reader import PolicyFile, read_policy
 from ssplan.errors import InputError
 from ssplan.policy import Policy
+from ssplan.policy._matching import Undecidable, follow
+from ssplan.policy._reader import PolicyFile, read_policy
 from ssplan.run import Model, Run
-from ssplan.terms import undiscounted
+from ssplan.wrapper import unwrapped
 
 __all__ = ["PolicyFile", "load", "read_policy"]
 
@@ -14,14 +14,14 @@ __all__ = ["PolicyFile", "load", "read_policy"]
 def load(file: PolicyFile, run: Run, model: Model | None = None) -> Policy:
     """The file's policy on the run's model, which this reads."""
     # The reduced task can have exponentially fewer states, and serves every policy that was found on it.
-    ssp = undiscounted(run.read(model))
+    ssp = unwrapped(run.read(model))
     try:
         states, actions = follow(file, ssp, run.monitor, complete=False)
     except (Undecidable, InputError):
         if ssp.task is None:
             raise
         log.debug("the policy does not fit the reduced task; reading the whole one")
-        ssp = undiscounted(run.read(model, prune=False))
+        ssp = unwrapped(run.read(model, prune=False))
         states, actions = follow(file, ssp, run.monitor, complete=True)
     policy = Policy(
         ssp=ssp,

@@ -14,8 +14,8 @@ import attrs
 import pluggy
 
 from ssplan import hooks, log
-from ssplan._distributions import entry_points
-from ssplan._distributions import installed_version as installed_version
+from ssplan._system.distributions import entry_points
+from ssplan._system.distributions import installed_version as installed_version
 from ssplan.errors import PluginError, UsageError, blaming, suggestion
 from ssplan.options import option_types
 from ssplan.plugin import KINDS, Plugin

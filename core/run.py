@@ -1,44 +1,33 @@
-"""Composes a run: file -> format -> ground task -> SSP -> transform -> solver -> check -> result."""
+"""Composes a run.
 
-import time
+file -> format -> task -> reductions -> SSP -> wrappers -> transform -> solver -> check -> result
+"""
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from ssplan import _sizes, terms
-from ssplan._folding import unfolded
-from ssplan.check import Check, Solution
+from ssplan._defaults import DEFAULTS
+from ssplan._run.answer import with_answer
+from ssplan._run.choices import chosen_wrappers
+from ssplan._run.choices import resolve as resolve
+from ssplan._run.reading import Reading
+from ssplan._run.statistics import Statistics
+from ssplan.check import Solution
 from ssplan.context import Context, build_plugin
-from ssplan.errors import PluginError, Stopped, UsageError, blaming
-from ssplan.ground import GroundSSP
-from ssplan.models import Matrices
+from ssplan.errors import SsplanError, Stopped, UsageError, blaming
 from ssplan.monitor import Monitor
 from ssplan.objective import Objective
-from ssplan.options import parse_options
 from ssplan.registry import Registry
 from ssplan.result import Result
-from ssplan.settings import Selection, Settings
-from ssplan.solver import Solver
+from ssplan.settings import Settings
 from ssplan.source import Source
 from ssplan.space import SearchSpace
 from ssplan.ssp import SSP
 from ssplan.task import GroundTask
 from ssplan.transform import Transform
-
-_DEFAULT_FORMAT = "ppddl"
-_DEFAULT_HEURISTIC = "auto"
-_HEURISTIC_WITHOUT_TASK = "zero"
-_CHECK = "bounds"
-_KIND_OF_SETTING = {
-    "format": "format",
-    "solver": "solver",
-    "expansion": "expansion",
-    "heuristic": "heuristic",
-    "dead_ends": "transform",
-}
-_SUMMED = ("q_values", "heuristic_calls", "generated_states")
 
 Model = Source | GroundTask | SSP
 
@@ -47,7 +36,7 @@ class Run:
     """One model under one set of settings. A transform asks it for solves."""
 
     ssp: SSP
-    """There once `read` has returned."""
+    """There once `read` has returned, inside its wrappers."""
 
     def __init__(
         self, settings: Settings, registry: Registry | None = None, monitor: Monitor | None = None
@@ -60,11 +49,13 @@ class Run:
             self.registry.load_file(path)
         self.settings = resolve(settings, self.registry)
         self.files_read: list[Path] = []
+        self.notes: list[str] = []
+        """For the result, beside those of its solution."""
+        self.warnings: list[Warning] = []
+        """What `ssplan.solve` raises as Python warnings."""
+        self._reading: Reading | None = None
         self._solution: Solution | None = None
-        self._heuristic_seconds = 0.0
-        self._statistics: dict[str, Any] = dict.fromkeys((*_SUMMED, "states", "actions"), 0) | {
-            "density": None
-        }
+        self._statistics = Statistics(self.monitor)
 
     def execute(self, model: Model | None = None) -> Result:
         """Solves the model, by default the one that the settings name. A limit is a status, not an error."""
@@ -92,24 +83,28 @@ class Run:
             if self.settings.problem is None:
                 raise UsageError("no problem was given")
             model = Source(problem=self.settings.problem, domain=self.settings.domain)
-        if isinstance(model, Source):
-            model = self._read_source(model, prune)
-        self.monitor.enter("setup")
-        if isinstance(model, GroundTask):
-            model = GroundSSP(model, self.settings.seed, self.monitor, fold=fold)
-        self.ssp = terms.discounted(model, self.settings)
+        self._reading = Reading(self, model, prune=prune, fold=fold)
+        self.ssp = self.wrap(self._reading.ssp)
         if self.settings.heuristic is None:
-            self._choose(heuristic=_HEURISTIC_WITHOUT_TASK if self.ssp.task is None else _DEFAULT_HEURISTIC)
+            self.choose(
+                heuristic=DEFAULTS["heuristic" if self._reading.ssp.task else "heuristic without a task"]
+            )
         return self.ssp
 
+    def wrap(self, ssp: SSP) -> SSP:
+        """The SSP inside the wrappers that the settings ask for."""
+        for chosen in chosen_wrappers(self.settings, self.registry):
+            context = Context(ssp, self._foreseen_objective(), self.settings, self.monitor, self.registry)
+            ssp = context.build("wrapper", chosen, context)
+        return ssp
+
     def transform(self) -> Transform:
-        transform: Transform = build_plugin(
-            self.registry, "transform", self.settings.dead_ends, self, self.ssp
-        )
+        ssp = getattr(self, "ssp", None)
+        transform: Transform = build_plugin(self.registry, "transform", self.settings.dead_ends, self, ssp)
         return transform
 
     def context(self, objective: Objective) -> Context:
-        return Context(self.ssp, objective, self.settings, self.monitor, self.registry)
+        return Context(self.ssp, objective.for_model(self.ssp), self.settings, self.monitor, self.registry)
 
     def solve(
         self,
@@ -123,103 +118,51 @@ class Run:
         `prepare` may give the search space a policy to start from.
         """
         self.monitor.enter("setup")
-        context = self.context(objective)
-        heuristic = context.heuristic(self.settings.heuristic or _HEURISTIC_WITHOUT_TASK)
+        context, settings = self.context(objective), self.settings
+        heuristic = context.heuristic(settings.heuristic or DEFAULTS["heuristic without a task"])
         space = SearchSpace(context, heuristic)
-        check: Check = context.build("check", _CHECK, space)
+        check = context.build("check", settings.check, space)
         if final:
             self._solution = check.solution
         if prepare is not None:
             prepare(space)
-        solver = context.build("solver", self.settings.solver, space)
-        if not isinstance(solver, Solver):
-            raise PluginError(f"the solver '{self.settings.solver.name}' is no subclass of ssplan.Solver")
-        self.monitor.probe = lambda: {
-            "states": space.generated_states,
-            "estimate": terms.outward(self.ssp, space.initial_value()),
-            "residual": solver.residual,
-        }
-        wall_start, cpu_start = time.monotonic(), self.monitor.cpu_seconds()
-        try:
-            with blaming("solver", self.settings.solver.name):
-                check.drive(solver)
-        finally:
-            self.monitor.probe = None
-            with blaming("solver", self.settings.solver.name):
-                solver.close()
-                counters = solver.counters()
-            with blaming("heuristic", heuristic.name):
-                counters = heuristic.counters() | counters
-            cpu_share = (self.monitor.cpu_seconds() - cpu_start) / max(time.monotonic() - wall_start, 1e-9)
-            self._heuristic_seconds += space.heuristic_seconds * min(cpu_share, 1.0)
-            self._count(space, counters | check.counters())
-        return check.solution
-
-    def _read_source(self, source: Source, prune: bool) -> GroundTask | SSP:
-        if self.settings.format is None:
-            self._choose(format=self._format_of(source))
-        assert self.settings.format is not None
-        source = attrs.evolve(
-            source,
-            costs=self.settings.costs,
-            discount=self.settings.discount,
-            plain=self.settings.plain,
-            prune=prune,
-            monitor=self.monitor,
-            files_read=self.files_read,
-        )
-        model = build_plugin(self.registry, "format", self.settings.format, source, None)
-        if not isinstance(model, GroundTask | SSP):
-            raise PluginError(f"the format '{self.settings.format.name}' returned no ground task and no SSP")
-        return model
-
-    def _format_of(self, source: Source) -> str:
-        if source.model is not None:
-            return "matrix" if isinstance(source.model, Matrices) else "python"
-        problem = source.problem
-        if isinstance(problem, Path) and problem.suffix.lower() != ".pddl":
-            for item in self.registry.all("format"):
-                if problem.name.lower().endswith(item.plugin.suffixes):
-                    return item.plugin.name
-        return _DEFAULT_FORMAT
-
-    def _choose(self, **plugins: Any) -> None:
-        self.settings = resolve(attrs.evolve(self.settings, **plugins), self.registry)
-
-    def _count(self, space: SearchSpace, counters: dict[str, Any]) -> None:
-        totals = {name: self._statistics[name] + getattr(space, name) for name in _SUMMED}
-        self._statistics |= counters | totals | _sizes.measure(space)
+        driver = context.build("driver", settings.driver, space)
+        solver = context.build("solver", settings.solver, space)
+        with self._statistics.recording(solver, check, driver), blaming("driver", settings.driver.name):
+            driver.drive(solver, check)
+        solution: Solution = check.solution
+        return solution
 
     def result(self, status: str) -> Result:
         """What is known so far. It may be called from another thread, to give up on a run that is stuck."""
-        phases = self.monitor.seconds()
-        seconds = {name: phases.get(name, 0.0) for name in ("read", "setup", "search", "heuristic", "check")}
-        seconds["heuristic"] = min(self._heuristic_seconds, seconds["search"])
-        seconds["search"] -= seconds["heuristic"]
-        seconds["total"] = self.monitor.cpu_seconds()
-        task = self.ssp.task if hasattr(self, "ssp") else None
+        reading, solution = self._reading, self._solution
+        task = None if reading is None else reading.ssp.task
         result = Result(
             status=status,
             costs=task.cost_convention if task else None,
-            statistics=self._statistics
-            | {"peak_memory_mb": self.monitor.peak_memory_mb(), "seconds": seconds},
+            notes=tuple(dict.fromkeys(self.notes)),
+            statistics=self._statistics.so_far(),
             config=self.settings.to_plain(),
             files_read=tuple(self.files_read),
         )
-        solution = self._solution
-        if solution is None:
-            return result
-        return unfolded(terms.with_answer(result, solution, self.settings), self.monitor)
+        if solution is not None:
+            result = with_answer(result, solution, self.settings)
+        return result if reading is None else reading.lift(result)
 
+    def objective_names(self) -> tuple[str, ...]:
+        """What a reduction must keep: the transform's objective, and each wrapper."""
+        objective = self._foreseen_objective()
+        name = objective.name if objective.restriction is None else f"restricted {objective.name}"
+        return (name, *(chosen.name for chosen in chosen_wrappers(self.settings, self.registry)))
 
-def resolve(settings: Settings, registry: Registry) -> Settings:
-    """Checks every chosen plugin and its options, and writes out the options' defaults."""
-    settings = attrs.evolve(settings, dead_ends=terms.dead_ends_for(settings))
-    changes: dict[str, Any] = {"gap": None} if settings.plain else {}
-    for setting, kind in _KIND_OF_SETTING.items():
-        if (chosen := getattr(settings, setting)) is not None:
-            plugin = registry.find(kind, chosen.name).plugin
-            options = parse_options(plugin, chosen.options)
-            values = {} if options is None else attrs.asdict(options)
-            changes[setting] = Selection(plugin.name, {k: v for k, v in values.items() if v is not None})
-    return attrs.evolve(settings, **changes)
+    def choose(self, **settings: Any) -> None:
+        """Fills in settings that depend on the model."""
+        self.settings = resolve(attrs.evolve(self.settings, **settings), self.registry)
+
+    def _foreseen_objective(self) -> Objective:
+        """A transform that cannot say before it has seen the model is known by its own name."""
+        try:
+            with blaming("transform", self.settings.dead_ends.name):
+                return self.transform().objective()
+        except SsplanError:
+            return Objective(name=self.settings.dead_ends.name)

@@ -124,6 +124,12 @@ def _paths(value: Any) -> tuple[Path, ...]:
     return tuple(map(_path, value if isinstance(value, list | tuple) else [value]))
 
 
+def _selections(value: Any) -> tuple[Selection, ...]:
+    if isinstance(value, str):
+        value = [] if value.strip().lower() == "none" else re.split(r"\+(?=\s*[^\d\s])", value)
+    return tuple(map(Selection.of, value if isinstance(value, list | tuple) else [value]))
+
+
 def _setting(default: Any, convert: Callable[[Any], Any]) -> Any:
     def checked(value: Any, field: Any) -> Any:
         try:
@@ -147,6 +153,11 @@ class Settings:
     heuristic: Selection | None = _setting(None, Selection.of)
     """None picks the default for the kind of model."""
     dead_ends: Selection = _setting("penalty", Selection.of)
+    reductions: tuple[Selection, ...] | None = _setting(None, _selections)
+    """None picks all that keep the objective."""
+    wrappers: tuple[Selection, ...] = _setting((), _selections)
+    check: Selection = _setting("bounds", Selection.of)
+    driver: Selection = _setting("gap", Selection.of)
     penalty: float = _setting(500.0, _positive)
     discount: float | None = _setting(None, _discount)
     costs: str = _setting("auto", _costs)
@@ -171,9 +182,17 @@ class Settings:
                 raise UsageError(f"there is no setting '{key}'.{suggestion(key, known)}")
         return cls(**values)
 
+    @property
+    def given(self) -> frozenset[str]:
+        """The names of the settings that are not left to their defaults."""
+        defaults = Settings().to_plain()
+        return frozenset(name for name, value in self.to_plain().items() if value != defaults[name])
+
     def to_plain(self) -> dict[str, Any]:
         """Plain data from which `Settings.of` makes the same settings."""
         plain = {key: _plain(value) for key, value in attrs.asdict(self, recurse=False).items()}
+        if self.reductions == ():
+            plain["reductions"] = "none"
         return plain | {"gap": "off" if self.gap is None else self.gap}
 
 

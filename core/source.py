@@ -26,3 +26,5 @@ class Source:
     monitor: Monitor = attrs.field(factory=Monitor)
     files_read: list[Path] = attrs.field(factory=list)
     """The format appends every file that it opens, so that a run can record its inputs."""
+    notes: list[str] = attrs.field(factory=list)
+    """The format appends what the result should tell the user."""

@@ -2,6 +2,8 @@
 
 from libc.math cimport INFINITY
 
+import copyreg
+
 
 cdef class Transitions:
     """A buffer for the actions of one state and their outcomes."""
@@ -12,6 +14,7 @@ cdef class Transitions:
         self.ends.clear()
         self.successors.clear()
         self.probabilities.clear()
+        self.further_costs.clear()
         return 0
 
     cpdef int add_action(self, int action, double cost) except -1:
@@ -21,6 +24,13 @@ cdef class Transitions:
         self.actions.push(action)
         self.costs.push(cost)
         self.ends.push(self.successors.size)
+        return 0
+
+    cpdef int add_cost(self, int which, double amount) except -1:
+        """Gives the last action an expected amount of the further cost `cost_names[which]`."""
+        if self.actions.size == 0 or which < 0 or not 0 <= amount < INFINITY:
+            raise ValueError("a further cost comes after add_action, and is finite and not negative")
+        self.further_costs.push(FurtherCost(self.actions.size - 1, which, amount))
         return 0
 
     cpdef int add_outcome(self, int successor, double probability) except -1:
@@ -55,6 +65,14 @@ cdef class SSP:
 
     cost_shift = 0.0
     maximises = False
+
+    def __cinit__(self):
+        self.cost_names = ()
+
+    def __reduce__(self):
+        """Serves subclasses in Python. A compiled one with fields of its own overrides it."""
+        fields = {"value_offset": self.value_offset, "cost_names": self.cost_names}
+        return copyreg.__newobj__, (type(self),), (self.__dict__, fields)
 
     cpdef list initial_distribution(self):
         """The initial states, as `(state, probability)` pairs."""

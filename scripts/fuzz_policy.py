@@ -14,10 +14,10 @@ import atheris
 
 with atheris.instrument_imports(include=["ssplan"]):
     import ssplan
-    from ssplan._policy_matching import follow
-    from ssplan._policy_reader import parse_policy
-    from ssplan._policy_writer import lines
     from ssplan.monitor import Monitor
+    from ssplan.policy._matching import follow
+    from ssplan.policy._reader import parse_policy
+    from ssplan.policy._writer import lines
 
 MODELS = [
     Path(__file__).resolve().parent.parent / "examples/delivery/problem.pddl",

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from ssplan._api import solve
-from ssplan._labels import AtomIndex
 from ssplan.plugin import Plugin
+from ssplan.policy._labels import AtomIndex
 from ssplan.registry import Registry
 from ssplan.result import Result
 from ssplan.run import Run

@@ -13,7 +13,7 @@ from ssplan.space cimport (
     GENERATED, INTERNAL, TERMINAL, Node, SearchSpace, at_roots, cost_of, give_up_cost_in, q_under,
 )
 
-from ssplan.plugins.shared.exits import mark_dead_ends
+from ssplan.plugins.shared.graph.exits import mark_dead_ends
 
 # A constraint that fails by less than this share of the value is taken to fail by rounding alone.
 cdef double ROUNDING = 1e-13

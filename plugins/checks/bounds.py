@@ -5,14 +5,14 @@ from typing import Any
 
 from ssplan import log
 from ssplan.check import Check
-from ssplan.errors import InputError, PluginError, Stopped
+from ssplan.errors import InputError, PluginError, Stopped, blaming
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
 from ssplan.plugins.checks._certificate import Certificate
 from ssplan.plugins.checks.evaluation import Evaluation, evaluate_policy
-from ssplan.plugins.shared.exits import mark_dead_ends
-from ssplan.plugins.shared.policy_iteration import settle
-from ssplan.plugins.shared.widening import widen
+from ssplan.plugins.shared.graph.exits import mark_dead_ends
+from ssplan.plugins.shared.graph.policy_iteration import settle
+from ssplan.plugins.shared.search.widening import widen
 from ssplan.solver import Solver
 from ssplan.space import SearchSpace
 
@@ -43,7 +43,8 @@ class Bounds(Check):
 
     def drive(self, solver: Solver) -> None:
         try:
-            self.solution.status = self._close_gap(solver)
+            with blaming("solver", self.space.context.settings.solver.name):
+                self.solution.status = self._close_gap(solver)
         except (Stopped, MemoryError):
             if solver.keeps_lower_bound:
                 self._raise_bound(self.space.initial_value())

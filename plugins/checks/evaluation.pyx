@@ -5,8 +5,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t
 
 from ssplan.containers cimport doubles_of, ints_of
-from ssplan.plugins.shared.chain cimport Chain
-from ssplan.plugins.shared.components cimport POLICY, Components, component
+from ssplan.plugins.shared.graph.chain cimport Chain
+from ssplan.plugins.shared.graph.components cimport POLICY, Components, component
 from ssplan.space cimport GOAL, TERMINAL, UNDECIDED, at_roots, successors_of
 
 import numpy as np

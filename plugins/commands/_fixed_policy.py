@@ -56,7 +56,7 @@ class _Following(SSP):
 def worth(policy: Policy, run: Run) -> Worth:
     _check_giving_up(policy, run)
     following = _Following(policy)
-    ssp = terms.discounted(following, run.settings)
+    ssp = run.wrap(following)
     # A plain space keeps an action that loops on its state.
     context = attrs.evolve(
         run.context(attrs.evolve(policy.objective, restriction=following if ssp is following else None)),

@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t, uint64_t
 from ssplan.containers cimport Array
 from ssplan.monitor cimport tick
 from ssplan.plugins.expansions._lookahead cimport Tied
-from ssplan.plugins.shared.sampling cimport sample_successor
+from ssplan.plugins.shared.search.sampling cimport sample_successor
 from ssplan.space cimport (
     GIVE_UP, GOAL, INTERNAL, TERMINAL, Node, SearchSpace, give_up_cost_in, q_value, successors_of,
 )

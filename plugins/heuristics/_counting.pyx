@@ -16,9 +16,9 @@ from ssplan.containers cimport Array, doubles_of
 from ssplan.plugins.heuristics._base cimport Estimator
 from ssplan.plugins.heuristics._operators cimport Assignment, Operators
 from ssplan.plugins.heuristics._structure cimport Structure
-from ssplan.plugins.shared.lists cimport length, members
-from ssplan.plugins.shared.program cimport Matrix, Program
-from ssplan.plugins.shared.simplex cimport DualSimplex
+from ssplan.plugins.shared.containers.lists cimport length, members
+from ssplan.plugins.shared.lp.program cimport Matrix, Program
+from ssplan.plugins.shared.lp.simplex cimport DualSimplex
 
 from ssplan.plugins.heuristics._structure import TooLarge
 

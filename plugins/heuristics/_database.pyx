@@ -14,7 +14,7 @@ import numpy as np
 from ssplan.containers cimport doubles_of, ints_of
 from ssplan.plugins.heuristics._operators cimport Operators
 from ssplan.plugins.heuristics._projection cimport outcome_count
-from ssplan.plugins.shared.lists cimport IntLists, every, first, last, length, members
+from ssplan.plugins.shared.containers.lists cimport IntLists, every, first, last, length, members
 
 from ssplan.plugins.heuristics._combination import UNKNOWN, Table
 

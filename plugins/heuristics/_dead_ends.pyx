@@ -10,8 +10,8 @@ from libc.stdint cimport uint64_t
 
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics._base cimport Estimator
-from ssplan.plugins.shared.exploration cimport Exploration
-from ssplan.plugins.shared.relaxation cimport RelaxedTask
+from ssplan.plugins.shared.task.exploration cimport Exploration
+from ssplan.plugins.shared.task.relaxation cimport RelaxedTask
 
 cdef enum:
     WORDS = 8  # of a bit set of clauses

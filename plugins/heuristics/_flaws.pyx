@@ -15,7 +15,7 @@ from ssplan.plugins.heuristics._mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics._operators cimport Operators
 from ssplan.plugins.heuristics._projection cimport Projection, outcome_count
 from ssplan.plugins.heuristics._structure cimport YES, Structure
-from ssplan.plugins.shared.lists cimport IntLists, first, last, length, listed, members
+from ssplan.plugins.shared.containers.lists cimport IntLists, first, last, length, listed, members
 
 cdef int RUNS = 12
 cdef int MAX_STEPS = 300

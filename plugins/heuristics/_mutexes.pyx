@@ -11,7 +11,7 @@ cimport cython
 from libc.string cimport memcpy
 
 from ssplan.plugins.heuristics._structure cimport Structure
-from ssplan.plugins.shared.lists cimport IntLists, Span, length, listed, members
+from ssplan.plugins.shared.containers.lists cimport IntLists, Span, length, listed, members
 
 from ssplan.plugins.heuristics._structure import TooLarge
 

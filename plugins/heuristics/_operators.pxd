@@ -5,7 +5,7 @@ from libc.stdint cimport uint64_t
 
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics._structure cimport Structure
-from ssplan.plugins.shared.lists cimport IntLists
+from ssplan.plugins.shared.containers.lists cimport IntLists
 
 
 # A place in the pattern, and a value there: a fact's number within its variable.

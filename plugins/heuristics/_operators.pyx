@@ -11,7 +11,7 @@ from libcpp.algorithm cimport sort, unique
 
 from ssplan.plugins.heuristics._mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics._structure cimport MAYBE, NO, YES
-from ssplan.plugins.shared.lists cimport DistinctLists, length, listed, members, push_double
+from ssplan.plugins.shared.containers.lists cimport DistinctLists, length, listed, members, push_double
 
 from ssplan.plugins.heuristics._structure import TooLarge
 

@@ -5,7 +5,7 @@ cimport cython
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics._operators cimport Operators
 from ssplan.plugins.heuristics._structure cimport Structure
-from ssplan.plugins.shared.lists cimport IntLists
+from ssplan.plugins.shared.containers.lists cimport IntLists
 
 
 @cython.final

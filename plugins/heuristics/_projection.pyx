@@ -7,7 +7,7 @@ from ssplan.containers cimport ints_of
 from ssplan.plugins.heuristics._mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics._operators cimport Assignment
 from ssplan.plugins.heuristics._structure cimport NO
-from ssplan.plugins.shared.lists cimport first, last, length, members
+from ssplan.plugins.shared.containers.lists cimport first, last, length, members
 
 from ssplan.plugins.heuristics._structure import TooLarge
 

@@ -5,9 +5,9 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics._base cimport Estimator
-from ssplan.plugins.shared.exploration cimport Exploration
-from ssplan.plugins.shared.lists cimport length, members
-from ssplan.plugins.shared.relaxation cimport GOAL, RelaxedTask
+from ssplan.plugins.shared.task.exploration cimport Exploration
+from ssplan.plugins.shared.containers.lists cimport length, members
+from ssplan.plugins.shared.task.relaxation cimport GOAL, RelaxedTask
 
 
 cdef class _RelaxedEstimator(Estimator):

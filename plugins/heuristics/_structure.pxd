@@ -4,7 +4,7 @@ cimport cython
 
 from ssplan.containers cimport Array, Lists
 from ssplan.monitor cimport Monitor
-from ssplan.plugins.shared.lists cimport IntLists
+from ssplan.plugins.shared.containers.lists cimport IntLists
 
 
 cdef enum:

@@ -5,7 +5,7 @@ from libcpp.algorithm cimport is_sorted, sort
 
 from ssplan.containers cimport doubles_of, ints_of, lists_of
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.lists cimport length, listed, members
+from ssplan.plugins.shared.containers.lists cimport length, listed, members
 
 
 class TooLarge(Exception):

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array, doubles_of
 from ssplan.plugins.heuristics._base cimport Estimator
-from ssplan.plugins.shared.lists cimport IntLists, first, last, members
+from ssplan.plugins.shared.containers.lists cimport IntLists, first, last, members
 
 # Sums are rounded to nearest, so each is shortened by more than that can have added.
 cdef double SHORTENED = 1 - 1e-14

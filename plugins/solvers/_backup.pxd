@@ -1,6 +1,6 @@
 # Bellman backups over the partial SSP, and the sweeps that iLAO* and CG-iLAO* make of them.
 
-from ssplan.plugins.shared.components cimport Components, Span
+from ssplan.plugins.shared.graph.components cimport Components, Span
 from ssplan.plugins.solvers._elimination cimport Eliminator
 from ssplan.space cimport SearchSpace
 

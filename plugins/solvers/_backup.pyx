@@ -1,8 +1,8 @@
 """Bellman backups over the partial SSP, and the sweeps that iLAO* and CG-iLAO* make of them."""
 
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.components cimport all_states, component
-from ssplan.plugins.shared.warming cimport CACHED_STATES, warm_ahead
+from ssplan.plugins.shared.graph.components cimport all_states, component
+from ssplan.plugins.shared.search.prefetch cimport CACHED_STATES, warm_ahead
 from ssplan.space cimport TERMINAL, choose_greedily, distance
 
 cdef int MOST_SWEEPS_AFTER_A_CHANGE = 8

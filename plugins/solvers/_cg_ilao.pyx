@@ -2,7 +2,7 @@
 
 from ssplan.expansion cimport Expansion
 from ssplan.monitor cimport work_done
-from ssplan.plugins.shared.components cimport POLICY, Components, all_states
+from ssplan.plugins.shared.graph.components cimport POLICY, Components, all_states
 from ssplan.plugins.solvers._oracles cimport Oracle
 from ssplan.plugins.solvers._pace cimport Pace
 from ssplan.plugins.solvers._refinement cimport refine_greedy_choice

@@ -1,6 +1,6 @@
 """Focused topological value iteration (Dai, Mausam and Weld, ICAPS 2009)."""
 
-from ssplan.plugins.shared.components cimport POLICY, Components, all_states
+from ssplan.plugins.shared.graph.components cimport POLICY, Components, all_states
 from ssplan.plugins.solvers._backup cimport Backups
 from ssplan.plugins.solvers._value_iteration cimport TVI
 from ssplan.space cimport SearchSpace, choose_greedily

@@ -1,7 +1,7 @@
 """iLAO* (Hansen and Zilberstein, 2001), the paper's Algorithm 1."""
 
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.components cimport POLICY, Components, Span, all_states, is_excluded
+from ssplan.plugins.shared.graph.components cimport POLICY, Components, Span, all_states, is_excluded
 from ssplan.plugins.solvers._backup cimport Backups
 from ssplan.solver cimport Solver
 from ssplan.space cimport TERMINAL, SearchSpace, choose_greedily

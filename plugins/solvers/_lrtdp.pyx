@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from ssplan.containers cimport Array
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.sampling cimport sample_successor
+from ssplan.plugins.shared.search.sampling cimport sample_successor
 from ssplan.plugins.solvers._backup cimport Backups
 from ssplan.solver cimport Solver
 from ssplan.space cimport GIVE_UP, INTERNAL, TERMINAL, SearchSpace, distance, successors_of

@@ -4,14 +4,14 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array, doubles_of
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.arrays cimport take_doubles, take_ints
-from ssplan.plugins.shared.components cimport Span, all_states
+from ssplan.plugins.shared.containers.arrays cimport take_doubles, take_ints
+from ssplan.plugins.shared.graph.components cimport Span, all_states
 from ssplan.plugins.solvers._value_iteration cimport VI
 from ssplan.space cimport (
     TERMINAL, Node, choose_greedily, cost_of, give_up_cost_in, probabilities_of, q_under, successors_of,
 )
 
-from ssplan.plugins.shared.exits import mark_dead_ends
+from ssplan.plugins.shared.graph.exits import mark_dead_ends
 
 
 cdef class Program(VI):

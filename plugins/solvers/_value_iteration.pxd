@@ -1,6 +1,6 @@
 # Value iteration over all reachable states.
 
-from ssplan.plugins.shared.components cimport Components, Span
+from ssplan.plugins.shared.graph.components cimport Components, Span
 from ssplan.plugins.solvers._backup cimport Backups
 from ssplan.solver cimport Solver
 

@@ -1,6 +1,6 @@
 """Value iteration over all reachable states, at once or in topological order."""
 
-from ssplan.plugins.shared.components cimport INTERNAL_CHOICES, all_states, component
+from ssplan.plugins.shared.graph.components cimport INTERNAL_CHOICES, all_states, component
 from ssplan.space cimport INTERNAL, TERMINAL, SearchSpace
 
 

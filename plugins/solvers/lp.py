@@ -8,8 +8,8 @@ from ssplan import log
 from ssplan.errors import Stopped
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.shared.background import in_background
-from ssplan.plugins.shared.policy_iteration import settle
+from ssplan.plugins.shared.graph.policy_iteration import settle
+from ssplan.plugins.shared.process.background import in_background
 from ssplan.plugins.solvers._program import Program
 from ssplan.space import SearchSpace
 

@@ -5,11 +5,11 @@ from libc.stdint cimport uint8_t
 
 from ssplan.containers cimport Array
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.policy_iteration cimport PolicyIteration
+from ssplan.plugins.shared.graph.policy_iteration cimport PolicyIteration
 from ssplan.space cimport GENERATED, TERMINAL, SearchSpace
 from ssplan.ssp cimport Transitions
 
-from ssplan.plugins.shared.widening import widen
+from ssplan.plugins.shared.search.widening import widen
 
 # The share of the chance of success, and of that of failure, by which an action may be worse than the best.
 cdef double TOLERANCE = 1e-11

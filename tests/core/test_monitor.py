@@ -11,11 +11,11 @@ from functools import partial
 
 import pytest
 
-from ssplan import _processes
+from ssplan._system import processes
 from ssplan.errors import Stopped
 from ssplan.monitor import Monitor
-from ssplan.plugins.shared.background import in_background, in_child
-from ssplan.plugins.shared.child import run_child
+from ssplan.plugins.shared.process.background import in_background, in_child
+from ssplan.plugins.shared.process.child import run_child
 
 SPENT = 0.3
 BURNING = [sys.executable, "-S", "-c", f"import time\nwhile time.process_time() < {SPENT}: pass"]
@@ -95,7 +95,7 @@ def test_a_call_in_a_child_returns_or_raises():
 def system(request, monkeypatch, tmp_path):
     if request.param == "psutil":
         pytest.importorskip("psutil")
-        monkeypatch.setattr(_processes, "_PROC", tmp_path)
+        monkeypatch.setattr(processes, "_PROC", tmp_path)
 
 
 def test_a_limit_kills_a_call_in_a_child(system):

@@ -3,7 +3,7 @@ from importlib import metadata
 import pytest
 from command_line import DELIVERY, plugin_file
 
-from ssplan import _distributions
+from ssplan._system import distributions as _distributions
 
 ZERO = "def estimate(self, state): return 0"
 

@@ -11,7 +11,7 @@ from ssplan.monitor import Monitor
 from ssplan.plugins.expansions.ff._determinisation import Determinisation
 from ssplan.plugins.expansions.ff._pddl import Writer
 from ssplan.plugins.expansions.ff._planner import NoAnswer, Plan
-from ssplan.plugins.shared.child import run_child
+from ssplan.plugins.shared.process.child import run_child
 from ssplan.task import GroundTask, Ints
 
 BUILT_IN = "built-in"

@@ -1,7 +1,7 @@
 from ssplan.containers cimport Array
 from ssplan.monitor cimport Monitor
-from ssplan.plugins.shared.exploration cimport Exploration
-from ssplan.plugins.shared.relaxation cimport RelaxedTask
+from ssplan.plugins.shared.task.exploration cimport Exploration
+from ssplan.plugins.shared.task.relaxation cimport RelaxedTask
 
 
 cdef enum:

@@ -3,8 +3,8 @@
 from libc.math cimport INFINITY
 
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.lists cimport members
-from ssplan.plugins.shared.relaxation cimport GOAL
+from ssplan.plugins.shared.containers.lists cimport members
+from ssplan.plugins.shared.task.relaxation cimport GOAL
 
 
 cdef class RelaxedPlanner:

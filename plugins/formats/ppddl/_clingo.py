@@ -12,7 +12,7 @@ import numpy as np
 from ssplan.errors import InputError, SsplanError
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.shared.child import run_child
+from ssplan.plugins.shared.process.child import run_child
 from ssplan.task import Ints
 
 _SMALL_WORK = 200_000

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.formats.ppddl._builder cimport (
+from ssplan.plugins.shared.task.builder cimport (
     ALWAYS, FAILS, HOLDS, NEVER, NO_EFFECT, Branch, Mark, TaskBuilder, add_costs,
 )
 from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of

@@ -10,7 +10,7 @@ from libcpp.algorithm cimport sort
 
 from ssplan.containers cimport Array, Lists, ints_of, lists_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.formats.ppddl._builder cimport ListTable
+from ssplan.plugins.shared.task.builder cimport ListTable
 from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of
 
 cdef enum Kind:

@@ -9,7 +9,7 @@ from libcpp.vector cimport vector
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.formats.ppddl._builder cimport ListTable
+from ssplan.plugins.shared.task.builder cimport ListTable
 from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of
 
 import numpy as np

@@ -7,7 +7,6 @@ import numpy as np
 
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._bindings import reachable
-from ssplan.plugins.formats.ppddl._builder import TaskBuilder
 from ssplan.plugins.formats.ppddl._instantiate import Instantiator
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._model import (
@@ -21,6 +20,7 @@ from ssplan.plugins.formats.ppddl._model import (
 )
 from ssplan.plugins.formats.ppddl._names import ActionNames
 from ssplan.plugins.formats.ppddl._text import error
+from ssplan.plugins.shared.task.builder import TaskBuilder
 from ssplan.task import GroundTask, Ints
 
 _BLOCK_ROWS = 1 << 14

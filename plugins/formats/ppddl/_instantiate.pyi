@@ -1,9 +1,9 @@
 from collections.abc import Iterable
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._builder import TaskBuilder
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._model import Atom, Formula, Model, Schema
+from ssplan.plugins.shared.task.builder import TaskBuilder
 from ssplan.task import Ints
 
 class Instantiator:

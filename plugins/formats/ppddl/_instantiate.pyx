@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, NAN, isfinite, isnan
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.formats.ppddl._builder cimport (
+from ssplan.plugins.shared.task.builder cimport (
     ALWAYS, HOLDS, NEVER, Branch, ListTable, Mark, TaskBuilder, add_costs,
 )
 

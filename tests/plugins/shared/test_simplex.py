@@ -7,8 +7,8 @@ import pytest
 from scipy.optimize import linprog
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.shared.program import Matrix, Program
-from ssplan.plugins.shared.simplex import DualSimplex
+from ssplan.plugins.shared.lp.program import Matrix, Program
+from ssplan.plugins.shared.lp.simplex import DualSimplex
 
 
 def simplex_for(matrix, costs, demanding=None):

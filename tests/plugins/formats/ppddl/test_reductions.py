@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from ppddl_reference import explore_ssp, optimal_values
 
-from ssplan._folding import unfolded
+from ssplan._ground.folding import unfolded
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
 from ssplan.objective import Objective

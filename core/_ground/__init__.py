@@ -1,0 +1,1 @@
+"""The successor generator and the state registry of a ground task."""

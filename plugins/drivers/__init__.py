@@ -1,0 +1,1 @@
+"""What runs a solver until its answer stands."""

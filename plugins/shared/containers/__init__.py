@@ -1,0 +1,1 @@
+"""Lists of lists, and the hand-over of arrays to numpy."""

@@ -1,6 +1,0 @@
-from ssplan.plugins.shared.relaxation import RelaxedTask
-
-class Exploration:
-    @property
-    def task(self) -> RelaxedTask: ...
-    def __init__(self, task: RelaxedTask) -> None: ...

@@ -1,0 +1,1 @@
+"""Linear programs that are solved again and again."""

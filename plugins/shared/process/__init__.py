@@ -1,0 +1,1 @@
+"""Child processes and threads that keep to a run's limits."""

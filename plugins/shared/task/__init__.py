@@ -1,0 +1,1 @@
+"""Building ground tasks, and relaxing them."""

@@ -1,0 +1,6 @@
+from ssplan.plugins.shared.task.relaxation import RelaxedTask
+
+class Exploration:
+    @property
+    def task(self) -> RelaxedTask: ...
+    def __init__(self, task: RelaxedTask) -> None: ...

@@ -1,0 +1,356 @@
+"""The delete relaxation of a ground task's all-outcomes determinisation.
+
+The result is a STRIPS task without deletes. Formulas and negated facts become propositions of their own,
+which free operators derive. An outcome of an action becomes a *label*: one operator for each condition
+under which it adds something, all paid for at once. An action's top-level draws are multiplied out while
+that gives few outcomes; any other draw takes all its branches together, which only makes the task easier.
+"""
+
+cimport cython
+from libcpp.algorithm cimport binary_search, sort
+
+from ssplan.containers cimport Lists, doubles_of, ints_of, lists_of
+from ssplan.monitor cimport Monitor, tick
+from ssplan.plugins.shared.containers.lists cimport DistinctLists, Span, first, last, length, listed, members
+
+cdef extern from "<algorithm>" namespace "std":
+    bint includes(int*, int*, int*, int*)
+
+cdef int MAX_OUTCOMES = 16
+
+
+cdef struct Visit:
+    int effect
+    int condition  # a proposition
+
+
+@cython.final
+cdef class _Translation:
+    """Every operator of the relaxation, needed or not. Fact `f` is the proposition `f + 2`."""
+
+    cdef int proposition_count
+    cdef IntLists preconditions, adds
+    cdef Array[int] labels, label_actions
+
+    cdef Monitor monitor
+    cdef const int* variable_starts
+    cdef const int* fact_variables
+    cdef const int* draw_conditions
+    cdef const int* branch_starts
+    cdef const int* branch_effects
+    cdef Lists effect_adds, effect_deletes, effect_draws
+    cdef Array[int] formula_propositions, negations
+    # The current action: its precondition as propositions, and by variable as a fact or -1.
+    cdef Array[int] precondition, required
+    # The current outcome. `added_by` has the last effect visit that gave each variable a fact.
+    cdef Array[Visit] pending
+    cdef Array[long long] conditional_adds, added_by
+    cdef long long visit
+
+    def __init__(self, task, Monitor monitor):
+        self.monitor = monitor
+        self.preconditions, self.adds = IntLists(), IntLists()
+        self.proposition_count = task.fact_count + 2
+        self.variable_starts = ints_of(task.variable_starts)
+        self.fact_variables = ints_of(task.fact_variables)
+        effects = task.effects
+        self.draw_conditions = ints_of(effects.draw_conditions)
+        self.branch_starts = ints_of(effects.branch_starts)
+        self.branch_effects = ints_of(effects.branch_effects)
+        self.effect_adds, self.effect_deletes = lists_of(effects.adds), lists_of(effects.deletes)
+        self.effect_draws = lists_of(effects.draws)
+        self.negations.assign(task.fact_count, -1)
+        self.required.assign(task.variable_count, -1)
+        self.added_by.assign(task.variable_count, -1)
+
+        self.translate_formulas(task.formulas)
+        for fact in task.goal_facts:
+            self.preconditions.items.push(fact + 2)
+        self.derive(GOAL, self.formula(task.goal_formula))
+        self.translate_actions(task)
+
+    cdef inline int formula(self, int number) noexcept:
+        return ALWAYS if number < 0 else self.formula_propositions[number]
+
+    cdef inline int new_proposition(self) noexcept:
+        self.proposition_count += 1
+        return self.proposition_count - 1
+
+    cdef int close_operator(self) except -1:
+        self.preconditions.close_as_set()
+        self.adds.close_as_set()
+        self.labels.push(self.label_actions.size - 1)
+        return 0
+
+    cdef int derive(self, int conclusion, int premise) except -1:
+        """Adds a free operator that needs `premise` and the open list of preconditions."""
+        self.preconditions.items.push(premise)
+        self.adds.items.push(conclusion)
+        self.label_actions.push(-1)
+        return self.close_operator()
+
+    cdef int negate_variable(self, int variable) except -1:
+        """A fact is false once an earlier or a later one holds. Chains keep that linear in size."""
+        cdef int start = self.variable_starts[variable], end = self.variable_starts[variable + 1]
+        cdef int fact, step, seen, shorter
+        if end - start == 2:
+            self.negations[start], self.negations[start + 1] = start + 3, start + 2
+            return 0
+        for fact in range(start, end):
+            self.negations[fact] = self.new_proposition()
+        for step in (1, -1):
+            fact = start if step == 1 else end - 1
+            seen = fact + 2
+            while start <= fact + step < end:
+                fact += step
+                self.derive(self.negations[fact], seen)
+                shorter, seen = seen, self.new_proposition()
+                self.derive(seen, shorter)
+                self.derive(seen, fact + 2)
+        return 0
+
+    cdef int translate_formulas(self, formulas) except -1:
+        cdef Lists literals = lists_of(formulas.literals), children = lists_of(formulas.children)
+        cdef const int* is_or = ints_of(formulas.is_or)
+        cdef Array[int] parts
+        cdef int number, index, literal, whole
+        for number in range(len(formulas.is_or)):
+            parts.clear()
+            for literal in listed(literals, number):
+                if literal < 0 and self.negations[~literal] < 0:
+                    self.negate_variable(self.fact_variables[~literal])
+                parts.push(literal + 2 if literal >= 0 else self.negations[~literal])
+            for index in range(children.starts[number], children.starts[number + 1]):
+                parts.push(self.formula_propositions[children.items[index]])
+            tick(self.monitor, 5 + parts.size)
+            if parts.size == 1:
+                self.formula_propositions.push(parts[0])
+                continue
+            whole = self.new_proposition()
+            self.formula_propositions.push(whole)
+            for index in range(parts.size):
+                if is_or[number]:
+                    self.derive(whole, parts[index])
+                else:
+                    self.preconditions.items.push(parts[index])
+            if not is_or[number]:
+                self.derive(whole, ALWAYS)
+        return 0
+
+    cdef int translate_actions(self, task) except -1:
+        cdef Lists facts = lists_of(task.preconditions)
+        cdef const int* formulas = ints_of(task.precondition_formulas)
+        cdef const int* roots = ints_of(task.action_effects)
+        cdef int action, index, outcome, outcome_count
+        for action in range(task.action_count):
+            self.precondition.clear()
+            self.precondition.push(self.formula(formulas[action]))
+            for index in range(facts.starts[action], facts.starts[action + 1]):
+                self.precondition.push(facts.items[index] + 2)
+                self.required[self.fact_variables[facts.items[index]]] = facts.items[index]
+            outcome, outcome_count = 0, 1
+            while outcome < outcome_count:
+                outcome_count = self.collect_outcome(roots[action], outcome)
+                self.emit_outcome(action)
+                outcome += 1
+            for index in range(facts.starts[action], facts.starts[action + 1]):
+                self.required[self.fact_variables[facts.items[index]]] = -1
+        return 0
+
+    cdef int collect_outcome(self, int root, int outcome) except -1:
+        """Gathers what an action's outcome adds, and returns how many outcomes there are."""
+        cdef int draw, branch, branches, outcome_count = 1
+        cdef long long root_visit = self.visit + 1
+        cdef Visit visit
+        self.collect_facts(Visit(root, ALWAYS), root_visit)
+        for draw in listed(self.effect_draws, root):
+            branches = self.branch_starts[draw + 1] - self.branch_starts[draw]
+            if self.draw_conditions[draw] < 0 and branches <= MAX_OUTCOMES // outcome_count:
+                branch = self.branch_starts[draw] + outcome // outcome_count % branches
+                self.pending.push(Visit(self.branch_effects[branch], ALWAYS))
+                outcome_count *= branches
+            else:
+                self.take_all_branches(draw, ALWAYS)
+        while self.pending.size:
+            visit = self.pending.pop()
+            self.collect_facts(visit, root_visit)
+            for draw in listed(self.effect_draws, visit.effect):
+                self.take_all_branches(draw, visit.condition)
+        return outcome_count
+
+    cdef int take_all_branches(self, int draw, int outer) except -1:
+        cdef int branch, condition = self.formula(self.draw_conditions[draw])
+        if condition == ALWAYS:
+            condition = outer
+        elif outer != ALWAYS:
+            self.preconditions.items.push(condition)
+            condition = self.new_proposition()
+            self.derive(condition, outer)
+        for branch in range(self.branch_starts[draw], self.branch_starts[draw + 1]):
+            self.pending.push(Visit(self.branch_effects[branch], condition))
+        return 0
+
+    cdef int collect_facts(self, Visit visit, long long root_visit) except -1:
+        cdef int fact, variable
+        cdef long long key = <long long>visit.condition << 32
+        self.visit += 1
+        for fact in listed(self.effect_adds, visit.effect):
+            self.conditional_adds.push(key | fact + 2)
+            if self.added_by[self.fact_variables[fact]] != root_visit:
+                self.added_by[self.fact_variables[fact]] = self.visit
+        for fact in listed(self.effect_deletes, visit.effect):
+            variable = self.fact_variables[fact]
+            if self.added_by[variable] in (root_visit, self.visit):
+                continue
+            if self.required[variable] in (-1, fact):
+                self.conditional_adds.push(key | self.variable_starts[variable] + 2)
+        return tick(self.monitor, 10)
+
+    cdef int emit_outcome(self, int action) except -1:
+        cdef long long* adds = self.conditional_adds.data
+        cdef Py_ssize_t count = self.conditional_adds.size, index, position
+        sort(adds, adds + count)
+        self.label_actions.push(action)
+        for index in range(count):
+            self.adds.items.push(<int>adds[index])
+            if index + 1 == count or adds[index + 1] >> 32 != adds[index] >> 32:
+                self.preconditions.items.push(adds[index] >> 32)
+                for position in range(self.precondition.size):
+                    self.preconditions.items.push(self.precondition[position])
+                self.close_operator()
+        self.conditional_adds.clear()
+        return tick(self.monitor, 3 * count)
+
+
+@cython.final
+cdef class _Pruned:
+    """The operators of a translation that can help to reach the goal, over renumbered propositions."""
+
+    cdef Array[int] numbers  # by proposition of the translation; -1 if it is not needed
+    cdef int proposition_count
+    cdef IntLists preconditions, adds
+    cdef Array[int] labels, actions
+
+    def __init__(self, _Translation whole):
+        self.preconditions, self.adds = IntLists(), IntLists()
+        self.number_needed_propositions(whole)
+        cdef int operator, proposition
+        cdef Span needs
+        for operator in range(whole.adds.count):
+            tick(whole.monitor, 5)
+            needs = members(whole.preconditions, operator)
+            for proposition in members(whole.adds, operator):
+                if self.numbers[proposition] >= 0 and not binary_search(
+                    needs.begin(), needs.end(), proposition
+                ):
+                    self.adds.items.push(self.numbers[proposition])
+            if self.adds.items.size == self.adds.starts.back():
+                continue
+            for proposition in needs:
+                if proposition != ALWAYS or length(whole.preconditions, operator) == 1:
+                    self.preconditions.items.push(self.numbers[proposition])
+            self.adds.close()
+            self.preconditions.close()
+            self.labels.push(whole.labels[operator])
+            self.actions.push(whole.label_actions[whole.labels[operator]])
+
+    cdef int number_needed_propositions(self, _Translation whole) except -1:
+        cdef IntLists achievers = whole.adds.transposed(whole.proposition_count)
+        cdef Array[int] stack
+        cdef int wanted, operator, proposition
+        self.numbers.assign(whole.proposition_count, -1)
+        self.numbers[ALWAYS] = self.numbers[GOAL] = 0
+        stack.push(GOAL)
+        while stack.size:
+            wanted = stack.pop()
+            tick(whole.monitor, length(achievers, wanted))
+            for operator in members(achievers, wanted):
+                for proposition in members(whole.preconditions, operator):
+                    if self.numbers[proposition] < 0:
+                        self.numbers[proposition] = 0
+                        stack.push(proposition)
+        for proposition in range(whole.proposition_count):
+            if self.numbers[proposition] == 0:
+                self.numbers[proposition] = self.proposition_count
+                self.proposition_count += 1
+        return 0
+
+    cdef bint is_alone(self, int operator) noexcept:
+        """Whether the operator is its label's only one."""
+        return (operator == 0 or self.labels[operator - 1] != self.labels[operator]) and (
+            operator + 1 == self.labels.size or self.labels[operator + 1] != self.labels[operator]
+        )
+
+    cdef bint is_dominated(self, int operator) noexcept:
+        """Whether another outcome of the same action adds more, and needs no more."""
+        cdef int other, step, action = self.actions[operator]
+        cdef IntLists adds = self.adds, needs = self.preconditions
+        for step in (1, -1):
+            other = operator + step
+            while action >= 0 and 0 <= other < self.actions.size and self.actions[other] == action:
+                if (
+                    length(adds, other) > length(adds, operator)
+                    and _includes(adds, other, operator)
+                    and _includes(needs, operator, other)
+                ):
+                    return True
+                other += step
+        return False
+
+
+cdef inline bint _includes(IntLists lists, int larger, int smaller) noexcept:
+    return includes(first(lists, larger), last(lists, larger), first(lists, smaller), last(lists, smaller))
+
+
+cdef int _copy(IntLists source, int index, IntLists target) except -1:
+    cdef int item
+    for item in members(source, index):
+        target.items.push(item)
+    return 0
+
+
+cdef class RelaxedTask:
+    """The relaxation of `task`, where an action costs its least cost times `cost_scale`."""
+
+    def __init__(self, task, double cost_scale, Monitor monitor):
+        cdef _Pruned pruned = _Pruned(_Translation(task, monitor))
+        cdef const double* costs = doubles_of(task.minimum_costs)
+        cdef DistinctLists seen = DistinctLists()
+        cdef Array[int] seen_labels
+        cdef int fact, operator, action, twin
+        cdef double cost
+        self.variable_count = task.variable_count
+        self.proposition_count = pruned.proposition_count
+        for fact in range(task.fact_count):
+            self.fact_propositions.push(pruned.numbers[fact + 2])
+        self.preconditions, self.adds = IntLists(), IntLists()
+        for operator in range(pruned.labels.size):
+            tick(monitor, 10)
+            action = pruned.actions[operator]
+            cost = costs[action] * cost_scale if action >= 0 else 0
+            if pruned.is_alone(operator):
+                if pruned.is_dominated(operator):
+                    continue
+                _copy(pruned.preconditions, operator, seen)
+                seen.items.push(-1)
+                _copy(pruned.adds, operator, seen)
+                twin = seen.intern()
+                if twin < seen_labels.size:
+                    if cost < self.label_costs[seen_labels[twin]]:
+                        self.label_costs[seen_labels[twin]] = cost
+                        self.label_actions[seen_labels[twin]] = action
+                    continue
+                seen_labels.push(self.label_costs.size)
+            if operator == 0 or pruned.labels[operator] != pruned.labels[operator - 1]:
+                self.label_starts.push(self.adds.count)
+                self.label_actions.push(action)
+                self.label_costs.push(cost)
+            self.labels.push(self.label_costs.size - 1)
+            _copy(pruned.preconditions, operator, self.preconditions)
+            _copy(pruned.adds, operator, self.adds)
+            self.preconditions.close()
+            self.adds.close()
+        self.operator_count = self.adds.count
+        self.label_starts.push(self.operator_count)
+        self.consumers = self.preconditions.transposed(self.proposition_count)
+        self.achievers = self.adds.transposed(self.proposition_count)

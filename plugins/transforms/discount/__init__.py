@@ -1,0 +1,21 @@
+"""Discounted MDPs."""
+
+from ssplan.context import Context
+from ssplan.errors import UsageError
+from ssplan.hooks import hookimpl
+from ssplan.plugin import Plugin
+from ssplan.wrapper import Wrapper
+
+
+def _wrap(context: Context, options: None) -> Wrapper:
+    from ssplan.plugins.transforms.discount._ssp import Discounted
+
+    if context.settings.discount is None:
+        raise UsageError("the wrapper 'discount' needs its factor; give --discount FACTOR")
+    return Discounted(context, context.settings.discount)
+
+
+@hookimpl
+def ssplan_plugins() -> list[Plugin]:
+    summary = "Ends each step with probability 1 - discount. --discount switches it on."
+    return [Plugin("wrapper", "discount", _wrap, summary)]

@@ -1,0 +1,96 @@
+"""A discounted MDP as an SSP: each step ends the run with probability 1 - discount (Bertsekas, 1995)."""
+
+from ssplan.ssp cimport Transitions
+from ssplan.wrapper cimport Wrapper
+
+import attrs
+import numpy as np
+
+cdef enum:
+    END = 0
+    REST = 2147483647  # the only action of a state in which the parent's run is over
+
+
+cdef class Discounted(Wrapper):
+    """The parent's state `s` is `s + 1` here, and 0 is the end.
+
+    The parent's goals, and its states without actions, earn nothing for ever. They pay the shift of the
+    costs all the same, or reaching them would look better than it is.
+    """
+
+    cdef readonly double discount
+    cdef double _resting_cost
+    cdef Transitions _buffer
+
+    def __init__(self, context, double discount):
+        super().__init__(context)
+        self.discount, self.has_parent_goals = discount, False
+        self._resting_cost = self.parent.cost_shift / (1 - discount)
+        self.value_offset = -self._resting_cost
+        self._buffer = Transitions()
+
+    @property
+    def inner(self):
+        return self.parent
+
+    cpdef int parent_state(self, int state) except -2:
+        return state - 1
+
+    def heuristic(self, context, selection):
+        from ssplan.plugins.transforms.discount._guidance import guidance
+
+        return guidance(context, selection)
+
+    def lift(self, policy):
+        states, kept = policy.states - 1, policy.actions != REST
+        actions = np.where(kept, policy.actions, -1)
+        for index in np.flatnonzero(~kept):
+            kept[index] = not self.parent.is_goal(states[index])
+        return attrs.evolve(
+            policy,
+            ssp=self.parent,
+            states=states[kept],
+            actions=actions[kept],
+            state_values=policy.state_values[kept],
+            discount=self.discount,
+        )
+
+    cpdef list initial_distribution(self):
+        return [(state + 1, probability) for state, probability in self.parent.initial_distribution()]
+
+    def initial_arrays(self):
+        states, probabilities = self.parent.initial_arrays()
+        return np.add(states, 1), probabilities
+
+    cpdef bint is_goal(self, int state) except -1:
+        return state == END or (self._resting_cost == 0 and self.parent.is_goal(state - 1))
+
+    cpdef int expand(self, int state, Transitions transitions) except -1:
+        cdef Py_ssize_t index, outcome, start = 0
+        cdef double probability
+        cdef Transitions inner = self._buffer
+        inner.clear()
+        if not self.parent.is_goal(state - 1):
+            self.parent.expand(state - 1, inner)
+        if inner.actions.size == 0:
+            transitions.add_action(REST, self._resting_cost)
+            return transitions.add_outcome(END, 1)
+        for index in range(inner.actions.size):
+            transitions.add_action(inner.actions[index], inner.costs[index])
+            for outcome in range(start, inner.ends[index]):
+                probability = self.discount * inner.probabilities[outcome]
+                transitions.add_outcome(inner.successors[outcome] + 1, probability)
+            transitions.add_outcome(END, 1 - self.discount)
+            start = inner.ends[index]
+        transitions.further_costs.swap(inner.further_costs)
+        return 0
+
+    def state_number(self, label):
+        number = self.parent.state_number(label)
+        return None if number is None else number + 1
+
+    def action_label(self, int action):
+        return None if action == REST else self.parent.action_label(action)
+
+    def describe(self, int state):
+        return "the end of the run" if state == END else self.parent.describe(state - 1)
