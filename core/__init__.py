@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ssplan.objective import Objective as Objective
     from ssplan.plugin import EVERY_OBJECTIVE as EVERY_OBJECTIVE
     from ssplan.plugin import Plugin as Plugin
+    from ssplan.plugin import Setting as Setting
     from ssplan.plugin import option as option
     from ssplan.policy import Policy as Policy
     from ssplan.result import Result as Result
@@ -48,7 +49,7 @@ else:
         "hooks": "hookimpl",
         "models": "Matrices Model",
         "objective": "Objective",
-        "plugin": "EVERY_OBJECTIVE Plugin option",
+        "plugin": "EVERY_OBJECTIVE Plugin Setting option",
         "policy": "Policy",
         "result": "Result",
         "solver": "Solver",

@@ -9,13 +9,14 @@ import attrs
 
 from ssplan.errors import UsageError
 from ssplan.files import read_text
+from ssplan.registry import Registry
 from ssplan.settings import Selection, Settings
 
 _VERSION = 1
 _MAX_BYTES = 1 << 20
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path, registry: Registry | None = None) -> dict[str, Any]:
     """The checked settings that a config file gives, with its paths taken from the file's folder."""
     import tomllib
 
@@ -24,7 +25,9 @@ def read_config(path: Path) -> dict[str, Any]:
         values = tomllib.loads(text + "\n")
         if (version := values.pop("version", _VERSION)) != _VERSION:
             raise UsageError(f"this ssplan reads config files of version {_VERSION}, not {version!r}")
-        settings = anchored(Settings.of(values), path.parent)
+        files = anchored(Settings(plugin=values.get("plugin", ())), path.parent).plugin
+        settings = Settings.of(values | {"plugin": files}, registry)
+        settings = attrs.evolve(anchored(settings, path.parent), plugin=files)
     except (ValueError, UsageError) as error:
         raise UsageError(f"{path}: {error}") from None
     except RecursionError:
@@ -44,8 +47,8 @@ def to_toml(settings: Settings) -> str:
 
 def anchored(settings: Settings, folder: Path) -> Settings:
     """The settings with every relative path taken from `folder`."""
-    fields = attrs.asdict(settings, recurse=False)
-    return Settings(**{key: _anchor(value, folder) for key, value in fields.items()})
+    changes = {it.name: _anchor(getattr(settings, it.name), folder) for it in settings.changed}
+    return attrs.evolve(settings, **changes)
 
 
 def _anchor(value: Any, folder: Path) -> Any:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from ssplan.plugin import Plugin
+    from ssplan.plugin import Plugin, Setting
     from ssplan.result import Progress, Result
     from ssplan.settings import Settings
 
@@ -14,9 +14,15 @@ hookimpl = pluggy.HookimplMarker("ssplan")
 _hookspec = pluggy.HookspecMarker("ssplan")
 
 
-@_hookspec
+@_hookspec(historic=True)
 def ssplan_plugins() -> "Iterable[Plugin]":
     """Returns the plugins that this module declares."""
+    return ()
+
+
+@_hookspec(historic=True)
+def ssplan_settings() -> "Iterable[Setting]":
+    """Returns the settings that this module declares. Name its entry point `setting.ANYTHING`."""
     return ()
 
 

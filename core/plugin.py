@@ -1,9 +1,12 @@
-"""The one declaration from which a plugin's help, validation and reference entry come."""
+"""The declarations from which help, validation and the reference come: of a plugin, and of a setting."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Final
 
 import attrs
+
+from ssplan._defaults import DEFAULTS
 
 KINDS: Final = (
     "format",
@@ -64,9 +67,74 @@ class Plugin:
     handles_conditional_effects: bool = attrs.field(default=True, kw_only=True)
     suffixes: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
     """The endings, such as `.npz`, of the files that a format reads."""
-
     keeps: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
     """The names of the objectives and wrappers under which a reduction keeps the optimum."""
+    ignores: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
+    """The settings, such as `epsilon`, that have no effect when it is chosen. A note tells the user."""
 
     def is_admissible_for(self, objective: str) -> bool:
         return self.admissible_for == EVERY_OBJECTIVE or objective in self.admissible_for
+
+
+@attrs.frozen
+class Setting:
+    """An option of the command line, a config key, a keyword of `ssplan.solve` and a setting of experiments.
+
+    A plugin declares its own in the hook `ssplan_settings`, and reads them as attributes of `Settings`.
+    """
+
+    name: str = attrs.field(validator=attrs.validators.matches_re("[a-z][a-z0-9_]*"))
+    type: Any
+    """What `ssplan.options.convert` takes. The option of a `tuple` or a `dict` may be repeated."""
+    help: str = ""
+    default: Any = attrs.Factory(lambda self: DEFAULTS.get(self.name), takes_self=True)
+    """None, if left out."""
+    plugins: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
+    """Those that read it, as `KIND.NAME`. Any value but the default switches a wrapper among them on."""
+    metavar: str = attrs.field(default="VALUE", kw_only=True)
+    chooses: str | None = attrs.field(default=None, kw_only=True)
+    """The kind of plugin that its value names, if its type is `Selection.of` or `Selection.several`."""
+    needs_task: bool = attrs.field(default=False, kw_only=True)
+    """Whether it has no effect on a model without a ground task."""
+    implies: Callable[[Any], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
+    """Gets the `Settings` if this one is not at its default, and returns values that others must take."""
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+@attrs.frozen
+class Selection:
+    """A plugin's name and the options given to it."""
+
+    name: str
+    options: Mapping[str, Any] = attrs.field(factory=dict)
+
+    @classmethod
+    def of(cls, value: "Selection | str | Mapping[str, Any]") -> "Selection":
+        """Reads `pdb:size=3` or `{"name": "pdb", "size": 3}`."""
+        if isinstance(value, Selection):
+            return value
+        if isinstance(value, Mapping) and isinstance(value.get("name"), str):
+            return cls(value["name"], {key: item for key, item in value.items() if key != "name"})
+        if not isinstance(value, str):
+            raise ValueError("expected a plugin's name, or a table with a name")
+        name, _, listed = value.partition(":")
+        # Only a comma before `key=` ends a value, so that a path may hold commas.
+        pairs = [item.partition("=") for item in re.split(r",(?=\s*[\w-]+\s*=)", listed) if item]
+        if not all(equals for _, equals, _ in pairs):
+            raise ValueError("expected NAME or NAME:OPTION=VALUE,OPTION=VALUE")
+        return cls(name.strip(), {key.strip(): item.strip() for key, _, item in pairs})
+
+    @classmethod
+    def several(cls, value: Any) -> "tuple[Selection, ...]":
+        """Reads `first+second:size=3`, `none`, or a list."""
+        if isinstance(value, str):
+            value = [] if value.strip().lower() == "none" else re.split(r"\+(?=\s*[^\d\s])", value)
+        return tuple(map(cls.of, value if isinstance(value, list | tuple) else [value]))
+
+    def to_plain(self) -> str | dict[str, Any]:
+        """The form that a config file has. Options that are None are left out."""
+        options = {key: value for key, value in self.options.items() if value is not None}
+        return {"name": self.name, **options} if options else self.name

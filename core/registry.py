@@ -1,24 +1,25 @@
 """Finds plugins, and imports only those that a run asks for.
 
 Plugins come from the entry-point group `ssplan`. An entry named `KIND.NAME`, such as `heuristic.roc`,
-is imported when that plugin is wanted. An entry with any other name is imported at the first look-up.
+is imported when that plugin is wanted. An entry with any other name, such as `setting.mine`, is imported
+at the first look-up.
 """
 
 import sys
 import types
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import attrs
-import pluggy
 
-from ssplan import hooks, log
-from ssplan._system.distributions import entry_points
+from ssplan import log
+from ssplan._system.distributions import EntryPoint, entry_points
 from ssplan._system.distributions import installed_version as installed_version
-from ssplan.errors import PluginError, UsageError, blaming, suggestion
-from ssplan.options import option_types
-from ssplan.plugin import KINDS, Plugin
+from ssplan._system.hook_calls import HookCalls
+from ssplan.errors import PluginError, SsplanError, UsageError, suggestion
+from ssplan.plugin import KINDS, Plugin, Setting
 
 
 @attrs.frozen
@@ -35,9 +36,11 @@ class Registry:
     """The plugins that one run, or one command, can see."""
 
     def __init__(self) -> None:
-        self._manager = pluggy.PluginManager("ssplan")
-        self._manager.add_hookspecs(hooks)
-        self._waiting = list(entry_points())
+        self._hooks = HookCalls()
+        # ssplan's own come first, so that no other package can take the name of one of its settings.
+        self._waiting = sorted(entry_points(), key=lambda entry: entry.package != "ssplan")
+        self._settings: dict[str, Setting] = {}
+        self._files: set[Path] = set()
         self._loaded: list[Registered] = []
         self._packages: set[str] = set()
         self._failures: dict[str, str] = {}
@@ -47,14 +50,17 @@ class Registry:
     @property
     def hook(self) -> Any:
         """Calls an event's hooks: `registry.hook.ssplan_progress(progress=...)`."""
-        return self._manager.hook
+        return self._hooks.manager.hook
 
-    def add(self, plugin: Plugin, package: str = "this program") -> None:
-        self._loaded.append(Registered(plugin, package))
+    def add(self, plugin: Plugin | Setting, package: str = "this program") -> None:
+        if isinstance(plugin, Plugin):
+            self._loaded.append(Registered(plugin, package))
+        elif self._settings.setdefault(plugin.name, plugin) != plugin:
+            raise UsageError(f"the setting '{plugin.name}' is declared twice; remove or rename one")
 
     def observe(self, observer: object) -> None:
         """Has the methods of `observer` that are marked with `hookimpl` called on events."""
-        self._manager.register(observer)
+        self._hooks.register(observer)
 
     def load_file(self, path: Path) -> None:
         """Runs a Python file and registers the plugins that it declares."""
@@ -62,17 +68,19 @@ class Registry:
             source = path.read_bytes()
         except OSError as error:
             raise UsageError(f"cannot read the plugin file {path}: {error.strerror}") from None
-        name = "ssplan_plugin_" + bytes(path.resolve()).hex()
-        if self._manager.has_plugin(name):
+        if path.resolve() in self._files:
             return
+        self._load()
+        name = "ssplan_plugin_" + bytes(path.resolve()).hex()
         module = types.ModuleType(name)
         module.__file__ = str(path)
         sys.modules[name] = module
         try:
             exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
-            self._register(module, name, str(path.resolve()), None)
+            self._register(module, str(path.resolve()), None)
         except (Exception, SystemExit) as error:
-            raise PluginError(f"the plugin file {path} failed: {type(error).__name__}: {error}") from error
+            raise PluginError(f"the plugin file {path} failed: {_cause(error)}") from error
+        self._files.add(path.resolve())
 
     def find(self, kind: str, name: str) -> Registered:
         """The one plugin of this kind and name; anything else is an error."""
@@ -96,12 +104,17 @@ class Registry:
 
     def names(self, kind: str) -> list[str]:
         """The names of a kind's plugins, without importing those that can wait."""
-        self._load(lambda entry: False)
+        self._load()
         prefix = f"{kind}."
         waiting = {
             entry.name.removeprefix(prefix) for entry in self._waiting if entry.name.startswith(prefix)
         }
         return sorted(waiting | {item.plugin.name for item in self._loaded if item.plugin.kind == kind})
+
+    def settings(self) -> dict[str, Setting]:
+        """The settings that plugins declare, by name, without importing the plugins that can wait."""
+        self._load()
+        return dict(self._settings)
 
     def packages_running(self) -> set[str]:
         """The packages and files whose plugin code has been loaded."""
@@ -113,54 +126,40 @@ class Registry:
         found = [item for item in self._loaded if kind in (None, item.plugin.kind)]
         return sorted(found, key=lambda item: (KINDS.index(item.plugin.kind), item.plugin.name))
 
-    def _load(self, wanted: Callable[[str], bool]) -> None:
+    def _load(self, wanted: Callable[[str], bool] = lambda _: False) -> None:
         for entry in list(self._waiting):
             kind, dot, _ = entry.name.partition(".")
             if dot and kind in KINDS and not wanted(entry.name):
                 continue
             self._waiting.remove(entry)
             try:
-                self._register(entry.load(), entry.value, entry.package, entry.version)
+                self._register(entry.load(), entry.package, entry.version)
             except (Exception, SystemExit) as error:
-                cause = f"{type(error).__name__}: {error}"
-                if "binary incompatibility" in cause:
-                    cause = "it was compiled for another version of ssplan; rebuild it"
-                message = (
-                    f"the plugin '{entry.name}' of the package '{entry.package}' failed to load: {cause}"
-                )
-                self._failures[entry.name] = message
-                log.warning(message)
+                origin = f"the plugin '{entry.name}' of the package '{entry.package}'"
+                self._failures[entry.name] = f"{origin} failed to load: {_cause(error)}"
+                log.warning(self._failures[entry.name])
 
-    def _register(self, module: object, name: str, package: str, version: str | None) -> None:
-        if self._manager.is_registered(module):
-            return
+    def _register(self, module: object, package: str, version: str | None) -> None:
         self._packages.add(package)
-        try:
-            self._manager.register(module, name)
-            plugins = self._declared_by(module)
-        except BaseException:
-            if self._manager.is_registered(module):
-                self._manager.unregister(module)
-            raise
+        plugins, settings = self._hooks.register(module, package)
+        for setting in settings:
+            self.add(setting)
         self._loaded += [Registered(plugin, package, version) for plugin in plugins]
-        for caller in self._manager.get_hookcallers(module) or ():
-            for implementation in caller.get_hookimpls():
-                if implementation.plugin is module and not (
-                    implementation.wrapper or implementation.hookwrapper
-                ):
-                    named = blaming(f"hook {caller.name} of", package)(implementation.function)
-                    implementation.function = named  # type: ignore[misc]
 
-    def _declared_by(self, module: object) -> list[Plugin]:
-        declarations = [item for item in self.hook.ssplan_plugins.get_hookimpls() if item.plugin is module]
-        if not declarations and hasattr(module, "ssplan_plugins"):
-            raise TypeError("ssplan_plugins must be marked with @ssplan.hookimpl")
-        plugins = [plugin for declaration in declarations for plugin in declaration.function()]
-        for plugin in plugins:
-            if not isinstance(plugin, Plugin):
-                raise TypeError("ssplan_plugins must return a list of Plugin objects")
-            if plugin.options is not None:
-                # A faulty options class must fail here, and not in everybody's help.
-                option_types(plugin)
-                plugin.options()
-        return plugins
+
+def installed_settings() -> dict[str, Setting]:
+    """What the entry points named `setting.NAME` declare. No other plugin is imported."""
+    return _settings_of(entry_points())
+
+
+@cache
+def _settings_of(entries: tuple[EntryPoint, ...]) -> dict[str, Setting]:
+    registry = Registry()
+    registry._waiting = [entry for entry in registry._waiting if entry.name.startswith("setting.")]
+    return registry.settings()
+
+
+def _cause(error: BaseException) -> str:
+    if "binary incompatibility" in str(error):
+        return "it was compiled for another version of ssplan; rebuild it"
+    return str(error) if isinstance(error, SsplanError) else f"{type(error).__name__}: {error}"

@@ -1,204 +1,193 @@
 """The settings of a run. The command line, config files and `ssplan.solve` all end up here."""
 
-import math
-import re
-from collections.abc import Callable, Mapping
+import inspect
+import typing
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from ssplan._defaults import DEFAULTS
+from ssplan._system import units
 from ssplan.errors import UsageError, suggestion
-
-COST_CONVENTIONS: Final = ("auto", "total-cost", "reward", "step-reward", "unit")
-_SECONDS: Final = {"": 1, "s": 1, "m": 60, "h": 3600}
-_BYTES: Final = {"": 2**20} | {
-    prefix + suffix: 2**power
-    for prefix, power in (("k", 10), ("m", 20), ("g", 30), ("t", 40))
-    for suffix in ("", "b", "ib")
-}
+from ssplan.options import parse_setting, positive
+from ssplan.plugin import Selection as Selection
+from ssplan.plugin import Setting
+from ssplan.registry import Registry, installed_settings
 
 
-@attrs.frozen
-class Selection:
-    """A plugin's name and the options given to it."""
-
-    name: str
-    options: Mapping[str, Any] = attrs.field(factory=dict)
-
-    @classmethod
-    def of(cls, value: "Selection | str | Mapping[str, Any]") -> "Selection":
-        """Reads `pdb:size=3` or `{"name": "pdb", "size": 3}`."""
-        if isinstance(value, Selection):
-            return value
-        if isinstance(value, Mapping) and isinstance(value.get("name"), str):
-            return cls(value["name"], {key: item for key, item in value.items() if key != "name"})
-        if not isinstance(value, str):
-            raise ValueError("expected a plugin's name, or a table with a name")
-        name, _, listed = value.partition(":")
-        # Only a comma before `key=` ends a value, so that a path may hold commas.
-        pairs = [item.partition("=") for item in re.split(r",(?=\s*[\w-]+\s*=)", listed) if item]
-        if not all(equals for _, equals, _ in pairs):
-            raise ValueError("expected NAME or NAME:OPTION=VALUE,OPTION=VALUE")
-        return cls(name.strip(), {key.strip(): item.strip() for key, _, item in pairs})
-
-    def to_plain(self) -> str | dict[str, Any]:
-        """The form that a config file has. Options that are None are left out."""
-        options = {key: value for key, value in self.options.items() if value is not None}
-        return {"name": self.name, **options} if options else self.name
+def _setting(default: Any, type: Any, metavar: str = "", help: str = "", **details: Any) -> Any:
+    """A field, with the rest of its `Setting`."""
+    return attrs.field(default=default, metadata={"type": type, "metavar": metavar, "help": help, **details})
 
 
-def _number(value: Any) -> float:
-    if isinstance(value, bool):
-        raise ValueError("expected a number")
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError("expected a number") from None
-    if not math.isfinite(number):
-        raise ValueError("expected a finite number")
-    return number
-
-
-def _positive(value: Any) -> float:
-    if (number := _number(value)) <= 0:
-        raise ValueError("expected a number above 0")
-    return number
+def _choice(kind: str, default: str | None, help: str) -> Any:
+    return _setting(default, Selection.of, "NAME", help, chooses=kind)
 
 
 def _gap(value: Any) -> float | None:
-    return None if value is None or value is False or str(value).lower() == "off" else _positive(value)
+    return None if value is None or value is False or str(value).lower() == "off" else positive(value)
 
 
-def _discount(value: Any) -> float:
-    if not 0 <= (number := _number(value)) < 1:
-        raise ValueError("expected a number from 0 up to, but below, 1")
-    return number
+@attrs.frozen
+class _OfPlugins:
+    """The settings that plugins declare."""
+
+    values: Mapping[str, Any]
+    declared: Mapping[str, Setting] = attrs.field(eq=False, repr=False)
+    stated: frozenset[str] = attrs.field(eq=False, repr=False)
 
 
-def _quantity(value: Any, units: Mapping[str, int], examples: str) -> float:
-    match = re.fullmatch(r"\s*([\d.]+(?:e[+-]?\d+)?)\s*([a-z]*)\s*", str(value).lower())
-    if match is None or match[2] not in units:
-        raise ValueError(f"expected something like {examples}")
-    return _positive(match[1]) * units[match[2]]
+class _ShowsPlugins(type):
+    """Lets `help` and notebooks see the installed plugins' settings beside the fields."""
+
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        keyword, declared = inspect.Parameter.KEYWORD_ONLY, Settings.declared().values()
+        return inspect.Signature([inspect.Parameter(it.name, keyword, default=it.default) for it in declared])
+
+    def __getattr__(cls, name: str) -> Setting:
+        if name.startswith("_") or name not in installed_settings():
+            raise AttributeError(name)
+        return installed_settings()[name]
 
 
-def _seconds(value: Any) -> float:
-    return _quantity(value, _SECONDS, "90, 30m or 2h")
+@attrs.frozen(init=False)
+class Settings(metaclass=_ShowsPlugins):
+    """The fields below, and an attribute for each `Setting` that a plugin declares.
 
+    Each also takes the text that the command line does: `time_limit="30m"`, `gap="off"`.
+    """
 
-def _megabytes(value: Any) -> float:
-    return _quantity(value, _BYTES, "3584M or 8G") / 2**20
-
-
-def _costs(value: Any) -> str:
-    if str(value).lower() not in COST_CONVENTIONS:
-        known = ", ".join(COST_CONVENTIONS)
-        raise ValueError(f"expected one of {known}.{suggestion(str(value), COST_CONVENTIONS)}")
-    return str(value).lower()
-
-
-def _flag(value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("expected true or false")
-    return value
-
-
-def _integer(value: Any) -> int:
-    if isinstance(value, bool) or not re.fullmatch(r"[+-]?\d+", str(value)):
-        raise ValueError("expected a whole number")
-    return int(value)
-
-
-def _path(value: Any) -> Path:
-    try:
-        path = Path(value)
-    except TypeError:
-        raise ValueError("expected a path") from None
-    if "\0" in str(path):
-        raise ValueError("expected a path")
-    return path
-
-
-def _paths(value: Any) -> tuple[Path, ...]:
-    return tuple(map(_path, value if isinstance(value, list | tuple) else [value]))
-
-
-def _selections(value: Any) -> tuple[Selection, ...]:
-    if isinstance(value, str):
-        value = [] if value.strip().lower() == "none" else re.split(r"\+(?=\s*[^\d\s])", value)
-    return tuple(map(Selection.of, value if isinstance(value, list | tuple) else [value]))
-
-
-def _setting(default: Any, convert: Callable[[Any], Any]) -> Any:
-    def checked(value: Any, field: Any) -> Any:
-        try:
-            return None if value is None and default is None else convert(value)
-        except ValueError as error:
-            raise UsageError(f"{field.name} cannot be {value!r:.200}: {error}") from None
-
-    return attrs.field(default=default, converter=attrs.Converter(checked, takes_field=True))
-
-
-@attrs.frozen(kw_only=True)
-class Settings:
-    """Each field also takes the text that the command line does: `time_limit="30m"`, `gap="off"`."""
-
-    domain: Path | None = _setting(None, _path)
-    problem: Path | None = _setting(None, _path)
-    format: Selection | None = _setting(None, Selection.of)
-    """None picks the format by the file's ending."""
-    solver: Selection = _setting("cg-ilao", Selection.of)
-    expansion: Selection = _setting("tied", Selection.of)
-    heuristic: Selection | None = _setting(None, Selection.of)
-    """None picks the default for the kind of model."""
-    dead_ends: Selection = _setting("penalty", Selection.of)
-    reductions: tuple[Selection, ...] | None = _setting(None, _selections)
-    """None picks all that keep the objective."""
-    wrappers: tuple[Selection, ...] = _setting((), _selections)
-    check: Selection = _setting("bounds", Selection.of)
-    driver: Selection = _setting("gap", Selection.of)
-    penalty: float = _setting(500.0, _positive)
-    discount: float | None = _setting(None, _discount)
-    costs: str = _setting("auto", _costs)
-    epsilon: float = _setting(1e-4, _positive)
-    gap: float | None = _setting(1e-4, _gap)
-    plain: bool = _setting(False, _flag)
-    seed: int = _setting(0, _integer)
-    time_limit: float | None = _setting(None, _seconds)
-    """In CPU seconds."""
-    memory_limit: float | None = _setting(None, _megabytes)
+    domain: Path | None = _setting(None, Path)
+    problem: Path | None = _setting(None, Path)
+    solver: Selection = _choice("solver", DEFAULTS["solver"], "The search algorithm.")
+    heuristic: Selection | None = _choice(
+        "heuristic", None, "The estimate that guides the search. The default depends on the model."
+    )
+    dead_ends: Selection = _choice(
+        "transform", DEFAULTS["dead_ends"], "What to do about states from which the goal may be out of reach."
+    )
+    wrappers: tuple[Selection, ...] = _setting(
+        (), Selection.several, "LIST", "Wrappers joined by '+', the innermost first.", chooses="wrapper"
+    )
+    format: Selection | None = _choice(
+        "format", None, "The model's format. The default goes by the file's ending."
+    )
+    reductions: tuple[Selection, ...] | None = _setting(
+        None,
+        Selection.several,
+        "LIST",
+        "Reductions joined by '+', or none. The default is all that keep the objective.",
+        chooses="reduction",
+        needs_task=True,
+    )
+    check: Selection = _choice("check", DEFAULTS["check"], "What judges the solver's policy and values.")
+    driver: Selection = _choice(
+        "driver", DEFAULTS["driver"], "What resumes and helps the solver until the answer stands."
+    )
+    epsilon: float = _setting(1e-4, positive, "NUMBER", "The residual at which the search stops.")
+    gap: float | None = _setting(
+        1e-4, _gap, "NUMBER", "Go on until value - lower bound <= gap * max(1, value); 'off' does not."
+    )
+    plain: bool = _setting(
+        False,
+        bool,
+        help="Run the algorithm as published: no accelerations, no trap escape, no gap.",
+        implies=lambda _: {"gap": None},
+    )
+    seed: int = _setting(0, int, "INTEGER", "Decides ties and samples. The same seed gives the same result.")
+    time_limit: float | None = _setting(
+        None, units.seconds, "TIME", "CPU time, children included: 90, 30m, 2h."
+    )
+    """In seconds."""
+    memory_limit: float | None = _setting(None, units.megabytes, "SIZE", "Resident memory: 3584M, 8G.")
     """In units of 2^20 bytes."""
-    policy: Path | None = _setting(None, _path)
-    plugin: tuple[Path, ...] = _setting((), _paths)
+    policy: Path | None = _setting(None, Path)
+    plugin: tuple[Path, ...] = _setting((), tuple[Path, ...])
     """Python files to load as plugins."""
+    _of_plugins: _OfPlugins = attrs.field(default=None, alias="_of_plugins")
+
+    def __init__(self, *, _of_plugins: _OfPlugins | None = None, **values: Any) -> None:
+        known = _of_plugins or _OfPlugins({}, installed_settings(), frozenset())
+        declared, values_now = {**known.declared, **_FIELDS}, {**known.values, **values}
+        for key in values.keys() - declared.keys():
+            raise UsageError(f"there is no setting '{key}'.{suggestion(key, declared)}")
+        parsed = {name: parse_setting(it, values_now.get(name, it.default)) for name, it in declared.items()}
+        for name in _FIELDS:
+            object.__setattr__(self, name, parsed.pop(name))
+        stated = known.stated | (values.keys() & parsed.keys())
+        object.__setattr__(self, "_of_plugins", _OfPlugins(parsed, known.declared, frozenset(stated)))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._of_plugins.values:
+            raise AttributeError(f"there is no setting '{name}'")
+        return self._of_plugins.values[name]
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Settings":
-        """Like the constructor, but an unknown key is a `UsageError` that suggests the nearest one."""
-        known = attrs.fields_dict(cls)
-        for key in values:
-            if key not in known:
-                raise UsageError(f"there is no setting '{key}'.{suggestion(key, known)}")
-        return cls(**values)
+    def of(cls, values: Mapping[str, Any], registry: Registry | None = None) -> "Settings":
+        """Like the constructor, with the settings of the registry's plugins and of the files in `plugin`."""
+        if values.keys() - cls.declared(registry).keys():
+            registry = registry or Registry()
+            for path in cls(plugin=values.get("plugin", ())).plugin:
+                registry.load_file(path)
+        if "_of_plugins" in values:
+            raise UsageError("there is no setting '_of_plugins'")
+        return cls(_of_plugins=registry and _OfPlugins({}, registry.settings(), frozenset()), **values)
+
+    @staticmethod
+    def declared(registry: Registry | None = None) -> dict[str, Setting]:
+        """The fields, and the settings of the registry's plugins or else of the installed ones."""
+        return _FIELDS | (installed_settings() if registry is None else registry.settings()) | _FIELDS
+
+    @property
+    def changed(self) -> list[Setting]:
+        """Those that are not at their defaults."""
+        declared = (_FIELDS | dict(self._of_plugins.declared)).values()
+        return [it for it in declared if getattr(self, it.name) != parse_setting(it, it.default)]
 
     @property
     def given(self) -> frozenset[str]:
-        """The names of the settings that are not left to their defaults."""
-        defaults = Settings().to_plain()
-        return frozenset(name for name, value in self.to_plain().items() if value != defaults[name])
+        """The names of those that are changed, and of plugins' settings that were set to their defaults."""
+        return self._of_plugins.stated.union(setting.name for setting in self.changed)
+
+    def knowing(self, registry: Registry) -> "Settings":
+        """These settings, with the defaults of any further ones that the registry's plugins declare."""
+        known = self._of_plugins
+        return attrs.evolve(
+            self, _of_plugins=attrs.evolve(known, declared={**known.declared, **registry.settings()})
+        )
 
     def to_plain(self) -> dict[str, Any]:
         """Plain data from which `Settings.of` makes the same settings."""
-        plain = {key: _plain(value) for key, value in attrs.asdict(self, recurse=False).items()}
-        if self.reductions == ():
-            plain["reductions"] = "none"
+        plain = {name: _plain(getattr(self, name)) for name in (*_FIELDS, *self._of_plugins.values)}
+        for name in ("wrappers", "reductions"):
+            if plain[name] is not None and all(isinstance(item, str) for item in plain[name]):
+                plain[name] = "+".join(plain[name]) or "none"
         return plain | {"gap": "off" if self.gap is None else self.gap}
+
+
+_FIELDS = {
+    field.name: Setting(field.name, default=field.default, **field.metadata)
+    for field in attrs.fields(Settings)
+    if field.metadata
+}
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     if isinstance(value, Selection):
-        return value.to_plain()
+        return _plain(value.to_plain())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     return str(value) if isinstance(value, Path) else value
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name != "COST_CONVENTIONS":
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        return typing.get_args(Settings.costs.type)

@@ -9,9 +9,8 @@ from typing import Any
 import click
 
 from ssplan.plugin import KINDS
-from ssplan.plugins.commands._catalogue import describe, show_default
+from ssplan.plugins.commands._catalogue import describe, flags, show_default
 from ssplan.plugins.commands._dispatch import Commands
-from ssplan.plugins.commands._settings import KIND_OF_SETTING
 from ssplan.plugins.commands.invocation import Invocation
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/reference.md"
@@ -60,6 +59,7 @@ def plugin_section(plugin: dict[str, Any]) -> Iterator[str]:
     facts = [
         plugin["summary"].rstrip(".") + ".",
         f"Admissible for {objectives}." if objectives else "",
+        f"Keeps {', '.join(plugin['keeps']).replace('*', 'every objective')}." if plugin["keeps"] else "",
         "Needs a ground task." if plugin["needs_task"] else "",
         "" if plugin["handles_conditional_effects"] else "Cannot handle conditional effects.",
         f"Reads `{'`, `'.join(plugin['suffixes'])}`." if plugin["suffixes"] else "",
@@ -74,10 +74,11 @@ def page() -> Iterator[str]:
     plugins = [describe(item) for item in invocation.registry.all() if item.package == "ssplan"]
     yield from ("# Reference", "`scripts/reference.py` generates this page from the plugins' declarations.")
     yield from commands(invocation, [plugin["name"] for plugin in plugins if plugin["kind"] == "command"])
-    flags = {kind: setting.replace("_", "-") for setting, kind in KIND_OF_SETTING.items()}
     for kind in (kind for kind in KINDS if kind != "command"):
         yield f"## {kind.capitalize()}s"
-        yield f"Chosen with `--{flags[kind]} NAME:OPTION=VALUE,...`." if kind in flags else ""
+        yield from (
+            f"Chosen with `{flag} NAME:OPTION=VALUE,...`." for flag in flags(invocation.registry, kind)
+        )
         for plugin in plugins:
             yield from plugin_section(plugin) if plugin["kind"] == kind else ()
 

@@ -1,49 +1,80 @@
-"""Checks the plugins that the settings choose."""
+"""Checks the plugins that the settings choose, and works out what the settings imply."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
 
 from ssplan.errors import UsageError
 from ssplan.options import parse_options
+from ssplan.plugin import EVERY_OBJECTIVE, Plugin, Selection
 from ssplan.registry import Registry
-from ssplan.settings import Selection, Settings
-
-_KIND_OF_SETTING = {
-    "format": "format",
-    "solver": "solver",
-    "expansion": "expansion",
-    "heuristic": "heuristic",
-    "dead_ends": "transform",
-    "check": "check",
-    "driver": "driver",
-}
+from ssplan.settings import Settings
 
 
 def resolve(settings: Settings, registry: Registry) -> Settings:
     """Checks every chosen plugin and its options, and writes out the options' defaults."""
-    settings = attrs.evolve(settings, dead_ends=dead_ends_for(settings))
-    changes: dict[str, Any] = {"gap": None} if settings.plain else {}
-    for setting, kind in _KIND_OF_SETTING.items():
-        if (chosen := getattr(settings, setting)) is not None:
-            plugin = registry.find(kind, chosen.name).plugin
-            options = parse_options(plugin, chosen.options)
-            values = {} if options is None else attrs.asdict(options)
-            changes[setting] = Selection(plugin.name, {k: v for k, v in values.items() if v is not None})
+    settings = settings.knowing(registry)
+    changes = implied(settings)
+    settings = attrs.evolve(settings, **changes) if changes else settings
+    changes = {}
+    for name, setting in Settings.declared(registry).items():
+        if setting.chooses and (chosen := getattr(settings, name)):
+            full = tuple(_with_options(registry, setting.chooses, item) for item in selections(chosen))
+            if full != selections(chosen):
+                changes[name] = full if isinstance(chosen, tuple) else full[0]
     return attrs.evolve(settings, **changes)
 
 
-def chosen_wrappers(settings: Settings, registry: Registry) -> list[Selection]:
-    """The wrappers that the settings ask for, the innermost first."""
-    return [*settings.wrappers, *([] if settings.discount is None else [Selection("discount")])]
+def implied(settings: Settings) -> dict[str, Any]:
+    rules = [setting.implies for setting in settings.changed if setting.implies]
+    return {name: value for rule in rules for name, value in rule(settings).items()}
 
 
 def dead_ends_for(settings: Settings) -> Any:
-    """A discounted run always ends, and a penalty would only cap its value."""
-    if settings.discount is None:
-        return settings.dead_ends
-    if settings.dead_ends.name.lower() not in ("penalty", "avoid"):
-        raise UsageError(
-            f"a discounted model has no dead ends, so '{settings.dead_ends.name}' does not apply"
-        )
-    return "avoid"
+    """The criterion that the settings come to."""
+    return implied(settings).get("dead_ends", settings.dead_ends)
+
+
+def chosen_wrappers(settings: Settings, registry: Registry) -> list[Selection]:
+    """The wrappers that are listed, the innermost first, and around them those whose settings are given."""
+    readers = [reader.partition(".") for setting in settings.changed for reader in setting.plugins]
+    listed = {chosen.name for chosen in settings.wrappers}
+    names = dict.fromkeys(name for kind, _, name in readers if kind == "wrapper" and name not in listed)
+    return [*settings.wrappers, *map(Selection, names)]
+
+
+def selections(chosen: Selection | tuple[Selection, ...] | None) -> tuple[Selection, ...]:
+    return (chosen,) if isinstance(chosen, Selection) else chosen or ()
+
+
+def _with_options(registry: Registry, kind: str, chosen: Selection) -> Selection:
+    plugin = registry.find(kind, chosen.name).plugin
+    options = parse_options(plugin, chosen.options)
+    values = {} if options is None else attrs.asdict(options)
+    return Selection(plugin.name, {key: value for key, value in values.items() if value is not None})
+
+
+def by_name(value: Any, kind: str, registry: Registry, admissible: bool) -> Any:
+    """The value with each `Plugin`, class or other factory in it registered, and replaced by its name."""
+    if isinstance(value, list | tuple):
+        return [by_name(item, kind, registry, admissible) for item in value]
+    if isinstance(value, Mapping) and not isinstance(value.get("name", ""), str):
+        chosen = by_name(value["name"], kind, registry, admissible)
+        return {**value, "name": chosen.name} if isinstance(chosen, Selection) else value
+    if callable(value):
+        value = _declared(value, kind, registry, admissible)
+    if not isinstance(value, Plugin):
+        return value
+    if value.kind != kind:
+        raise UsageError(f"the {value.kind} '{value.name}' was given where a {kind} is expected")
+    if value.name not in registry.names(kind) or registry.find(kind, value.name).plugin != value:
+        registry.add(value)
+    return Selection(value.name)
+
+
+def _declared(factory: Callable[..., Any], kind: str, registry: Registry, admissible: bool) -> Plugin:
+    name = getattr(factory, "__name__", kind).strip("<>")
+    while name in registry.names(kind):
+        name += "'"
+    return Plugin(kind, name, factory, admissible_for=EVERY_OBJECTIVE if admissible else ())

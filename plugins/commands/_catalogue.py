@@ -6,9 +6,9 @@ import attrs
 import click
 
 from ssplan.options import option_types
-from ssplan.plugins.commands._settings import KIND_OF_SETTING
 from ssplan.registry import Registered, Registry
 from ssplan.result import strict_json
+from ssplan.settings import Settings
 
 
 def describe(item: Registered) -> dict[str, Any]:
@@ -34,11 +34,17 @@ def describe(item: Registered) -> dict[str, Any]:
         "needs_task": plugin.needs_task,
         "handles_conditional_effects": plugin.handles_conditional_effects,
         "suffixes": list(plugin.suffixes),
+        "keeps": list(plugin.keeps),
     }
 
 
 def show_default(value: Any) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def flags(registry: Registry, kind: str) -> list[str]:
+    """The options that choose this kind of plugin."""
+    return [setting.flag for setting in Settings.declared(registry).values() if setting.chooses == kind]
 
 
 def write_kind(registry: Registry, kind: str, formatter: click.HelpFormatter) -> None:
@@ -49,7 +55,8 @@ def write_kind(registry: Registry, kind: str, formatter: click.HelpFormatter) ->
         rows += [
             (f"  {item['name']}={show_default(item['default'])}", item["help"]) for item in plugin["options"]
         ]
-    flags = [f" (--{name.replace('_', '-')})" for name, chosen in KIND_OF_SETTING.items() if chosen == kind]
     if rows:
-        with formatter.section(f"{kind.capitalize()}s{''.join(flags)}"):
+        with formatter.section(
+            f"{kind.capitalize()}s" + "".join(f" ({flag})" for flag in flags(registry, kind))
+        ):
             formatter.write_dl(rows, col_max=24)

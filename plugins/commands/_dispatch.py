@@ -1,7 +1,9 @@
 """Finds the command that the arguments name, runs it, and turns what happens into an exit code."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import redirect_stdout
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from ssplan import log
 from ssplan.errors import PluginError, SsplanError, Stopped, UsageError, blaming
 from ssplan.options import parse_options
 from ssplan.plugins.commands import _journal, _logging
+from ssplan.plugins.commands._settings import SettingOption, add_plugins_settings
 from ssplan.plugins.commands.invocation import Invocation
 from ssplan.result import EXIT_CODES
 
@@ -114,7 +117,35 @@ class Commands(click.Group):
             raise PluginError(f"the command '{cmd_name}' is no click.Command")
         command.name, command.short_help = cmd_name, command.short_help or plugin.summary
         _add_shared_options(command, self._invocation)
+        add_plugins_settings(command, registry)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Options that a `--plugin` file declares must be known before the command's arguments are parsed."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is None or ctx.resilient_parsing:
+            return name, command, rest
+        known = {flag for option in command.params for flag in (*option.opts, *option.secondary_opts)}
+        words = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        wants_more = any(
+            word in ("-h", "--help") or (word[:2] == "--" and word not in known) for word in words
+        )
+        if wants_more and any(isinstance(option, SettingOption) for option in command.params):
+            _load_files(
+                self._invocation, [Path(file) for flag, file in pairwise(words) if flag == "--plugin"]
+            )
+            add_plugins_settings(command, self._invocation.registry)
+        return name, command, rest
+
+
+def _load_files(invocation: Invocation, paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path not in invocation.plugin_files:
+            invocation.plugin_files.append(path)
+        with redirect_stdout(sys.stderr):
+            invocation.registry.load_file(path)
 
 
 def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -156,10 +187,7 @@ def _add_shared_options(command: click.Command, invocation: Invocation) -> None:
         return action
 
     def load(_: click.Context, paths: tuple[Path, ...]) -> None:
-        for path in paths:
-            invocation.plugin_files.append(path)
-            with redirect_stdout(sys.stderr):
-                invocation.registry.load_file(path)
+        _load_files(invocation, paths)
 
     def show_help(context: click.Context, _: bool) -> None:
         invocation.keep_history = False

@@ -14,7 +14,7 @@ from ssplan.files import check_writable
 from ssplan.monitor import Monitor
 from ssplan.plugins.commands import _journal
 from ssplan.plugins.commands._progress import ProgressDisplay
-from ssplan.plugins.commands._settings import KIND_OF_SETTING
+from ssplan.plugins.commands._settings import SettingOption
 from ssplan.plugins.commands._watch import watched
 from ssplan.plugins.commands.invocation import Invocation
 from ssplan.result import EXIT_CODES, strict_json
@@ -32,9 +32,9 @@ class ModelCommand(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from ssplan.plugins.commands._catalogue import write_kind
 
-        for setting, kind in KIND_OF_SETTING.items():
-            if any(parameter.name == setting for parameter in self.params):
-                write_kind(ctx.obj.registry, kind, formatter)
+        for option in self.params:
+            if isinstance(option, SettingOption) and option.setting.chooses:
+                write_kind(ctx.obj.registry, option.setting.chooses, formatter)
         super().format_epilog(ctx, formatter)
 
 

@@ -36,8 +36,8 @@ def _first_action(result: Result) -> str | None:
         return f"depends on which of the {len(starts):,} initial states it is"
     if policy.ssp.is_goal(starts[0]):
         return "none: the initial state is a goal"
-    action = policy.actions[policy.states == starts[0]][0]
-    return "give up" if action < 0 else str(policy.ssp.action_label(action))
+    step = policy.step(starts[0])
+    return "give up" if step is None else str(policy.ssp.action_label(step.action))
 
 
 def _statistics(result: Result) -> list[tuple[str, Any]]:
@@ -52,7 +52,8 @@ def _statistics(result: Result) -> list[tuple[str, Any]]:
     for name, value in statistics.items():
         if name not in _SHOWN_APART and value:
             label = _LABELS.get(name, name.replace("_", " ").capitalize())
-            rows.append((label, f"{value:,}" if type(value) is int else value))
+            shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+            rows.append((label, f"{value:,}" if type(value) is int else shown))
     seconds = dict(statistics["seconds"])
     total, phases = seconds.pop("total"), ", ".join(f"{name} {value:.2f}" for name, value in seconds.items())
     return [

@@ -1,16 +1,19 @@
 """`ssplan solve`."""
 
+from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
 from ssplan import log
 from ssplan.config import to_toml
 from ssplan.errors import Stopped
 from ssplan.hooks import hookimpl
+from ssplan.monitor import Monitor
 from ssplan.plugin import Plugin
 from ssplan.plugins.commands._running import ModelCommand, check_destination, publish, start_run, supervised
-from ssplan.plugins.commands._settings import FILE, HELP, given_settings, parameters
+from ssplan.plugins.commands._settings import FILE, given_settings, parameters
 from ssplan.plugins.commands._summary import summarise
 from ssplan.plugins.commands.invocation import Invocation
 from ssplan.result import Result
@@ -30,8 +33,11 @@ Examples:
 
 @click.pass_obj
 def _solve(invocation: Invocation, /, as_json: bool, print_config: bool, **values: Any) -> int:
+    def read_settings() -> Settings:
+        return Settings.of(given_settings(invocation, values), invocation.registry)
+
     if print_config:
-        return _print_config(invocation, Settings.of(given_settings(invocation, values)))
+        return _print_config(invocation, read_settings())
 
     def cut_off(status: str) -> Result:
         return Result(status=status) if invocation.run is None else invocation.run.result(status)
@@ -39,34 +45,34 @@ def _solve(invocation: Invocation, /, as_json: bool, print_config: bool, **value
     def report(result: Result) -> None:
         publish(invocation, result.to_json(), as_json, lambda: summarise(result))
 
+    result: Result | None = None
     try:
         with supervised(invocation, lambda status: report(cut_off(status))) as monitor:
-            settings = Settings.of(given_settings(invocation, values))
-            if settings.policy is not None:
-                check_destination(
-                    "--policy", settings.policy, [settings.problem, settings.domain, values["config"]]
-                )
+            settings = read_settings()
+            if (path := settings.policy) is not None:
+                check_destination("--policy", path, [settings.problem, settings.domain, values["config"]])
             run = start_run(invocation, settings, monitor)
             log.debug(f"settings: {run.settings.to_plain()}")
             result = run.execute()
+            if path is not None:
+                result = _with_policy_saved(result, path, monitor)
     except Stopped as stop:
         result = cut_off(stop.status)
-    if invocation.log_file is not None or invocation.verbosity > 0:
-        log.info(f"{result.status}: value {result.value}, lower bound {result.lower_bound}")
-    # The file comes first, for whoever waits for the output; but failing to write it loses no answer.
-    try:
-        _save_policy(invocation, result)
     finally:
-        report(result)
+        # The file comes first, for whoever waits for the output; but failing to write it loses no answer.
+        if result is not None:
+            if invocation.log_file is not None or invocation.verbosity > 0:
+                log.info(f"{result.status}: value {result.value}, lower bound {result.lower_bound}")
+            report(result)
     return result.exit_code
 
 
-def _save_policy(invocation: Invocation, result: Result) -> None:
-    path = invocation.run.settings.policy if invocation.run else None
-    if path is not None and result.policy is not None:
-        result.policy.save(path)
-    elif path is not None:
+def _with_policy_saved(result: Result, path: Path, monitor: Monitor) -> Result:
+    from ssplan.policy.saving import save_within_limits
+
+    if result.policy is None:
         log.warning(f"there is no policy, so {path} was not written")
+    return save_within_limits(result, path, monitor)
 
 
 def _print_config(invocation: Invocation, settings: Settings) -> int:
@@ -86,7 +92,8 @@ def _command(*_: object) -> click.Command:
         click.Option(["--policy"], type=FILE, metavar="FILE", help="Write the policy here, as JSON."),
         click.Option(["--print-config"], is_flag=True, help="Print the resolved settings as TOML, and stop."),
     ]
-    return ModelCommand("solve", callback=_solve, params=[*parameters(HELP), *own], help=_HELP)
+    names = [field.name for field in attrs.fields(Settings) if field.metadata.get("help")]
+    return ModelCommand("solve", callback=_solve, params=[*parameters(names), *own], help=_HELP)
 
 
 @hookimpl

@@ -117,3 +117,26 @@ def test_events_reach_a_plugin_and_its_fault_is_named(cli, tmp_path):
     outcome = cli("solve", DELIVERY, "--plugin", "idea.py")
     assert outcome.code == 32
     assert "idea.py' failed: OSError: solved" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("hook", "message"),
+    [
+        ("ssplan_run_finised(result)", "Did you mean 'ssplan_run_finished'?"),
+        ("ssplan_plugin()", "Did you mean 'ssplan_plugins'?"),
+        ("finished()", "no hook 'finished'"),
+    ],
+)
+def test_a_misspelt_hook_is_an_error(cli, tmp_path, hook, message):
+    (tmp_path / "idea.py").write_text(f"import ssplan\n@ssplan.hookimpl\ndef {hook}: pass")
+    outcome = cli("solve", DELIVERY, "--plugin", "idea.py")
+    assert outcome.code == 32
+    assert message in outcome.err
+
+
+def test_an_unmarked_hook_costs_a_warning_and_an_optional_one_nothing(cli, tmp_path):
+    text = "import ssplan\ndef ssplan_progress(progress): pass\n"
+    (tmp_path / "idea.py").write_text(text + "@ssplan.hookimpl(optionalhook=True)\ndef ssplan_later(): pass")
+    outcome = cli("solve", DELIVERY, "--plugin", "idea.py")
+    assert outcome.code == 0
+    assert outcome.err.startswith("warning: ssplan_progress must be marked")

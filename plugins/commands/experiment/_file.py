@@ -14,6 +14,7 @@ import attrs
 from ssplan.errors import InputError, UsageError, suggestion
 from ssplan.files import read_text
 from ssplan.plugins.formats.ppddl import holds_only_domain
+from ssplan.registry import Registry
 from ssplan.settings import Settings
 
 MAX_RUNS: Final = 10_000_000
@@ -27,7 +28,6 @@ _NOT_SETTINGS: Final = {
     "policy": "an experiment keeps no policies",
     "plugin": "name plugin files at the top of the file",
 }
-_SETTINGS: Final = tuple(key for key in attrs.fields_dict(Settings) if key not in _NOT_SETTINGS)
 
 
 @attrs.frozen
@@ -67,6 +67,8 @@ class Experiment:
     configurations: list[Configuration]
     seeds: list[int]
     plugins: list[Path]
+    registry: Registry
+    """Has the plugin files loaded."""
     baseline: str | None
     slurm: dict[str, Any]
 
@@ -86,7 +88,15 @@ def read(path: Path, root: Path | None = None, plugins: Sequence[Path] = ()) -> 
     folder = path.absolute().parent
     root = (root or folder).absolute()
     with placed(path):
-        shared = _settings({key: value for key, value in top.items() if key not in _OWN_KEYS}, _OWN_KEYS)
+        files = [folder / name for name in _texts(top.get("plugin", []), "plugin")] + list(plugins)
+    files = list(dict.fromkeys(Path(os.path.realpath(file)) for file in files))
+    registry = Registry()
+    for file in files:
+        registry.load_file(file)
+    known = [key for key in Settings.declared(registry) if key not in _NOT_SETTINGS]
+    with placed(path):
+        shared = _settings({k: v for k, v in top.items() if k not in _OWN_KEYS}, [*known, *_OWN_KEYS])
+        lists = {key: value for key, value in shared.items() if _varies(value)}
         tables = _tables(top, "configurations") or {"default": {}}
         baseline = top.get("baseline")
         if baseline is not None and baseline not in list(tables):
@@ -95,15 +105,15 @@ def read(path: Path, root: Path | None = None, plugins: Sequence[Path] = ()) -> 
             )
         if not isinstance(top.get("slurm", {}), dict):
             raise UsageError("slurm must be a table")
-        files = [folder / name for name in _texts(top.get("plugin", []), "plugin")] + list(plugins)
         return Experiment(
             path=path,
             root=root,
-            settings={key: value for key, value in shared.items() if not _varies(value)},
-            configurations=_configurations(tables, {k: v for k, v in shared.items() if _varies(v)}),
+            settings={key: value for key, value in shared.items() if key not in lists},
+            configurations=_configurations(tables, lists, known),
             seeds=_seeds(top.get("seeds", [0])),
-            groups=_groups(top, root),
-            plugins=list(dict.fromkeys(Path(os.path.realpath(file)) for file in files)),
+            groups=_groups(top, root, known),
+            plugins=files,
+            registry=registry,
             baseline=baseline,
             slurm=top.get("slurm", {}),
         )
@@ -151,14 +161,14 @@ def _tables(top: Mapping[str, Any], key: str) -> dict[str, dict[str, Any]]:
     return tables
 
 
-def _settings(table: Mapping[str, Any], also_known: Sequence[str] = ()) -> dict[str, Any]:
+def _settings(table: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:
     for key in table:
         if key in _NOT_SETTINGS:
             raise UsageError(f"'{key}' cannot be set here: {_NOT_SETTINGS[key]}")
         if key in _OWN_KEYS:
             raise UsageError(f"'{key}' belongs at the top of the file, above the first table")
-        if key not in _SETTINGS:
-            raise UsageError(f"there is no setting '{key}'.{suggestion(key, [*_SETTINGS, *also_known])}")
+        if key not in known:
+            raise UsageError(f"there is no setting '{key}'.{suggestion(key, known)}")
     return dict(table)
 
 
@@ -170,11 +180,11 @@ def _seeds(value: Any) -> list[int]:
     return value
 
 
-def _groups(top: Mapping[str, Any], root: Path) -> list[Group]:
+def _groups(top: Mapping[str, Any], root: Path, known: Sequence[str]) -> list[Group]:
     groups = []
     for name, table in _tables(top, "groups").items():
         with placed(f"[groups.{name}]"):
-            settings = _settings({k: v for k, v in table.items() if k != "problems"}, ["problems"])
+            settings = _settings({k: v for k, v in table.items() if k != "problems"}, [*known, "problems"])
             if lists := [key for key, value in settings.items() if _varies(value)]:
                 raise UsageError(f"a group takes one value for {lists[0]}; a list goes in a configuration")
             if not (files := _matches(table.get("problems", []), root)):
@@ -204,11 +214,13 @@ def _matches(patterns: Any, root: Path) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def _configurations(tables: Mapping[str, dict[str, Any]], lists: dict[str, Any]) -> list[Configuration]:
+def _configurations(
+    tables: Mapping[str, dict[str, Any]], lists: dict[str, Any], known: Sequence[str]
+) -> list[Configuration]:
     configurations: dict[str, Configuration] = {}
     for name, table in tables.items():
         with placed(f"[configurations.{name}]"):
-            for chosen, settings in _points(lists | _settings(table)):
+            for chosen, settings in _points(lists | _settings(table, known)):
                 point = Configuration(name, chosen, settings)
                 if configurations.setdefault(point.name, point) is not point:
                     raise UsageError(f"'{point.name}' is listed twice")
@@ -249,5 +261,7 @@ def as_text(value: Any) -> str:
     """A setting as the command line takes it."""
     if isinstance(value, dict):
         options = ",".join(f"{key}={as_text(item)}" for key, item in value.items() if key != "name")
-        return f"{value.get('name')}:{options}".removesuffix(":")
+        return f"{value['name']}:{options}".removesuffix(":") if "name" in value else options
+    if isinstance(value, list):
+        return "+".join(map(as_text, value))
     return str(value).lower() if isinstance(value, bool) else str(value)

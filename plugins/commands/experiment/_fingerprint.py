@@ -98,8 +98,8 @@ class CodeIndex:
             if item.package != OWN_PACKAGE:
                 self._declared.setdefault(item.package, set()).add(item.plugin.name)
         self._always = {OWN_PACKAGE} | (files.keys() - self._declared.keys())
-        # A format is chosen by the file's ending, without being named.
-        self._always |= {item.package for item in registry.all("format")}
+        # These kinds are chosen without being named.
+        self._always |= {item.package for kind in ("format", "reduction") for item in registry.all(kind)}
 
     def code_for(self, texts: Iterable[str]) -> Code:
         """ssplan, whatever declares a plugin that `texts` name, and what that code names in turn."""

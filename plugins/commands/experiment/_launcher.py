@@ -195,7 +195,10 @@ def _be_the_run(request: dict[str, Any], result: int, output: int, unused: tuple
 
 def _solve(settings: dict[str, Any]) -> dict[str, Any]:
     try:
-        result = Run(Settings.of(settings), monitor=Monitor(whole_process=True)).execute().to_json()
+        registry = Registry()
+        result = (
+            Run(Settings.of(settings, registry), registry, Monitor(whole_process=True)).execute().to_json()
+        )
     except SsplanError as error:
         return {"status": "error", "message": str(error)}
     except MemoryError:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 import attrs
 
@@ -20,11 +20,8 @@ from ssplan.plugins.commands.experiment._fingerprint import CodeIndex, digest_of
 from ssplan.plugins.commands.experiment._store import PlannedRun
 from ssplan.plugins.commands.experiment._worker import Job
 from ssplan.plugins.formats.ppddl import find_domain
-from ssplan.registry import Registry
 from ssplan.run import resolve
 from ssplan.settings import Settings
-
-_PLUGIN_SETTINGS: Final = ("format", "solver", "expansion", "heuristic", "dead_ends")
 
 
 @attrs.frozen
@@ -55,9 +52,7 @@ class Plan:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self._folder = experiment.path.absolute().parent
-        self._registry = Registry()
-        for path in experiment.plugins:
-            self._registry.load_file(path)
+        self._registry = experiment.registry
         self._plugins = {str(path): path.read_bytes() for path in experiment.plugins}
         self._code = CodeIndex(self._registry, self._plugins)
         groups, configurations = experiment.groups, experiment.configurations
@@ -116,8 +111,8 @@ class Plan:
         setup = self._setups[problem.group][column]
         return problem, self.experiment.configurations[column], setup, self.experiment.seeds[round_]
 
-    def _resolve(self, values: dict[str, Any]) -> dict[str, Any]:
-        return resolve(Settings.of(values), self._registry).to_plain()
+    def _resolve(self, values: dict[str, Any]) -> Settings:
+        return resolve(Settings.of(values, self._registry), self._registry)
 
     def _setup(self, group: Group, configuration: Configuration) -> _Setup:
         with placed(f"[configurations.{configuration.table}]"):
@@ -126,16 +121,17 @@ class Plan:
             if both := sorted(group.settings.keys() & configuration.settings.keys()):
                 raise UsageError(f"{both[0]} is also set by [groups.{group.name}]; set it in one of them")
             values = self.experiment.settings | group.settings | configuration.settings
-            settings = self._resolve(values | {"domain": None})
-        chosen = [settings[key] for key in _PLUGIN_SETTINGS if settings[key] is not None]
-        code = self._code.code_for(map(as_text, chosen))
-        # An option may name a file, such as a program or a model, that the result depends on.
-        options = [value for item in chosen if isinstance(item, dict) for value in list(item.values())[1:]]
-        paths = [self._folder / value for value in options if isinstance(value, str)]
+            resolved = self._resolve(values | {"domain": None})
+        settings = resolved.to_plain()
+        # Leaving the defaults out, a new package with settings of its own repeats no run.
+        changed = {setting.name: settings[setting.name] for setting in resolved.changed}
+        readers = [reader for setting in resolved.changed for reader in setting.plugins]
+        code = self._code.code_for([*changed, *readers, *map(as_text, changed.values())])
+        # A setting or an option may name a file, such as a program or a model, that the result depends on.
+        texts = [text for it in resolved.changed for text in _texts(changed[it.name], not it.chooses)]
+        paths = [self._folder / text for text in texts]
         files = {str(path): file_digest(path) for path in paths if os.path.isfile(path)}  # noqa: PTH113
-        return _Setup(
-            settings, files, code.packages, digest_of([settings, code.digest, list(files.values())])
-        )
+        return _Setup(settings, files, code.packages, digest_of([changed, code.digest, list(files.values())]))
 
     def _problem(self, group: int, path: Path) -> _Problem:
         root, described = self.experiment.root, self.experiment.groups[group]
@@ -155,6 +151,15 @@ class Plan:
             files=files,
             digest=digest_of(list(files.values())),
         )
+
+
+def _texts(value: Any, with_names: bool) -> list[str]:
+    """The texts in a setting's value. Those at the top may be the names of plugins."""
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item, with_names)]
+    if isinstance(value, dict):
+        return _texts([item for key, item in value.items() if with_names or key != "name"], True)
+    return [value] if with_names and isinstance(value, str) else []
 
 
 def _printable(name: str) -> str:

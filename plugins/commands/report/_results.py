@@ -9,9 +9,10 @@ import attrs
 import pandas as pd
 
 from ssplan.errors import InputError, UsageError, suggestion
+from ssplan.plugin import Selection, Setting
 from ssplan.plugins.commands.experiment import _store
 from ssplan.plugins.commands.experiment._file import as_text
-from ssplan.settings import Selection
+from ssplan.settings import Settings
 
 INSTANCE: Final = ["domain", "problem", "seed"]
 """The paper's instance: what all configurations are run on."""
@@ -104,8 +105,11 @@ def _row(run: _store.PlannedRun, result: dict[str, Any]) -> dict[str, Any]:
         "_curve": statistics.pop("density_curve", None),
         "_output": _printable(result.get("output", "")),
     }
-    further = statistics | {f"{phase}_seconds": seconds for phase, seconds in phases.items()}
-    further |= {key: as_text(value) if isinstance(value, dict) else value for key, value in settings.items()}
+    further = {key: as_text(value) if key == "reductions" else value for key, value in statistics.items()}
+    further |= {f"{phase}_seconds": seconds for phase, seconds in phases.items()}
+    further |= {
+        key: as_text(value) if isinstance(value, dict | list) else value for key, value in settings.items()
+    }
     return row | {k: v for k, v in further.items() if k not in row and k not in ("plugin", "policy")}
 
 
@@ -115,9 +119,19 @@ def _printable(text: str) -> str:
 
 def _objective(settings: dict[str, Any]) -> str:
     """Equal for two runs of one task just if they have the same optimal value."""
-    penalised = Selection.of(settings["dead_ends"]).name not in ("avoid", "max-prob", "mcmp")
-    keys = ("dead_ends", "costs", "discount", *(["penalty"] if penalised else []))
-    return json.dumps([settings[key] for key in keys], sort_keys=True)
+    idle = {name for name, setting in Settings.declared().items() if not _shapes_objective(setting)}
+    if Selection.of(settings["dead_ends"]).name in ("avoid", "max-prob", "mcmp"):
+        idle.add("penalty")
+    # A run that was stored before a setting existed counts as one without it.
+    shaping = {
+        key: value for key, value in settings.items() if key not in idle and value not in (None, "none")
+    }
+    return json.dumps(shaping, sort_keys=True)
+
+
+def _shapes_objective(setting: Setting) -> bool:
+    readers = {reader.partition(".")[0] for reader in setting.plugins}
+    return setting.chooses in ("transform", "wrapper") or bool(readers & {"format", "transform", "wrapper"})
 
 
 def _baselines(configurations: list[Configuration], wanted: str | None) -> dict[str, str]:
