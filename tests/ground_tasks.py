@@ -26,10 +26,10 @@ OBJECTIVES = {
     "avoid": Objective(name="avoid"),
     "max-prob": Objective(name="max-prob", cost_scale=0, give_up_cost=1),
 }
-_REGISTRY = Registry()
+REGISTRY = Registry()
 
 
-class _Generator:
+class TaskGenerator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.sizes = [self.random.choice([2, 2, 3, 4]) for _ in range(self.random.randint(2, 5))]
@@ -63,7 +63,7 @@ class _Generator:
             if self.chance(0.6):
                 owned = [variable for variable in variables if owners[variable] == owner]
                 condition = self.formula(0.5)
-                split = self.random.choice([[1.0], [0.5, 0.5], [0.9, 0.1], [0.2, 0.3, 0.5]])
+                split = self.split()
                 below = conditional or condition != TRUE
                 self.draws.append((condition, split, [self.effect(owned, depth - 1, below) for _ in split]))
                 draws.append(len(self.draws) - 1)
@@ -72,12 +72,23 @@ class _Generator:
         self.effects.append((adds, deletes, self.random.choice([0, 2]) if conditional else 0, draws))
         return len(self.effects) - 1
 
+    def split(self):
+        return self.random.choice([[1.0], [0.5, 0.5], [0.9, 0.1], [0.2, 0.3, 0.5]])
+
+    def root(self):
+        return self.effect(self.variables, self.random.randint(0, 2))
+
+    def costs(self):
+        return self.random.choice([[1], [0, 1, 1], [0, 0.25, 1, 7], [1, 30, 1e4]])
+
     def task(self):
         count = self.random.randint(3, 12)
         preconditions = [self.facts(self.variables, 0.35) for _ in range(count)]
         formulas = [self.formula(0.3) for _ in range(count)]
-        roots = [self.effect(self.variables, self.random.randint(0, 2)) for _ in range(count)]
-        menu = self.random.choice([[1], [0, 1, 1], [0, 0.25, 1, 7], [1, 30, 1e4]])
+        return self.assemble(preconditions, formulas, [self.root() for _ in range(count)])
+
+    def assemble(self, preconditions, formulas, roots):
+        count, menu = len(roots), self.costs()
         costs = [self.random.choice(menu) for _ in range(count)]
         goal_formula = self.formula(0.3)
         return GroundTask(
@@ -113,7 +124,13 @@ class _Generator:
 
 
 def random_ground_task(seed):
-    return _Generator(seed).task()
+    return TaskGenerator(seed).task()
+
+
+def read_ppddl(domain, problem):
+    """The SSP of a domain's and a problem's bodies."""
+    text = f"(define (domain d) {domain}) (define (problem p) (:domain d) {problem})"
+    return Run(Settings(), REGISTRY).read(Source(problem=text))
 
 
 def state_space(ssp, most=math.inf):
@@ -175,7 +192,7 @@ def _solved(ssp, seed, objective):
     space = state_space(ssp)
     values = exact_values(space, OBJECTIVES[objective])
     open_values = {state: value for state, value in values.items() if space[state] is not None}
-    context = Context(ssp, OBJECTIVES[objective], registry=_REGISTRY)
+    context = Context(ssp, OBJECTIVES[objective], registry=REGISTRY)
     return Solved(context, open_values, reaching_goal(space), seed)
 
 
@@ -188,7 +205,7 @@ def solved_task(seed, objective):
 def _ppddl_ssp(seed):
     for attempt in itertools.count(100 * seed):
         source = Source(problem=Generator(attempt, alike=seed % 2 == 1).text())
-        ssp = Run(Settings(costs="total-cost"), _REGISTRY).read(source, fold=True)
+        ssp = Run(Settings(costs="total-cost"), REGISTRY).read(source, fold=True)
         space = state_space(ssp, most=200)
         if space is not None and len(space) > 3:
             return ssp

@@ -9,11 +9,13 @@ from ssplan.monitor cimport Monitor
 cdef class Estimator:
     cdef Monitor monitor
     cdef double give_up_cost
+    cdef bint has_cheap_actions  # whether an action costs nothing, or next to nothing beside giving up
     cdef readonly Py_ssize_t work  # all that it has spent so far, in the units of `tick`
 
     cdef double bound(self, const int* facts) except -1
     cdef double quick_bound(self, const int* facts) except -1
-    cdef double rounded_up(self, double value) noexcept
+    cdef bint is_near_cap(self, double value) noexcept
+    cdef double capped(self, double value) noexcept
     cdef int spend(self, Py_ssize_t work) except -1
 
 

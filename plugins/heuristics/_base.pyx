@@ -1,11 +1,18 @@
 """What the heuristics on ground tasks have in common."""
 
+from libc.math cimport INFINITY
+
 from operator import itemgetter
 
 import numpy as np
 
 from ssplan.containers cimport doubles_of, ints_of
 from ssplan.monitor cimport tick
+
+# Relative to the cost of giving up:
+cdef double NEAR_CAP = 5e-13  # what the margins for rounding take from an estimate
+cdef double BELOW_CAP = 1e-14  # how far an estimate without a proof stays below it
+cdef double CHEAP = 1e-8
 
 
 def initial_facts(context):
@@ -19,6 +26,8 @@ cdef class Estimator:
 
     def __init__(self, context):
         self.monitor, self.give_up_cost = context.monitor, context.objective.give_up_cost
+        least_cost = context.task.minimum_costs.min(initial=self.give_up_cost) * context.objective.cost_scale
+        self.has_cheap_actions = least_cost < CHEAP * self.give_up_cost
 
     cdef double bound(self, const int* facts) except -1:
         """The estimate for the state in which each variable has the given fact."""
@@ -28,9 +37,21 @@ cdef class Estimator:
         """An estimate that costs little more than reading the facts."""
         return 0
 
-    cdef double rounded_up(self, double value) noexcept:
-        """Otherwise margins for rounding would keep a solver from ever giving up on the heuristic's word."""
-        return max(value, self.give_up_cost) if value >= self.give_up_cost * (1 - 5e-13) else value
+    cdef bint is_near_cap(self, double value) noexcept:
+        return self.give_up_cost * (1 - NEAR_CAP) <= value < INFINITY
+
+    cdef double capped(self, double value) noexcept:
+        """Decides whether a bound that is within rounding of the cost of giving up, D, proves that cost.
+
+        A policy that beats giving up pays for an action, so its chance of success is above that action's cost
+        divided by D. Without cheap actions that is far above rounding, and the policy at best ties with
+        giving up. With them, the bound may stand for a tiny chance, and stays below D.
+        """
+        if not self.is_near_cap(value):
+            return value
+        if self.has_cheap_actions:
+            return min(value, self.give_up_cost * (1 - BELOW_CAP))
+        return max(value, self.give_up_cost)
 
     cdef int spend(self, Py_ssize_t work) except -1:
         self.work += work

@@ -8,7 +8,7 @@ is ignored.
 """
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from ssplan.plugins.heuristics._structure import TooLarge
 
 cdef Py_ssize_t WORK_FOR_EACH_WRITER = 100_000
 cdef int FRUITLESS_CALLS = 1000
+cdef double NOTICEABLE_COST = 1e4  # in margins for rounding
 
 
 cdef Matrix _changes_by_operator(Operators operators):
@@ -137,13 +138,12 @@ cdef class OperatorCounting(Estimator):
 
     cdef double bound(self, const int* facts) except -1:
         cdef int index, row
-        if self.dead_ends is not None:
+        cdef bint is_tested = self.dead_ends is not None and self.patience > 0
+        if is_tested:
             if self.dead_ends.bound(facts) == INFINITY:
                 self.patience = FRUITLESS_CALLS
                 return INFINITY
             self.patience -= 1
-            if self.patience == 0:
-                self.dead_ends = None
         for index in range(self.variables.size):
             row = self.rows[facts[self.variables[index]]]
             if row != self.held[index]:
@@ -152,7 +152,11 @@ cdef class OperatorCounting(Estimator):
                 if row >= 0:
                     self.simplex.set_demand(row, (row < self.goal_count) - 1)
                 self.held[index] = row
-        return self.solve()
+        cdef double value = self.capped(self.solve())
+        # Where the program cannot tell a dead end from a tiny chance, the relaxation can.
+        if self.has_cheap_actions and self.is_near_cap(value) and self.dead_ends is not None and not is_tested:
+            return max(value, self.dead_ends.bound(facts))
+        return value
 
     cdef double solve(self) except -1:
         cdef double value = self.simplex.solve()
@@ -162,7 +166,7 @@ cdef class OperatorCounting(Estimator):
             self.goal_potential += self.simplex.duals[row]
         self.spend(self.simplex.work + self.variables.size // 8)
         self.simplex.work = 0
-        return self.rounded_up(value)
+        return value
 
     cdef double quick_bound(self, const int* facts) except -1:
         """The last solve's duals, which are feasible in every state, as a potential function."""
@@ -172,15 +176,17 @@ cdef class OperatorCounting(Estimator):
             row = self.rows[facts[variable]]
             if row >= 0:
                 value -= self.simplex.duals[row]
-        return max(value, 0.0)
+        value = max(value, 0.0) * self.simplex.shrinkage
+        return self.capped(value) if self.has_cheap_actions else value
 
     def potentials(self, weights):
         """The duals that are best for a mixture of states, in which each fact has the given weight.
 
-        Returns a constant, what each fact adds to it, and what that leaves of each action's cost.
+        Returns a constant, what each fact adds to it, what that leaves of each action's cost, and the part of
+        the cost of giving up that is held back for rounding.
         """
         cdef const double* held = doubles_of(weights)
-        cdef int fact, entry, row
+        cdef int fact, entry, row, action
         for fact in range(self.rows.size):
             row = self.rows[fact]
             if row >= 0:
@@ -193,13 +199,20 @@ cdef class OperatorCounting(Estimator):
         by_fact, remaining = np.zeros(self.rows.size), self.costs.copy()
         cdef double* potentials = doubles_of(by_fact)
         cdef double* costs = doubles_of(remaining)
+        cdef const double* whole = doubles_of(self.costs)
+        cdef double margin = self.simplex.margin
         for fact in range(self.rows.size):
             if self.rows[fact] >= 0 and self.simplex.duals[self.rows[fact]] > 0:
-                potentials[fact] = -self.simplex.duals[self.rows[fact]]
+                potentials[fact] = -self.simplex.duals[self.rows[fact]] * self.simplex.shrinkage
                 for entry in range(self.changes.starts[fact], self.changes.starts[fact + 1]):
-                    costs[self.changes.items[entry]] += potentials[fact] * self.changes.values[entry]
+                    action = self.changes.items[entry]
+                    costs[action] += potentials[fact] * self.changes.values[entry]
+                    # What rounding leaves on a free action would be counted each time that it is repeated.
+                    if whole[action] < NOTICEABLE_COST * margin:
+                        costs[action] -= margin * fabs(self.changes.values[entry])
         self.spend(500 + self.changes.items.size // 8)
-        return self.goal_potential, by_fact, np.maximum(remaining[:-1], 0)
+        constant = self.goal_potential * self.simplex.shrinkage
+        return constant, by_fact, np.maximum(remaining[:-1], 0), margin if self.has_cheap_actions else 0.0
 
     def counters(self):
         rows, columns = self.simplex.program.shape

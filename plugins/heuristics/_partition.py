@@ -42,7 +42,9 @@ class Partition:
         self.penalty = max(self.penalty - database.largest_value(), 0.0)
         self._tables.append(database.table())
 
-    def start_with(self, constant: float, potentials: Floats, remaining_costs: Floats) -> None:
+    def start_with(
+        self, constant: float, potentials: Floats, remaining_costs: Floats, reserve: float
+    ) -> None:
         """Makes the first summand a function that adds a potential for each fact to `constant`."""
         assert not self._tables, "potentials are found under the whole costs"
         starts = self._task.variable_starts
@@ -50,7 +52,7 @@ class Partition:
         for variable in sorted(set(self._task.fact_variables[potentials != 0].tolist())):
             self._potentials[variable] = potentials[starts[variable] : starts[variable + 1]]
         largest = constant + sum(max(values.tolist()) for values in self._potentials.values())
-        self.penalty = max(self.penalty - max(largest, 0.0), 0.0)
+        self.penalty = max(self.penalty - max(largest, 0.0) - reserve, 0.0)
 
     def finish(self) -> Combination:
         """To save look-ups, potentials go into a table that has their variable, or else share one."""

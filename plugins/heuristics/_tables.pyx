@@ -73,6 +73,7 @@ cdef class Tables(Estimator):
         cdef Cursor* cursors = self.cursors.data
         cdef int combination, table
         cdef double total, best = 0
+        cdef bint is_proved = False  # a factor is a bound by itself, and is rounded down
         self.spend(2 + self.watches.size // 6 + (self.summands.items.size + self.factors.items.size) // 5)
         self.move_cursors(facts)
         for combination in range(self.summands.count):
@@ -82,10 +83,11 @@ cdef class Tables(Estimator):
             for table in members(self.factors, combination):
                 if total == INFINITY or cursors[table][0] == INFINITY:
                     return INFINITY
+                is_proved |= cursors[table][0] >= self.give_up_cost
                 total = max(total, 0.0)
                 total += max(cursors[table][0], 0.0) * (1 - total / self.give_up_cost)
             best = max(best, total)
-        return self.rounded_up(best * SHORTENED)
+        return self.give_up_cost if is_proved and best < INFINITY else self.capped(best * SHORTENED)
 
     cdef double quick_bound(self, const int* facts) except -1:
         return self.bound(facts)

@@ -57,10 +57,10 @@ def _adds_nothing(table: Table, singles: dict[Pattern, Table], sizes: list[int])
 
 def _combine(members: list[tuple[Table, float]], penalty: float) -> Combination:
     """Adds the tables whose needs fit into the penalty together. The others are factors."""
-    combination = Combination()
+    combination, left = Combination(), penalty
     for table, needed in sorted(members, key=lambda member: member[1]):
-        penalty -= needed
-        (combination.summands if penalty >= 0 else combination.factors).append(table)
+        left -= needed
+        (combination.summands if left >= 0 and needed < penalty else combination.factors).append(table)
     return combination
 
 

@@ -17,6 +17,9 @@ cdef class Program:
     cdef Matrix rows
     cdef Matrix columns
     cdef Array[double] costs
+    cdef bint has_free_columns  # whether some column costs nothing
+    cdef double least_cost  # of any column
+    cdef double least_entry  # in absolute value, before any was dropped or rounded
     cdef Array[int] row_numbers  # for each given row, its number here; -1 if it can never bind
 
     cdef int _number_rows(self, Matrix rows, Matrix columns, object demanding, Array[char]& useful) except -1

@@ -1,12 +1,15 @@
 """A sparse linear program whose right-hand side varies, made as small as is cheap to find."""
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 
 import numpy as np
 
 from ssplan.containers cimport doubles_of
 from ssplan.monitor cimport tick
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, first, length, push_double, read_double
+
+cdef double LEAST_ENTRY_BESIDE_FREE_COLUMNS = 1e-4
+cdef double LARGEST_COST = 1e200  # keeps the duals finite
 
 
 cdef class Matrix(IntLists):
@@ -45,6 +48,9 @@ cdef class Program:
     Only the rows listed in `demanding` may ever have a positive b. Columns that cannot help to meet them are
     dropped, and so are the rows that then always hold. Each column is scaled so that its largest entry is
     ±1, and of equal columns the cheapest stays. None of this changes the optimum.
+
+    A free column can be used so often that an entry below any tolerance decides the optimum. So where there
+    is one, tiny entries are rounded up, which can only lower the optimum.
     """
 
     def __init__(self, Matrix rows, costs, demanding, Monitor monitor):
@@ -53,7 +59,10 @@ cdef class Program:
         cdef DistinctLists distinct = DistinctLists()
         cdef Array[char] useful
         cdef int row_count = self._number_rows(rows, columns, demanding, useful), column, entry, twin
-        cdef double scale
+        cdef double scale, value, cost
+        self.least_cost, self.least_entry = INFINITY, 1
+        for column in range(columns.count):
+            self.has_free_columns |= useful[column] and given_costs[column] == 0
         for column in range(columns.count):
             tick(monitor, 1 + length(columns, column))
             if not useful[column]:
@@ -63,13 +72,18 @@ cdef class Program:
                 if self.row_numbers[columns.items[entry]] >= 0:
                     scale = max(scale, fabs(columns.values[entry]))
             for entry in range(columns.starts[column], columns.starts[column + 1]):
-                if self.row_numbers[columns.items[entry]] >= 0:
+                value = columns.values[entry] / scale
+                self.least_entry = min(self.least_entry, fabs(value))
+                if self.has_free_columns and fabs(value) < LEAST_ENTRY_BESIDE_FREE_COLUMNS:
+                    value = LEAST_ENTRY_BESIDE_FREE_COLUMNS if value > 0 else 0
+                if self.row_numbers[columns.items[entry]] >= 0 and value != 0:
                     distinct.items.push(self.row_numbers[columns.items[entry]])
-                    push_double(distinct, columns.values[entry] / scale)
-            twin = distinct.intern()
+                    push_double(distinct, value)
+            twin, cost = distinct.intern(), min(given_costs[column] / scale, LARGEST_COST)
             if twin == self.costs.size:
-                self.costs.push(given_costs[column] / scale)
-            self.costs[twin] = min(self.costs[twin], given_costs[column] / scale)
+                self.costs.push(cost)
+            self.costs[twin] = min(self.costs[twin], cost)
+            self.least_cost = min(self.least_cost, cost)
         self.columns = Matrix()
         for column in range(distinct.count):
             for entry in range(distinct.starts[column], distinct.starts[column + 1], 3):

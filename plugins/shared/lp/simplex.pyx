@@ -11,6 +11,11 @@ number of tight rows and the entries of A in them.
 The reduced costs are updated from A and the very step that the duals take. They therefore show how far the
 duals are from feasible however inexact the inverse is, and the bound is lowered by a margin for that. They
 are recomputed at intervals, and the basis is rebuilt from the surpluses when the error has grown.
+
+A violation lowers the optimum once for each unit of x at the true optimum, which is unknown. It is taken to be
+near the basic solution only while the program is well conditioned: rare events, and long chains of ordinary
+ones, show as numbers of very different sizes in a row or column of the tableau. Past that point, the duals are shrunk until every
+column's cost covers its violation. A free column covers none, so a program that has one takes no such step.
 """
 
 cimport cython
@@ -25,6 +30,10 @@ cdef double NEGLIGIBLE = 1e-13  # what cancellation leaves of an entry
 cdef double SMALLEST_PIVOT = 1e-9
 cdef double ROUNDING = 2e-15  # of a reduced cost, relative to the largest dual
 cdef double TOLERATED_VIOLATION = 1e-13  # likewise
+cdef double NOISE = 1e-11  # a smaller entry of the tableau, relative to the largest, stands for 0
+cdef double WELL_CONDITIONED = 1e3
+cdef double ILL_CONDITIONED = 1e5
+cdef double HARMLESS = 1e-10  # a violation, relative to the least cost, that cancellation alone explains
 cdef int PIVOTS_BETWEEN_VERIFICATIONS = 128
 cdef Py_ssize_t CACHED_ENTRIES = 1 << 17
 cdef Py_ssize_t MAX_INVERSE_ENTRIES = 1 << 26
@@ -49,9 +58,6 @@ cdef class DualSimplex:
         self._dense_row.assign(self._width, 0)
         self._is_touched.assign(self._width, False)
         self._touched.assign(self._width + 1, 0)
-        cdef double value
-        for value in program.rows.values.data[:program.rows.values.size]:
-            self._has_tiny_entries |= fabs(value) < 1e-7
         self._restart()
         self.restarts = 0
 
@@ -75,6 +81,8 @@ cdef class DualSimplex:
         cdef Entry entering
         cdef double step
         cdef bint careful
+        if self._condition > ILL_CONDITIONED and self.program.has_free_columns:
+            self._restart()
         for _attempt in range(self.pivot_limit):
             before = self.work
             # Bland's rule cannot cycle, but is slow.
@@ -85,10 +93,15 @@ cdef class DualSimplex:
             if 0 < self.allowance < self.work - start:
                 break
             self._price(position)
+            if self._condition > ILL_CONDITIONED and self.program.has_free_columns:
+                self._move_duals(0)
+                break
             choice = self._choose_entering(careful)
             if choice < 0 or (self._tight_rows.size + 1) * self._stride > room:
                 self._move_duals(0)
                 if choice < 0 and self._proves_infeasibility():
+                    if self._condition > WELL_CONDITIONED or self.program.has_free_columns:
+                        self._bound(self._height)
                     return INFINITY
                 break
             entering = self._candidates[choice]
@@ -104,7 +117,9 @@ cdef class DualSimplex:
             elif self.pivots % PIVOTS_BETWEEN_VERIFICATIONS == 0:
                 self._verify()
             tick(self._monitor, self.work - before)
-        return self._bound(self._height) if self.allowance else self._fall_back()
+        if self.allowance or self.program.has_free_columns:
+            return self._bound(self._height)
+        return self._fall_back()
 
     cdef int _restart(self) except -1:
         cdef int row, column
@@ -124,6 +139,7 @@ cdef class DualSimplex:
         for column in range(self._width):
             self._reduced_costs.push(self.program.costs[column])
         self._violation = self._magnitude = self.margin = 0
+        self._condition = self.shrinkage = 1
         return 0
 
     cdef int _verify(self) except -1:
@@ -226,7 +242,20 @@ cdef class DualSimplex:
         for column in touched[:count]:
             if dense[column] < -NEGLIGIBLE and self._positions[column] < 0:
                 self._candidates.push(Entry(column, -dense[column]))
+        self._note_condition(self._inverse_row)
+        self._note_condition(self._candidates)
         return 0
+
+    cdef void _note_condition(self, Array[Entry]& entries) noexcept:
+        """Keeps the largest ratio yet of two numbers in a row or column of the tableau."""
+        cdef double largest = 1, smallest = 1
+        cdef Entry entry
+        for entry in entries.data[:entries.size]:
+            largest = max(largest, fabs(entry.value))
+        for entry in entries.data[:entries.size]:
+            if NOISE * largest < fabs(entry.value) < smallest:
+                smallest = fabs(entry.value)
+        self._condition = max(self._condition, largest / smallest)
 
     cdef int _choose_entering(self, bint careful) noexcept:
         """The ratio test. Among candidates that tie but for rounding, it takes the largest pivot."""
@@ -255,7 +284,9 @@ cdef class DualSimplex:
         for weight in self._inverse_row.data[:self._inverse_row.size]:
             growth -= weight.value * self._demands[weight.index]
             size += fabs(weight.value)
-        return self._candidates.size == 0 and not self._has_tiny_entries and growth > 1e-9 * size
+        if max(self._condition, 1 / self.program.least_entry) > ILL_CONDITIONED:
+            return False
+        return self._candidates.size == 0 and growth > 1e-9 * size
 
     cdef void _move_duals(self, double step) noexcept:
         """Takes a step along the priced row, and clears that."""
@@ -297,6 +328,7 @@ cdef class DualSimplex:
                 dense[row] = 0
         if not fabs(pivot - expected) <= 1e-6 * fabs(expected):
             return False
+        self._note_condition(self._column)
 
         if leaving >= self._width:
             self._slots[leaving - self._width] = self._tight_rows.size
@@ -316,15 +348,20 @@ cdef class DualSimplex:
 
     cdef double _bound(self, double size) noexcept:
         """`size` is how much x may have beyond its basic values."""
-        cdef double total = 0
+        cdef double total = 0, error = self._violation + ROUNDING * self._magnitude
         cdef int row
         for row in self._tight_rows.data[:self._tight_rows.size]:
             total += self.duals[row] * self._demands[row]
         for row in range(self._height):
             size += fabs(self._values[row]) if self._basis[row] < self._width else 0
         self.work += self._height // 10
-        self.margin = _margin(self._violation, self._magnitude, size)
-        return max(total - self.margin, 0.0)
+        if max(self._condition, 1 / self.program.least_entry) > WELL_CONDITIONED:
+            if self.program.has_free_columns:
+                size += ILL_CONDITIONED
+            elif error > HARMLESS * self.program.least_cost or self.program.least_entry < 1 / ILL_CONDITIONED:
+                self.shrinkage = 1 / (1 + error / self.program.least_cost)
+        self.margin = error * (16 + 2 * size)
+        return max(total - self.margin, 0.0) * self.shrinkage
 
     cdef double _fall_back(self) except -1:
         import numpy as np
@@ -344,16 +381,10 @@ cdef class DualSimplex:
         result = linprog(costs, -matrix, -demands, method="highs-ds", options=options)
         monitor.poll()
         if result.status != 0:
-            # HiGHS drops tiny entries, so its word that there is no solution counts only without them.
-            return INFINITY if result.status == 2 and not self._has_tiny_entries else bound
+            return bound  # HiGHS also calls a program infeasible whose solutions are huge
         duals = np.maximum(-result.ineqlin.marginals, 0)
-        violation = max((duals @ matrix - costs).max(), 0.0)
-        return max(bound, duals @ demands - _margin(violation, duals.max(), result.x.sum()))
-
-
-cdef inline double _margin(double violation, double magnitude, double size) noexcept:
-    """The bound can be off by a violation for each unit of x, of which there are about `size`."""
-    return (violation + ROUNDING * magnitude) * (16 + 2 * size)
+        error = max((duals @ matrix - costs).max(), 0.0) + ROUNDING * duals.max()
+        return max(bound, (duals @ demands - 16 * error) / (1 + error / self.program.least_cost))
 
 
 cdef inline double _reduced_cost(DualSimplex simplex, int variable) noexcept:

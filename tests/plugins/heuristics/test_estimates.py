@@ -3,13 +3,11 @@
 import math
 
 import pytest
+from ground_tasks import read_ppddl
 
 from ssplan.context import Context
 from ssplan.errors import UsageError
 from ssplan.objective import Objective
-from ssplan.run import Run
-from ssplan.settings import Settings
-from ssplan.source import Source
 
 TWO_GAMBLES = """
 (:predicates (fresh-a) (fresh-b) (a) (b))
@@ -40,9 +38,7 @@ MAX_PROB = Objective(name="max-prob", cost_scale=0, give_up_cost=1)
 
 
 def initial_estimate(task, heuristic, objective):
-    text = f"(define (domain d) (:requirements :adl :probabilistic-effects) {task[0]}) "
-    text += f"(define (problem p) (:domain d) {task[1]})"
-    ssp = Run(Settings()).read(Source(problem=text))
+    ssp = read_ppddl(*task)
     return Context(ssp, objective).heuristic(heuristic).estimate(ssp.initial_distribution()[0][0])
 
 
