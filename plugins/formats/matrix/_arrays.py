@@ -28,9 +28,15 @@ def numbers(value: Any, name: str) -> Any:
     return array
 
 
+def vector(value: Any, name: str) -> Any:
+    """Like `numbers`, but a single row or column is flat: `np.matrix` and `spmatrix` have no other vector."""
+    array = numbers(value, name)
+    return array.ravel() if array.ndim == 2 and 1 in array.shape else array
+
+
 def is_per_action(value: Any) -> bool:
     """Whether this is a matrix for each action."""
-    if _is_sparse(value):
+    if _is_sparse(value) or isinstance(value, np.matrix):  # the rows of these are matrices too
         return bool(value.ndim == 3)
     try:
         return bool(_is_sparse(value[0]) or np.ndim(value[0]) == 2)
@@ -83,7 +89,7 @@ def expected(value: Any, name: str, transitions: Stack) -> Any:
         shape = (stack.shape[0] // stack.shape[1], stack.shape[1], stack.shape[1])
     else:
         shape = _shape(value, name)
-        if shape in [(size,), (size, actions)]:
+        if shape in [(size,), (size, 1), (1, size), (size, actions)]:
             return np.broadcast_to(numbers(value, name).reshape(size, -1).astype(float), (size, actions))
     hint = " Transpose it." if shape == (actions, size) else ""
     raise InputError(

@@ -6,7 +6,7 @@ import numpy as np
 
 from ssplan.errors import InputError
 from ssplan.models import Matrices
-from ssplan.plugins.formats.matrix._arrays import Stack, expected, numbers, refuse_entries, stacked
+from ssplan.plugins.formats.matrix._arrays import Stack, expected, numbers, refuse_entries, stacked, vector
 from ssplan.plugins.formats.matrix._ssp import MatrixSSP
 
 # Wide enough for probabilities that were once single-precision. Rows are then scaled to exactly 1.
@@ -71,7 +71,7 @@ def _listed_goals(given: Any, size: int) -> Any:
     goals = np.zeros(size, bool)
     if given is None:
         return goals
-    array = numbers(list(given) if isinstance(given, set | frozenset) else given, "goals")
+    array = vector(list(given) if isinstance(given, set | frozenset) else given, "goals")
     if array.ndim > 1 or (array.dtype == bool and array.shape != (size,)):
         raise InputError(f"goals must be state numbers or {size} booleans, but has the shape {array.shape}")
     # S zeros and ones name states 0 and 1 over and over, which nobody means.
@@ -115,7 +115,7 @@ def _absorbing(stack: Stack, costs: Any, used: Any) -> Any:
 def _initial(given: Any, size: int) -> Any:
     if given is None:
         return np.full(size, 1 / size)
-    array = numbers(given, "initial")
+    array = vector(given, "initial")
     if array.ndim == 0:
         return (np.arange(size) == _state_numbers(array, "initial", size)).astype(float)
     if array.shape != (size,):

@@ -3,6 +3,9 @@
 from ssplan.containers cimport doubles_of, ints_of
 from ssplan.ssp cimport SSP, Transitions
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 
 
@@ -30,6 +33,12 @@ cdef class MatrixSSP(SSP):
         self._successors = ints_of(self._keep(stack.indices, np.int32))
         self._probabilities = doubles_of(self._keep(stack.data, np.float64))
         self._costs = doubles_of(self._keep(costs, np.float64))
+
+    def __reduce__(self):
+        _, starts, successors, probabilities, costs = self._kept
+        stack = SimpleNamespace(indptr=starts, indices=successors, data=probabilities)
+        create = partial(MatrixSSP, cost_shift=self.cost_shift, maximises=self.maximises)
+        return create, (stack, costs, self.goals, self._initial)
 
     cpdef list initial_distribution(self):
         states, probabilities = self.initial_arrays()
