@@ -35,6 +35,8 @@ class Change(NamedTuple):
 
 
 class Operator(NamedTuple):
+    action: int | None
+    """None for an operator that sets a selector."""
     action_name: str
     precondition: Conjunction
     adds: list[Change]
@@ -62,9 +64,9 @@ class Determinisation:
             selected = Counter[int]() if self._outcome_count(root) > _MOST_OUTCOMES else None
             for changes in self._outcomes(root, (), selected):
                 if changes:
-                    yield Operator(task.action_names[action], precondition, self._as_adds(changes))
+                    yield Operator(action, task.action_names[action], precondition, self._as_adds(changes))
         for fact in range(task.fact_count, len(self.atoms)):
-            yield Operator(str(self.atoms[fact]), (), [Change((), fact)])
+            yield Operator(None, str(self.atoms[fact]), (), [Change((), fact)])
 
     def extend(self, facts: Ints) -> list[int]:
         """The state with every selector at its default."""
@@ -72,7 +74,7 @@ class Determinisation:
 
     def replay(self, state: list[int], operators: list[Operator]) -> Plan:
         """The task's states along a plan, which is checked."""
-        states = []
+        actions, states = [], []
         for operator in operators:
             self._monitor.poll()
             if not self._all_hold(operator.precondition, state):
@@ -81,10 +83,12 @@ class Determinisation:
             for conditions, fact, _ in operator.adds:
                 if self._all_hold(conditions, before):
                     state[self.variables[fact]] = fact
-            states.append(state[: self._task.variable_count])
+            if operator.action is not None:
+                actions.append(operator.action)
+                states.append(state[: self._task.variable_count])
         if not self._all_hold(self.goal, state):
             raise NoAnswer("its plan does not reach a goal")
-        return states
+        return Plan(actions, states)
 
     def _all_hold(self, conditions: Conjunction, state: list[int]) -> bool:
         return all(self._holds(condition, state) for condition in conditions)

@@ -1,12 +1,15 @@
 """What the FF program and the built-in search have in common."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ssplan.task import Ints
 
-Plan = Sequence[Sequence[int] | Ints]
-"""The state after each step, as each variable's fact."""
+
+class Plan(NamedTuple):
+    actions: list[int]
+    states: Sequence[Sequence[int] | Ints]
+    """The state after each action, as each variable's fact."""
 
 
 class NoAnswer(Exception):

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +19,8 @@ BUILT_IN = "built-in"
 
 _MOST_OUTPUT_BYTES = 1 << 24
 _SHOWN_CHARACTERS = 120
+# Metric-FF 2 searches as FF does only with these. Its default search needs a metric.
+_STANDARD_SEARCH = ("-s", "0")
 _PLAN_FOLLOWS = "found legal plan as follows"
 _EMPTY_PLAN = "goal can be simplified to true"
 _NO_PLAN = ("problem proven unsolvable", "goal can be simplified to false")
@@ -58,6 +61,7 @@ class Program:
     def __init__(self, binary: str, task: GroundTask, folder: Path, timeout: float, monitor: Monitor) -> None:
         self._binary, self._folder, self._timeout, self._monitor = binary, folder, timeout, monitor
         self._task = task
+        self._arguments: tuple[str, ...] = ()
 
     @cached_property
     def _domain(self) -> tuple[Determinisation, Writer]:
@@ -71,17 +75,25 @@ class Program:
             determinisation, writer = self._domain
             start = determinisation.extend(facts)
             (self._folder / "problem.pddl").write_text(writer.problem(start))
-            output, code = self._call()
+            steps = self._steps()
         except TimeoutError:
             raise NoAnswer(f"it took more than {self._timeout:g} s") from None
         except OSError as error:
             raise NoAnswer(f"it could not be run: {error.strerror}") from None
-        if code < 0:
-            raise NoAnswer(f"it was ended by signal {-code}")
-        steps = read_steps(output)
         return None if steps is None else determinisation.replay(start, list(map(writer.operator, steps)))
 
-    def _call(self) -> tuple[str, int]:
+    def _steps(self) -> list[str] | None:
+        """FF refuses the arguments that Metric-FF needs, so they are tried when a call without them fails."""
+        try:
+            return self._call(self._arguments)
+        except NoAnswer:
+            if not self._arguments:
+                with suppress(NoAnswer):
+                    steps, self._arguments = self._call(_STANDARD_SEARCH), _STANDARD_SEARCH
+                    return steps
+            raise
+
+    def _call(self, arguments: tuple[str, ...]) -> list[str] | None:
         output = bytearray()
 
         def consume(block: bytes) -> None:
@@ -89,6 +101,8 @@ class Program:
             if len(output) > _MOST_OUTPUT_BYTES:
                 raise NoAnswer("it printed without end")
 
-        command = [self._binary, "-o", "domain.pddl", "-f", "problem.pddl"]
+        command = [self._binary, "-o", "domain.pddl", "-f", "problem.pddl", *arguments]
         code = run_child(command, consume, self._monitor, folder=self._folder, timeout=self._timeout)
-        return output.decode(errors="replace"), code
+        if code < 0:
+            raise NoAnswer(f"it was ended by signal {-code}")
+        return read_steps(output.decode(errors="replace"))

@@ -38,7 +38,7 @@ class Rollout(Expansion):
         task = self._ssp.task
         self._search = Search(task, options.states, space.monitor)
         self._all_outcomes = self._search if self._binary is None else self._planner(task)
-        self._most_likely = self._planner(most_likely(task)) if likely_first else None
+        self._most_likely = self._likely_planner(task) if likely_first else None
         log.info(f"Rollouts use {self._name}.")
 
     def expand(self, state: int) -> int:
@@ -68,6 +68,12 @@ class Rollout(Expansion):
         folder = Path(self._folders.enter_context(TemporaryDirectory(prefix="ssplan-ff-")))
         return Program(self._binary, task, folder, self.options.timeout, self.space.monitor)
 
+    def _likely_planner(self, task: GroundTask) -> Planner:
+        if not self.space.plain:
+            return self._planner(most_likely(task))
+        search = Search(task, self.options.states, self.space.monitor, likeliest_only=True)
+        return search if self._binary is None else _Corrected(self._planner(most_likely(task)), search)
+
     def _plan(self, facts: Ints) -> Plan | None:
         """None only if no outcomes lead to a goal."""
         if self._most_likely is not None:
@@ -84,12 +90,14 @@ class Rollout(Expansion):
     def _follow(self, start: int, plan: Plan) -> bool:
         """Makes the plan the policy, up to a state that is not on the fringe. False if it added nothing."""
         space = self.space
-        path = [start, *map(self._ssp.state_of, plan)]
+        path = [start, *map(self._ssp.state_of, plan.states)]
         # Going on from a state's last visit leaves out cycles.
-        following = {state: successor for state, successor in pairwise(path) if successor != state}
+        steps = zip(pairwise(path), plan.actions, strict=True)
+        following = {state: (action, successor) for (state, successor), action in steps if successor != state}
         state, extended = start, False
-        while (successor := following.pop(state, None)) is not None:
-            choice = self._choice_towards(state, successor)
+        while state in following:
+            action, successor = following.pop(state)
+            choice = self._choice_towards(state, action, successor)
             if choice is None:  # The objective forbids the step.
                 break
             space.set_policy(state, choice)
@@ -98,11 +106,16 @@ class Rollout(Expansion):
                 break
         return extended
 
-    def _choice_towards(self, state: int, successor: int) -> int | None:
-        """The choice that pays least for its chance of leading to the successor."""
+    def _choice_towards(self, state: int, action: int, successor: int) -> int | None:
+        """The choice that pays least for its chance of leading there; under `plain`, the plan's own."""
         space = self.space
         offers = [
-            (space.cost(choice) / probability, -probability, choice)
+            (
+                space.plain and space.action(choice) != action,
+                space.cost(choice) / probability,
+                -probability,
+                choice,
+            )
             for choice in space.choices_of(state)
             for outcome, probability in space.outcomes(choice)
             if outcome == successor
@@ -115,6 +128,22 @@ class Rollout(Expansion):
         is_last = self._failures_in_a_row == _MOST_FAILURES_IN_A_ROW
         scope = "It is no longer called: every further state" if is_last else "This state"
         log.warning(f"No answer from {self._name}: {failure}. {scope} gets the expansion 'tied'.")
+
+
+@attrs.frozen
+class _Corrected:
+    """Plans for the likeliest successors, with a program that knows only each draw's likeliest branch.
+
+    Which outcomes coincide depends on the state, and a PDDL operator cannot say that. Where the two
+    determinisations turn out to differ, the built-in search answers.
+    """
+
+    program: Planner
+    search: Search
+
+    def plan(self, facts: Ints) -> Plan | None:
+        plan = self.program.plan(facts)
+        return plan if plan is not None and self.search.allows(facts, plan) else self.search.plan(facts)
 
 
 def most_likely(task: GroundTask) -> GroundTask:
