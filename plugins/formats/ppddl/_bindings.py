@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import attrs
 import numpy as np
 from tarski import fstrips
 from tarski.reachability.asp import LogicProgram, ReachabilityLPCompiler
@@ -40,8 +41,8 @@ from ssplan.task import Ints
 
 _WORK_PER_RULE = 20
 
-_Relaxed = Literal | Junction
-"""A positive atom, or a junction of such."""
+_Relaxed = Literal | Junction | Quantified
+"""A positive atom, or a junction or `exists` of such."""
 
 
 class Bindings:
@@ -73,7 +74,7 @@ class Bindings:
 def reachable(model: Model, limits: Limits, monitor: Monitor) -> tuple[list[Atom], list[Bindings]]:
     """The sorted fluent atoms, and each schema's bindings."""
     program = _Program(model, monitor)
-    factors = [program.add_schema(schema) for schema in model.schemas]
+    factors = [program.add_schema(schema, limits) for schema in model.schemas]
     text = program.text()
     fluents = {predicate: f"atom_p{predicate}" for predicate in sorted(model.fluents)}
     arities = {name: program.arities.get(predicate, 0) for predicate, name in fluents.items()}
@@ -124,10 +125,12 @@ class _Program:
         self.work = 0
         """An upper bound on the number of ground rules, with a charge for reading each rule."""
 
-    def add_schema(self, schema: Schema) -> list[tuple[str, list[int]]]:
+    def add_schema(self, schema: Schema, limits: Limits) -> list[tuple[str, list[int]]]:
         """Returns the relation and the slots of each factor."""
         parameters = dict(enumerate(schema.parameters))
-        factors = _factorise(list(parameters), _relax(schema.precondition))
+        # An `exists` costs rules of its own, so it narrows the bindings only where they could be too many.
+        with_exists = math.prod(map(len, schema.parameters)) > limits.max_actions
+        factors = _factorise(list(parameters), _relax(schema.precondition, with_exists))
         prefix = f"s{len(self._problem.actions)}"
         projections: list[dict[tuple[int, ...], Any]] = [{} for _ in factors]
 
@@ -186,8 +189,8 @@ class _Program:
         """Bounds a rule's bindings: a static atom binds its variables in as many ways as it has rows."""
         unbound, bindings = dict(ranges), 1
         for condition in conditions:
-            if isinstance(condition, Junction):
-                # tarski's rules for a disjunction range over all objects.
+            if not isinstance(condition, Literal):
+                # The rules for a compound condition range over all objects.
                 self.work += max(1, len(self._model.objects)) ** len(_slots([condition]))
             elif condition.predicate not in self._model.fluents:
                 free = math.prod(len(unbound.pop(slot)) for slot in _slots([condition]) if slot in unbound)
@@ -198,9 +201,24 @@ class _Program:
         if isinstance(formula, Literal):
             self.arities[formula.predicate] = len(formula.terms)
             return self._atom(f"p{formula.predicate}", formula.terms)
+        if isinstance(formula, Quantified):
+            return self._projection(formula)
         assert isinstance(formula, Junction)
         parts = [self._formula(part) for part in formula.parts]
         return CompoundFormula(Connective.Or, parts) if formula.is_or else _conjunction(parts)
+
+    def _projection(self, exists: Quantified) -> Any:
+        """An atom over the free variables. tarski's own rule for `exists` would leave those out."""
+        body = [
+            self._formula(exists.body),
+            *(self._typed(*variable) for variable in exists.variables.items()),
+        ]
+        name, free = f"e{len(self._problem.actions)}", sorted(_slots([exists]))
+        atom = self._atom(name, [~slot for slot in free])
+        variables = [self._term(~slot) for slot in (*free, *exists.variables)]
+        self._problem.action(name, variables, _conjunction(body), [fstrips.AddEffect(atom)])
+        self.work += len(self._model.objects) ** len(variables)
+        return atom
 
     def _typed(self, slot: int, objects: Objects) -> Any:
         return self._atom(self._types.setdefault(objects, f"t{len(self._types)}"), [~slot])
@@ -226,13 +244,16 @@ def _conjunction(parts: list[Any]) -> Any:
     return parts[0] if parts else Tautology()
 
 
-def _relax(condition: Formula) -> list[_Relaxed]:
+def _relax(condition: Formula, with_exists: bool = False) -> list[_Relaxed]:
     """Conjuncts that the condition implies, made of positive atoms."""
     if isinstance(condition, Literal) and condition.positive:
         return [condition]
+    if with_exists and isinstance(condition, Quantified) and condition.is_or:
+        body = _relax(condition.body, with_exists)
+        return [attrs.evolve(condition, body=Junction(False, [*body]))] if body else []
     if not isinstance(condition, Junction):
         return []
-    parts = [_relax(part) for part in condition.parts]
+    parts = [_relax(part, with_exists) for part in condition.parts]
     if not condition.is_or or len(parts) == 1:
         return [conjunct for part in parts for conjunct in part]
     return [Junction(True, [Junction(False, [*part]) for part in parts])] if parts and all(parts) else []
@@ -245,6 +266,8 @@ def _slots(formulas: Iterable[Formula]) -> set[int]:
             slots.update(~term for term in formula.terms if term < 0)
         elif isinstance(formula, Junction):
             slots |= _slots(formula.parts)
+        elif isinstance(formula, Quantified):
+            slots |= _slots([formula.body]) - formula.variables.keys()
     return slots
 
 

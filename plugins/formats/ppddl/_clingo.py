@@ -17,14 +17,18 @@ from ssplan.task import Ints
 
 _SMALL_WORK = 200_000
 _BYTES_PER_ATOM = 40
-_CHILD = """
-import sys
+_OUT_OF_MEMORY = 33  # clingo's own exit code
+_CHILD = f"""
+import os, sys
 sys.path[:] = sys.argv[1:]
 import clingo
 class Grounder(clingo.Application):
     def main(self, control, files):
-        control.add(sys.stdin.read())
-        control.ground([("base", [])])
+        try:
+            control.add(sys.stdin.read())
+            control.ground([("base", [])])
+        except MemoryError:
+            os._exit({_OUT_OF_MEMORY})
 sys.exit(clingo.clingo_main(Grounder(), ["--text", "--warn=none", "--fast-exit"]))
 """
 
@@ -66,7 +70,8 @@ def _derive_here(program: str, arities: dict[str, int], monitor: Monitor) -> dic
 
 def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str, list[str]]:
     blocks = []
-    atoms = size = 0
+    # clingo repeats the facts that it was given, which the size of the file has limited already.
+    atoms, size = -program.count("\n"), -len(program)
 
     def consume(block: bytes) -> None:
         nonlocal atoms, size
@@ -77,7 +82,10 @@ def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str
             raise InputError(limits.refusal("max_atoms", "the task has", "reachable atoms and bindings"))
 
     command = [sys.executable, "-I", "-S", "-c", _CHILD, *sys.path]
-    if code := run_child(command, consume, monitor, given=program.encode()):
+    code = run_child(command, consume, monitor, given=program.encode())
+    if code == _OUT_OF_MEMORY:
+        raise MemoryError
+    if code:
         raise SsplanError(f"clingo failed with exit code {code} while it grounded the task.")
 
     found: dict[str, list[str]] = defaultdict(list)

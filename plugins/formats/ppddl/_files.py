@@ -1,13 +1,11 @@
-"""Finds and decodes PPDDL files."""
+"""Finds and reads PPDDL files."""
 
-import codecs
 import re
 from pathlib import Path
 
 from ssplan.errors import InputError
+from ssplan.files import read_text
 from ssplan.plugins.formats.ppddl._limits import Limits
-
-_BLOCK_BYTES = 1 << 20
 
 
 def find_domain(problem: Path) -> Path | None:
@@ -42,28 +40,17 @@ def domain_names(problem: Path) -> list[str]:
     return list(dict.fromkeys(stem + suffix for stem in stems for suffix in suffixes))
 
 
-def read_text(path: Path, limits: Limits) -> str:
-    data = bytearray()
-    try:
-        with path.open("rb") as file:
-            while len(data) <= limits.max_bytes and (block := file.read(_BLOCK_BYTES)):
-                data += block
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
-    if len(data) > limits.max_bytes:
-        raise InputError(limits.refusal("max_bytes", f"{path}: the file has", "bytes"))
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        # Latin-1 keeps different bytes different, so no two names fall together.
-        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+def read_file(path: Path, limits: Limits) -> str:
+    """Bytes that are not UTF-8, as comments have them, become escapes."""
+    too_large = limits.refusal("max_bytes", f"{path}: the file has", "bytes")
+    return read_text(
+        path, "file", InputError, limits.max_bytes, errors="backslashreplace", too_large=too_large
+    )
 
 
 def _parts_defined(path: Path) -> set[str]:
     try:
-        text = re.sub(r";[^\r\n]*", "", read_text(path, Limits(max_bytes=1 << 28))).lower()
+        text = re.sub(r";[^\r\n]*", "", read_file(path, Limits(max_bytes=1 << 28))).lower()
     except InputError:
         return set()
     return set(re.findall(r"\(\s*define\s*\(\s*(domain|problem)\b", text))

@@ -8,20 +8,21 @@ from libc.math cimport INFINITY, NAN, isfinite, isnan
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.shared.task.builder cimport (
-    ALWAYS, HOLDS, NEVER, Branch, ListTable, Mark, TaskBuilder, add_costs,
-)
+from ssplan.plugins.shared.containers.lists cimport DistinctLists, IntLists, first, length
+from ssplan.plugins.shared.task.builder cimport ALWAYS, HOLDS, NEVER, Branch, Mark, TaskBuilder, add_costs
 
 import math
 
 from ssplan.errors import InputError
 from ssplan.plugins.formats.ppddl import _model as lifted
+from ssplan.plugins.formats.ppddl._guards import find_guard
 from ssplan.plugins.formats.ppddl._text import error
 
 cdef enum Kind:
     LITERAL  # flag: positive; symbol: predicate; items: terms
     JUNCTION  # flag: is_or; items: nodes
     QUANTIFIED  # flag: is_or; symbol: body; number: bindings; items: (slot, first object, objects) ...
+    GUARDED  # flag: is_or; symbol: body; number: outer slots; items: those, then the slots that it binds
     COMPARISON  # flag: a bit for each sign; items: two nodes
     WHEN  # items: condition, effect
     PROBABILISTIC  # items: (NUMBER node, effect) ...
@@ -40,6 +41,11 @@ cdef struct Node:
     double number
 
 
+cdef struct Instances:
+    long long first
+    long long stop
+
+
 cdef class Instantiator:
     """Feeds a `TaskBuilder`.
 
@@ -48,17 +54,21 @@ cdef class Instantiator:
 
     cdef TaskBuilder builder
     cdef Monitor monitor
+    cdef object model
     cdef object limits
     cdef object account
     cdef double step_cost
     # The fluent atoms, then the static ones that hold, then the function terms with a value.
-    cdef ListTable known
+    cdef DistinctLists known
     cdef int fluent_count
     cdef int atom_count
     cdef Array[double] values
     cdef Array[Node] nodes
     cdef Array[int] items
     cdef dict range_starts
+    cdef DistinctLists match_keys  # a guarded body, then the objects of its outer slots
+    cdef Array[int] match_starts  # by key: its first row in `matches`
+    cdef IntLists matches
     cdef Array[int] binding
     cdef Array[int] key
     cdef bint lacks_value
@@ -67,19 +77,20 @@ cdef class Instantiator:
     cdef object current_schema
 
     def __init__(self, model, atoms, TaskBuilder builder, limits, Monitor monitor):
-        self.builder, self.limits, self.monitor = builder, limits, monitor
+        self.model, self.builder, self.limits, self.monitor = model, builder, limits, monitor
         self.max_size = limits.max_size
         convention = model.cost_convention
         self.account = {"total-cost": "total-cost", "unit": None}.get(convention, "reward")
         self.step_cost = convention in ("step-reward", "unit")
         self.range_starts = {}
-        self.known = ListTable()
+        self.known, self.match_keys, self.matches = DistinctLists(), DistinctLists(), IntLists()
+        self.match_starts.push(0)
         for atom in atoms:
             self._learn(atom)
         self.fluent_count = len(atoms)
         for atom in model.certain_atoms:
             self._learn(atom)
-        self.atom_count = self.known.starts.size - 1
+        self.atom_count = self.known.count
         for term, value in model.function_values.items():
             self._learn((~term[0], *term[1:]))
             self.values.push(value)
@@ -146,15 +157,17 @@ cdef class Instantiator:
         """Pushes a condition as operands of a junction. Stops, with False, at one that decides it."""
         cdef Node* node = &self.nodes[index]
         cdef long long position
+        cdef Instances instances
         cdef int term
         if node.kind == JUNCTION and node.flag == is_or:
             self._step()
             for position in range(node.first, node.first + node.count):
                 if not self._push_operands(self.items[position], is_or):
                     return False
-        elif node.kind == QUANTIFIED and node.flag == is_or:
+        elif node.kind in (QUANTIFIED, GUARDED) and node.flag == is_or:
             self._step()
-            for position in range(<long long>node.number):
+            instances = self._instances(node)
+            for position in range(instances.first, instances.stop):
                 self._bind(node, position)
                 if not self._push_operands(node.symbol, is_or):
                     return False
@@ -170,6 +183,7 @@ cdef class Instantiator:
         cdef Node* node = &self.nodes[index]
         cdef Py_ssize_t height = self.builder.branches.size
         cdef long long position
+        cdef Instances instances
         cdef double cost = 0, probability
         cdef int atom, condition
         cdef Mark mark = self.builder.mark()
@@ -183,8 +197,9 @@ cdef class Instantiator:
         elif node.kind == JUNCTION:
             for position in range(node.first, node.first + node.count):
                 cost = add_costs(cost, self._effect(self.items[position]))
-        elif node.kind == QUANTIFIED:
-            for position in range(<long long>node.number):
+        elif node.kind in (QUANTIFIED, GUARDED):
+            instances = self._instances(node)
+            for position in range(instances.first, instances.stop):
                 self._bind(node, position)
                 cost = add_costs(cost, self._effect(node.symbol))
         elif node.kind == PAYMENT:
@@ -234,9 +249,27 @@ cdef class Instantiator:
             self.key[position + 1] = term if term >= 0 else self.binding[~term]
         return self.known.find(self.key.data, node.count + 1)
 
+    cdef inline Instances _instances(self, Node* node) noexcept:
+        """The numbers of a quantifier's instances, for `_bind`."""
+        if node.kind == QUANTIFIED:
+            return Instances(0, <long long>node.number)
+        cdef int position, outer = <int>node.number
+        self.key[0] = node.symbol
+        for position in range(outer):
+            self.key[position + 1] = self.binding[self.items[node.first + position]]
+        position = self.match_keys.find(self.key.data, outer + 1)
+        if position < 0:
+            return Instances(0, 0)
+        return Instances(self.match_starts[position], self.match_starts[position + 1])
+
     cdef inline void _bind(self, Node* node, long long number) noexcept:
         cdef int position
         cdef int* variable
+        if node.kind == GUARDED:
+            variable = &self.items[node.first + <int>node.number]
+            for position in range(length(self.matches, number)):
+                self.binding[variable[position]] = first(self.matches, number)[position]
+            return
         for position in range(node.first, node.first + node.count, 3):
             variable = &self.items[position]
             self.binding[variable[0]] = self.items[variable[1] + number % variable[2]]
@@ -264,7 +297,7 @@ cdef class Instantiator:
             self.key.resize(len(atom), 0)
         for position in range(len(atom)):
             self.key[position] = atom[position]
-        return self.known.intern(self.key.data, len(atom))
+        return self.known.intern_copy(self.key.data, len(atom))
 
     cdef int _compile(self, formula) except -1:
         if isinstance(formula, float):
@@ -290,6 +323,9 @@ cdef class Instantiator:
 
     cdef int _compile_quantified(self, formula) except -1:
         count = math.prod(map(len, formula.variables.values()))
+        self.binding.resize(max(self.binding.size, 1 + max(formula.variables, default=0)), 0)
+        if (guard := find_guard(formula, self.model, self.monitor)) is not None:
+            return self._compile_guarded(formula.is_or, guard)
         if count > self.max_size:
             raise error(formula.node, self.limits.refusal("max_size", "this quantifier has", "instances"))
         variables = []
@@ -298,10 +334,21 @@ cdef class Instantiator:
                 self.range_starts[objects] = self.items.size
                 for number in objects:
                     self.items.push(number)
-            if self.binding.size <= slot:
-                self.binding.resize(slot + 1, 0)
             variables += [slot, self.range_starts[objects], len(objects)]
         return self._node(QUANTIFIED, formula.is_or, self._compile(formula.body), variables, count)
+
+    cdef int _compile_guarded(self, bint is_or, guard) except -1:
+        cdef int body = self._compile(guard.body)
+        for outer, rows in guard.matches.items():
+            for number in (body, *outer):
+                self.match_keys.items.push(number)
+            self.match_keys.intern()
+            for row in rows:
+                for number in row:
+                    self.matches.items.push(number)
+                self.matches.close()
+            self.match_starts.push(self.matches.count)
+        return self._node(GUARDED, is_or, body, guard.outer_slots + guard.slots, len(guard.outer_slots))
 
     cdef int _parent(self, Kind kind, int flag, children) except -1:
         return self._node(kind, flag, 0, [self._compile(child) for child in children])

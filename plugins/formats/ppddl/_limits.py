@@ -14,12 +14,12 @@ _DEPTH_RANGE = [ge(1), le(2_000)]
 class Limits:
     """The options of the `ppddl` format. Input past one of them is refused."""
 
-    max_bytes: int = option(8_000_000, "The size of a file.", ge(1))
+    max_bytes: int = option(64_000_000, "The size of a file.", ge(1))
     max_depth: int = option(128, "How deep parentheses may nest.", _DEPTH_RANGE)
     max_variables: int = option(100, "The variables in sight at one place of an action or goal.", ge(1))
     max_atoms: int = option(
-        1_000_000,
-        "The reachable atoms, with the bindings of parameters that a condition links.",
+        4_000_000,
+        "The atoms that actions can reach, with the bindings of parameters that a condition links.",
         _INDEX_RANGE,
     )
     max_actions: int = option(4_000_000, "The number of ground actions.", _INDEX_RANGE)

@@ -108,6 +108,8 @@ class Schema:
 @attrs.define(eq=False, repr=False, kw_only=True)
 class Model:
     name: str
+    texts: tuple[str, str]
+    """The texts that hold the domain and the problem, which may be one and the same."""
     objects: list[str]
     predicates: list[str]
     fluents: set[int]

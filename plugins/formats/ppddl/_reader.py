@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ssplan import log
 from ssplan.errors import InputError, UsageError, suggestion
-from ssplan.plugins.formats.ppddl._files import domain_beside, read_text
+from ssplan.plugins.formats.ppddl._files import domain_beside, read_file
 from ssplan.plugins.formats.ppddl._formulas import FormulaReader, application, is_number, number
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._model import (
@@ -108,6 +108,7 @@ def read_model(source: Source, limits: Limits) -> Model:
     reader.warn_of_inexact_sums()
     return Model(
         name=problem.name,
+        texts=(domain.node.document.text, problem.node.document.text),
         objects=list(vocabulary.objects),
         predicates=list(vocabulary.predicates),
         fluents=reader.changed_predicates,
@@ -156,7 +157,7 @@ def _find_definitions(source: Source, limits: Limits) -> tuple[_Definition, _Def
 
 def _load(given: Path | str, label: str, source: Source, limits: Limits) -> list[_Definition]:
     if isinstance(given, Path):
-        document = Document(str(given), read_text(given, limits))
+        document = Document(str(given), read_file(given, limits))
         source.files_read.append(given)
     elif len(given) > limits.max_bytes:
         raise InputError(limits.refusal("max_bytes", f"{label}: the text has", "characters"))
