@@ -5,7 +5,7 @@ from ssplan.plugins.shared.task.relaxation cimport RelaxedTask
 
 
 cdef enum:
-    HOPELESS = 0x7fffffff
+    DEAD_END = 0x7fffffff
 
 
 cdef class RelaxedPlanner:

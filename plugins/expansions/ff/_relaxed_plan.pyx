@@ -21,13 +21,13 @@ cdef class RelaxedPlanner:
         self.counted.assign(self.task.label_actions.size, 0)
 
     cdef int length(self, const int* facts) except -1:
-        """`HOPELESS` if there is no relaxed plan, and so no plan."""
+        """`DEAD_END` if there is no relaxed plan, and so no plan."""
         cdef double layers = self.exploration.explore(facts, True)
         tick(self.monitor, self.exploration.work + self.task.operator_count // 16)
         self.exploration.work = 0
         self.evaluation += 1
         if layers == INFINITY:
-            return HOPELESS
+            return DEAD_END
         cdef const double* layer = self.exploration.costs.data
         cdef int subgoal, operator, proposition, steps = 0
         self.subgoals.assign(1, GOAL)

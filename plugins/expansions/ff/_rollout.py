@@ -14,8 +14,8 @@ from ssplan.errors import UsageError
 from ssplan.expansion import Expansion
 from ssplan.ground import GroundSSP
 from ssplan.plugins.expansions.ff import Options
+from ssplan.plugins.expansions.ff._external import BUILT_IN, ExternalFF, find_binary
 from ssplan.plugins.expansions.ff._planner import NoAnswer, Plan, Planner
-from ssplan.plugins.expansions.ff._program import BUILT_IN, Program, find_binary
 from ssplan.plugins.expansions.ff._search import Search
 from ssplan.space import SearchSpace
 from ssplan.task import GroundTask, Ints
@@ -66,7 +66,7 @@ class Rollout(Expansion):
         if self._binary is None:
             return Search(task, self.options.states, self.space.monitor)
         folder = Path(self._folders.enter_context(TemporaryDirectory(prefix="ssplan-ff-")))
-        return Program(self._binary, task, folder, self.options.timeout, self.space.monitor)
+        return ExternalFF(self._binary, task, folder, self.options.timeout, self.space.monitor)
 
     def _likely_planner(self, task: GroundTask) -> Planner:
         if not self.space.plain:

@@ -10,7 +10,7 @@ from libcpp.queue cimport priority_queue
 from ssplan.containers cimport Array
 from ssplan.ground cimport GroundSSP
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.expansions.ff._relaxed_plan cimport HOPELESS, RelaxedPlanner
+from ssplan.plugins.expansions.ff._relaxed_plan cimport DEAD_END, RelaxedPlanner
 from ssplan.ssp cimport Transitions
 
 from ssplan.plugins.expansions.ff._planner import NoAnswer, Plan
@@ -60,7 +60,7 @@ cdef class Search:
 
     def plan(self, facts):
         cdef int state = self._start(facts)
-        if self._estimate(state) == HOPELESS or not (self._climb(state) or self._search_best_first(state)):
+        if self._estimate(state) == DEAD_END or not (self._climb(state) or self._search_best_first(state)):
             return None
         self._remember_path()
         actions, states = [], []
@@ -144,7 +144,7 @@ cdef class Search:
                 if self._meet(step, state):
                     queue.push(-(<int64_t>self.records[step.state].estimate << 32 | self.met.size - 1))
         for state in self.met.data[:self.met.size]:
-            self.records[state].estimate = HOPELESS
+            self.records[state].estimate = DEAD_END
         return False
 
     cdef int _begin(self, int start) except -1:
@@ -155,7 +155,7 @@ cdef class Search:
     cdef bint _meet(self, Step step, int parent) except -1:
         """Whether the step leads to a state that is new to this search, and no dead end of the relaxation."""
         cdef int state = step.state
-        if self._estimate(state) == HOPELESS or self.records[state].visit == self.visit:
+        if self._estimate(state) == DEAD_END or self.records[state].visit == self.visit:
             return False
         self.records[state].visit, self.records[state].parent = self.visit, Step(step.action, parent)
         self.met.push(state)

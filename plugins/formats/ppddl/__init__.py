@@ -4,8 +4,8 @@ import gc
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.formats.ppddl._files import find_domain, holds_only_domain
 from ssplan.plugins.formats.ppddl._limits import Limits
+from ssplan.plugins.formats.ppddl.parsing.files import find_domain, holds_only_domain
 from ssplan.source import Source
 from ssplan.task import GroundTask
 

@@ -10,8 +10,8 @@ from libcpp.algorithm cimport sort
 
 from ssplan.containers cimport Array, Lists, ints_of, lists_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.shared.task.builder cimport ListTable
-from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.plugins.shared.containers.lists cimport DistinctLists
+from ssplan.task_view cimport NO_FORMULA, TaskView, length, row, view_of
 
 cdef enum Kind:
     AND, OR, EFFECT, DRAW, BRANCH, ACTION, GOAL, FORGETTING
@@ -32,7 +32,7 @@ cdef class ExchangeCheck:
     cdef Array[int] moved
     cdef Array[int] users  # for each fact, an action that requires it, or -1
     cdef Array[int] stack
-    cdef ListTable codes
+    cdef DistinctLists codes
     cdef int original_codes
 
     def __init__(self, task, Monitor monitor):
@@ -45,7 +45,7 @@ cdef class ExchangeCheck:
         for action in range(self.task.action_count):
             for fact in row(self.task.preconditions, action)[:length(self.task.preconditions, action)]:
                 self.users[fact] = action
-        self.codes, self.original_codes = ListTable(), 1 << 30
+        self.codes, self.original_codes = DistinctLists(), 1 << 30
         self._maps_task()
         self.original_codes = self.codes.starts.size - 1
 
@@ -164,7 +164,7 @@ cdef class ExchangeCheck:
         self.stack.push(kind)
         memcpy(self.stack.extend(2), &number, sizeof(double))
         cdef int count = self.stack.size - height
-        cdef int code = self.codes.intern(self.stack.data + height, count)
+        cdef int code = self.codes.intern_copy(self.stack.data + height, count)
         self.stack.size = height
         self.stack.push(4 * code + PART)
         self.steps += count

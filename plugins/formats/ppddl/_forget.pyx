@@ -9,8 +9,8 @@ from libcpp.vector cimport vector
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.shared.task.builder cimport ListTable
-from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.plugins.shared.containers.lists cimport DistinctLists
+from ssplan.task_view cimport NO_FORMULA, TaskView, length, row, view_of
 
 import numpy as np
 
@@ -30,8 +30,8 @@ cdef class _Finder:
     cdef Array[int] required  # the current action's fact of each variable, or ANYWHERE
     cdef Array[char] was_read
     cdef vector[vector[int]] witnesses
-    cdef ListTable needs  # pairs of a variable and a fact of its witness that one of its readers requires
-    cdef ListTable edges
+    cdef DistinctLists needs  # pairs of a variable and a fact of its witness that one of its readers requires
+    cdef DistinctLists edges
     cdef vector[vector[int]] predecessors
     cdef Array[char] is_always_reachable
     cdef Array[char] is_witness
@@ -46,7 +46,7 @@ cdef class _Finder:
         self.required.assign(self.task.variable_count, ANYWHERE)
         self.was_read.assign(self.task.variable_count, False)
         self.witnesses.resize(self.task.variable_count)
-        self.needs = ListTable()
+        self.needs = DistinctLists()
         for fact in task.goal_facts:
             self._read(self.fact_variables[fact], -1)
         self._read_formula(task.goal_formula, -1)
@@ -119,7 +119,7 @@ cdef class _Finder:
             witness = witnesses[0][index]
             if self.required[witness] != ANYWHERE:
                 need[0], need[1] = variable, self.required[witness]
-                self.needs.intern(need, 2)
+                self.needs.intern_copy(need, 2)
                 witnesses[0][kept] = witness
                 kept += 1
         witnesses.resize(kept)
@@ -133,7 +133,7 @@ cdef class _Finder:
 
     cdef int _build_graphs(self) except -1:
         cdef int action
-        self.edges = ListTable()
+        self.edges = DistinctLists()
         self.predecessors.resize(self.task.fact_count)
         self.is_always_reachable.assign(self.task.fact_count, False)
         self.leads_to_reader.assign(self.task.fact_count, False)
@@ -159,7 +159,7 @@ cdef class _Finder:
         cdef int count = self.edges.starts.size - 1
         if source == ANYWHERE:
             self.is_always_reachable[target] = True
-        elif self.is_witness[self.fact_variables[target]] and self.edges.intern(edge, 2) == count:
+        elif self.is_witness[self.fact_variables[target]] and self.edges.intern_copy(edge, 2) == count:
             self.predecessors[target].push_back(source)
         return tick(self.monitor, 2)
 

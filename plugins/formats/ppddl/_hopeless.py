@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import attrs
 
-from ssplan.plugins.formats.ppddl._model import (
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     Formula,
     Junction,
+    LiftedTask,
     Literal,
-    Model,
     Payment,
     Probabilistic,
     Quantified,
@@ -17,7 +17,7 @@ from ssplan.plugins.formats.ppddl._model import (
 )
 
 
-def without_hopeless_schemas(model: Model) -> Model:
+def without_hopeless_schemas(model: LiftedTask) -> LiftedTask:
     """Such a schema requires the opposite of a goal literal that no effect can bring about."""
     achievable = {
         (leaf.predicate, leaf.positive)

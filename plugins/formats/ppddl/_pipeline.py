@@ -8,16 +8,16 @@ import attrs
 import numpy as np
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._costs import check_costs, drop_undefined
 from ssplan.plugins.formats.ppddl._forget import forgettable
-from ssplan.plugins.formats.ppddl._ground import ground
 from ssplan.plugins.formats.ppddl._hopeless import without_hopeless_schemas
-from ssplan.plugins.formats.ppddl._invariants import Synthesis
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl._reach import reachable, relevant
-from ssplan.plugins.formats.ppddl._reader import read_model
 from ssplan.plugins.formats.ppddl._symmetry import with_symmetries
-from ssplan.plugins.formats.ppddl._variables import choose_variables, encode
+from ssplan.plugins.formats.ppddl.grounding.costs import check_costs, drop_undefined
+from ssplan.plugins.formats.ppddl.grounding.grounder import ground
+from ssplan.plugins.formats.ppddl.invariants.synthesis import Synthesis
+from ssplan.plugins.formats.ppddl.invariants.variables import choose_variables, encode
+from ssplan.plugins.formats.ppddl.parsing.sections import read_lifted_task
 from ssplan.source import Source
 from ssplan.task import GroundTask, Ints
 
@@ -28,7 +28,7 @@ def translate(source: Source, limits: Limits) -> GroundTask:
     monitor = source.monitor
     accelerate = source.prune and not source.plain
 
-    model = read_model(source, limits)
+    model = read_lifted_task(source, limits)
     if accelerate:
         model = without_hopeless_schemas(model)
     task, atoms, names = ground(model, limits, monitor)

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, isnan
 
 from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.task_view cimport NO_FORMULA, TaskView, length, row, view_of
 
 import numpy as np
 

@@ -83,6 +83,23 @@ def test_layouts(layout):
         assert (values.tolist(), actions.tolist()) == ([3.5, 2, 0], [1, 0, -1])
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("matrix", [np.matrix, sparse.csr_matrix, sparse.lil_matrix, sparse.coo_array])
+def test_types_that_are_always_two_dimensional(matrix, tmp_path):
+    def value(**model):
+        model = ssplan.Matrices([matrix(each) for each in P], **({"initial": 0} | model))
+        save(tmp_path / "model.npz", model)
+        assert ssplan.solve(tmp_path / "model.npz").value == ssplan.solve(model).value
+        return ssplan.solve(model).value
+
+    assert value(rewards=matrix(-C)) == -3.5
+    assert value(costs=[matrix(np.repeat(column[:, None], 3, axis=1)) for column in C.T]) == 3.5
+    assert value(costs=matrix([[2], [1], [0]])) == value(costs=matrix([[2, 1, 0]])) == 2
+    assert value(costs=C, initial=matrix([[0.5, 0.5, 0]])) == 2.75
+    assert value(costs=C, goals=matrix([[1, 2]])) == value(costs=C, goals=matrix([[0], [1], [1]])) == 2
+    assert value(costs=C, available=matrix([[1, 0], [1, 1], [1, 1]])) == 4
+
+
 def test_goals_initial_states_and_available_actions():
     def value(**model):
         return ssplan.solve(ssplan.Matrices(P, **model)).value

@@ -11,8 +11,8 @@ from ppddl_tasks import generated_task
 
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
+from ssplan.plugins.expansions.ff._external import ExternalFF, read_steps
 from ssplan.plugins.expansions.ff._planner import NoAnswer
-from ssplan.plugins.expansions.ff._program import Program, read_steps
 from ssplan.plugins.expansions.ff._rollout import most_likely
 from ssplan.plugins.expansions.ff._search import Search
 from ssplan.plugins.formats.ppddl import read
@@ -24,10 +24,18 @@ TRANSCRIPTS = Path(__file__).parents[5] / "shared" / "ff-transcripts"
 SEEDS = range(*map(int, os.environ.get("SSPLAN_TEST_SEEDS", "0:30").split(":")))
 
 
-def check_planner(planner, task, most_states=1000):
+def check_planner(planner, task, most_states=1000, likeliest_only=False):
     ssp = GroundSSP(task)
     graph = explore_ssp(ssp)
-    successors = {state: {s for _, row in (graph[state] or {}).values() for s in row} for state in graph}
+    steps = {
+        state: {
+            (name, successor)
+            for name, (_, row) in (choices or {}).items()
+            for successor in ([max(row, key=row.get)] if likeliest_only else row)
+        }
+        for state, choices in graph.items()
+    }
+    successors = {state: {successor for _, successor in steps[state]} for state in graph}
     solvable = {state for state in graph if graph[state] is None}
     while grown := {state for state in graph.keys() - solvable if successors[state] & solvable}:
         solvable |= grown
@@ -35,9 +43,10 @@ def check_planner(planner, task, most_states=1000):
         plan = planner.plan(ssp.state_facts(state))
         assert (plan is not None) == (state in solvable)
         if plan is not None:
-            path = [state, *map(ssp.state_of, plan)]
+            path = [state, *map(ssp.state_of, plan.states)]
             path = path[: [ssp.is_goal(each) for each in path].index(True) + 1]
-            assert all(after == before or after in successors[before] for before, after in pairwise(path))
+            for (before, after), action in zip(pairwise(path), plan.actions, strict=False):
+                assert (task.action_names[action], after) in steps[before]
 
 
 def both_determinisations(seed):
@@ -51,13 +60,19 @@ def test_the_built_in_search(seed):
         check_planner(Search(task, 10_000, Monitor()), task)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_built_in_search_over_likeliest_successors(seed):
+    task = read(Source(problem=generated_task(seed)[0]))
+    check_planner(Search(task, 10_000, Monitor(), likeliest_only=True), task, likeliest_only=True)
+
+
 @needs_ff
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_real_program(seed, tmp_path, monkeypatch):
     if seed % 2:  # These tasks are too small to be lifted otherwise.
         monkeypatch.setattr("ssplan.plugins.expansions.ff._pddl._MOST_LEFT_GROUND", 0)
     for task in both_determinisations(seed):
-        check_planner(Program(FF, task, tmp_path, 10, Monitor()), task, 12)
+        check_planner(ExternalFF(FF, task, tmp_path, 10, Monitor()), task, 12)
 
 
 @needs_ff
@@ -79,8 +94,8 @@ def test_tasks_that_would_be_past_ffs_limits_if_written_plainly(tmp_path, object
         (:action a {action}))
         (define (problem p) (:objects {" ".join(f"o{n}" for n in range(objects))}) (:goal {goal}))"""
     ssp = GroundSSP(read(Source(problem=text)))
-    plan = Program(FF, ssp.task, tmp_path, 30, Monitor()).plan(ssp.state_facts(0))
-    assert ssp.is_goal(ssp.state_of(plan[-1]))
+    plan = ExternalFF(FF, ssp.task, tmp_path, 30, Monitor()).plan(ssp.state_facts(0))
+    assert ssp.is_goal(ssp.state_of(plan.states[-1]))
 
 
 @pytest.mark.skipif(not TRANSCRIPTS.is_dir(), reason="there is no ../shared")

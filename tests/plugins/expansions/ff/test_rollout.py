@@ -64,6 +64,52 @@ def test_likely_outcomes_fall_back_to_all_outcomes():
     assert (statistics["ff_calls"], statistics["ff_plans"], statistics["ff_dead_ends"]) == (2, 1, 0)
 
 
+def two_ways(effect, other=""):
+    return f"""(define (domain d) (:predicates (g) (x)) (:action a :effect {effect}) {other})
+        (define (problem p) (:goal (and (g) (not (x)))))"""
+
+
+@pytest.mark.parametrize("program", [None, "echo 'problem proven unsolvable'", f"{PLAN}A0'"])
+@pytest.mark.parametrize(
+    ("effect", "calls"),
+    [
+        # Each draw is likely to fail, but not both: 1 - 0.6^2 = 0.64.
+        ("(and (probabilistic 0.4 (g)) (probabilistic 0.4 (g)))", 1),
+        # The likeliest branch succeeds, but the two others both change nothing.
+        ("(probabilistic 0.4 (g) 0.3 (when (g) (x)))", 2),
+    ],
+)
+def test_plain_plans_for_the_likeliest_successor(stand_in, program, effect, calls):
+    if program:  # The second call is the one for all outcomes.
+        stand_in(f"if grep -q :action domain.pddl; then {program}; else echo 'problem proven unsolvable'; fi")
+    statistics = solve(
+        two_ways(effect), "ff-mlo" if program else "ff-mlo:binary=built-in", plain=True
+    ).statistics
+    assert statistics["ff_calls"] == calls
+
+
+@pytest.mark.parametrize(("plain", "actions"), [(True, 2), (False, 1)])
+def test_only_plain_keeps_a_step_for_which_there_is_a_better_one(stand_in, plain, actions):
+    text = two_ways(
+        "(probabilistic 0.6 (g))", "(:action b :effect (probabilistic 0.9 (g) 0.01 (when (g) (x))))"
+    )
+    stand_in(f"{PLAN}A1'")
+    result = solve(text, "ff-mlo", plain=plain)
+    assert result.value == pytest.approx(1 / 0.9)
+    assert result.statistics["actions"] == actions
+
+
+def test_metric_ff_is_asked_for_the_standard_search(stand_in, warnings, tmp_path):
+    refusal = "echo 'Error! Optimization criterion not established.'"
+    stand_in(
+        f"""echo "$5 $6" >> {tmp_path}/calls; test "$5 $6" = "-s 0" || {{ {refusal}; exit 1; }}
+        if grep -q "(:init (yes) (p" "$4" && [ ! -e seen ]; then touch seen; {PLAN}A0'
+        else echo 'problem proven unsolvable'; fi"""
+    )
+    assert solve(RISKY, "ff-ao").value == pytest.approx(1 + 0.2 * 500)
+    assert ((tmp_path / "calls").read_text().split("\n"), warnings) == ([" ", "-s 0", "-s 0", ""], [])
+
+
 def test_a_proof_marks_a_dead_end():
     result = solve(RISKY, "ff-mlo:binary=built-in")
     assert result.value == pytest.approx(1 + 0.2 * 500)

@@ -64,6 +64,8 @@ def warnings(monkeypatch):
         TEXT.encode("utf-8-sig"),
         DOMAIN.encode("utf-8-sig") + PROBLEM.encode("utf-8-sig"),
         TEXT.encode("utf-16"),
+        TEXT.encode("utf-16-le"),
+        TEXT.replace("dead", "d\xe9c\xe9d\xe9").encode("latin-1"),
         b"; caf\xe9 \xff (\n" + TEXT.encode(),
         (PROBLEM + DOMAIN).encode(),
     ],
@@ -90,6 +92,12 @@ def test_a_file_as_people_save_it(tmp_path, content):
         ("zone", "int"),
         ("(:action go", "(:action at", " b", " at"),
         ("(road ?from ?to - zone)", "(road ?x ?x - zone)"),
+        ("(at ?from) (road ?from ?to)", "(at?from)(road?from?to)", "(?from ?to - zone)", "(?from?to - zone)"),
+        ("dead", "dead?", "road ?", "road??", "road ", "road? "),
+        ("(:types zone)", "(:types zone ()) (:constants ())"),
+        ("0.25", "0.7499999999999999 (and) 0.25"),
+        ("0.25", "0.7500000000000001 (and) 0.25"),
+        ("0.25", "0.74999 (and) 0.25"),
         ("0.25", ".25"),
         ("0.25", "1/4"),
         ("0.25", "0 (dead) 2.5e-1"),
@@ -109,11 +117,65 @@ def test_quirks_change_nothing(pairs, warnings):
     [
         (("(:domain trip)", "(:domain tour)"), "names the domain 'tour', not 'trip'"),
         (("(:types zone)", "(:types zone)07"), "stray number 07"),
+        (("(:types zone)", ""), "the type 'zone' is not declared"),
+        (("(:types zone)", "(:types)"), "the type 'zone' is not declared"),
+        (("b c - zone", "b c - zone l - lamp"), "the type 'lamp' is not declared"),
+        (("(at ?loc - zone)", "(at ?loc - zones)"), "the type 'zones' is not declared"),
+        (
+            (
+                "b c - zone",
+                "b c - zone l - lamp",
+                "(:goal (at c))",
+                "(:goal (and (at c) (exists (?l - lamp) ())))",
+            ),
+            "the type 'lamp' is not declared",
+        ),
+        (("0.25", "0.7500075 (and) 0.2500025"), "sum to 1.00001, and are scaled down"),
+        (("0.25", "0.749999 (and) 0.25"), "sum to 0.999999, so with the tiny rest"),
+        (("(:init (at a)", "(:init (probabilistic 0.666667 (at a) 0.333334 (at a))"), "scaled down"),
     ],
 )
 def test_quirks_that_get_a_warning(pairs, message, warnings):
     assert value(changed(*pairs)) == VALUE
-    assert message in warnings[0]
+    (warning,) = warnings
+    assert message in warning
+
+
+@pytest.mark.parametrize("in_init", [False, True])
+def test_probabilities_that_a_script_printed_leave_no_rest(in_init, warnings):
+    draws = [f"(probabilistic {n / 100} (a) {1 - n / 100} (b))" for n in range(1, 100)]
+    for draw in draws:
+        text = f"""(define (domain d) (:predicates (a) (b)) (:action go :effect {"(a)" if in_init else draw}))
+            (define (problem p) (:init {draw if in_init else ""}) (:goal (or (a) (b))))"""
+        ssp = GroundSSP(read(Source(problem=text)))
+        outcomes = ssp.initial_distribution() if in_init else ssp.transitions(0)[0][2]
+        assert [ssp.is_goal(state) for state, _ in outcomes] == [True, True]
+    assert not warnings
+
+
+@pytest.mark.parametrize(
+    ("draw", "chances", "warning_count"),
+    [
+        ("0.999999 (a)", [1e-6, 0.999999], 0),
+        ("0.333333 (a) 0.666666 (b)", [1e-6, 0.333333, 0.666666], 1),
+        ("0.5 (a) 0.49999999999998 (b)", [2e-14, 0.49999999999998, 0.5], 1),
+        ("0.5 (a) 0.49999999999999 (b)", [0.5, 0.5], 0),
+        ("1 (a) 1e-20 (b)", [1e-20, 1], 0),
+        ("1e-20 (a)", [1e-20, 1], 0),
+        ("1.00001 (a)", [1], 1),
+    ],
+)
+def test_the_outcomes_of_a_sum_near_one(draw, chances, warning_count, warnings):
+    actions = "".join(f"(:action {name} :effect (probabilistic {draw}))" for name in ("one", "two"))
+    text = f"(define (domain d) (:predicates (a) (b)) {actions}) (define (problem p) (:goal (or (a) (b))))"
+    outcomes = GroundSSP(read(Source(problem=text))).transitions(0)[0][2]
+    assert sorted(chance for _, chance in outcomes) == pytest.approx(chances, rel=1e-13, abs=0)
+    assert [("The same goes for 1 more" in each) for each in warnings] == [True] * warning_count
+
+
+def test_an_initial_state_whose_probability_underflows_is_kept():
+    text = changed("(:init", "(:init (probabilistic 1e-200 (probabilistic 1e-200 (dead)))")
+    assert len(GroundSSP(read(Source(problem=text))).initial_distribution()) == 2
 
 
 def test_an_empty_init_leaves_only_giving_up():
@@ -174,6 +236,11 @@ def test_an_action_whose_cost_has_no_value_does_not_exist(warnings):
         (("(road a b)", "(raod a b)"), 13, "unknown predicate 'raod'. Did you mean 'road'?"),
         (("(:goal (at c))", "(:goal (at cc))"), 14, "unknown object 'cc'. Did you mean 'c'?"),
         (("c - zone", "c - zones"), 12, "unknown type 'zones'. Did you mean 'zone'?"),
+        (("b c - zone", "b c - zone d - zoen"), 12, "unknown type 'zoen'. Did you mean 'zone'?"),
+        (("a b c - zone", "a b - zone c - lamp"), 12, "unknown type 'lamp'"),
+        (("(?from ?to - zone)", "(?from ?to - lamp)"), 7, "unknown type 'lamp'"),
+        (("(:goal (at c))", "(:goal (forall (?z - zones) (at ?z)))"), 14, "unknown type 'zones'"),
+        (("0.25", "0.750011 (dead) 0.25"), 9, "sum to 1.000011"),
         (("(and (at ?from)", "(and (at ?form)"), 8, "unknown variable '?form'. Did you mean '?from'?"),
         ((":precondition", ":precondtion"), 8, "Did you mean ':precondition'?"),
         (("(road a b)", "(road a)"), 13, "takes 2 arguments, not 1"),
@@ -222,7 +289,7 @@ def test_unsupported_features_are_named(pairs, feature):
         (b"\x7fELF\0\1", "binary"),
         (DOMAIN.encode(), "only a domain"),
         (PROBLEM.encode(), "found no domain"),
-        (None, "cannot be read"),
+        (None, "cannot read"),
     ],
 )
 def test_files_without_a_task(tmp_path, content, message):

@@ -1,25 +1,25 @@
-"""Reads the sections of a domain and a problem into a `Model`."""
+"""Reads the sections of a domain and a problem into a `LiftedTask`."""
 
 from pathlib import Path
 
 from ssplan import log
 from ssplan.errors import InputError, UsageError, suggestion
-from ssplan.plugins.formats.ppddl._files import domain_beside, read_file
-from ssplan.plugins.formats.ppddl._formulas import FormulaReader, application, is_number, number
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.formats.ppddl._model import (
+from ssplan.plugins.formats.ppddl.parsing.files import domain_beside, read_file
+from ssplan.plugins.formats.ppddl.parsing.formulas import FormulaReader, application, is_number, number
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     EQUALITY,
     Atom,
     Formula,
     Junction,
-    Model,
+    LiftedTask,
     Probabilistic,
     Schema,
 )
-from ssplan.plugins.formats.ppddl._text import (
+from ssplan.plugins.formats.ppddl.parsing.syntax import (
     Document,
+    Element,
     Group,
-    Node,
     Word,
     cite,
     error,
@@ -29,7 +29,7 @@ from ssplan.plugins.formats.ppddl._text import (
     parse,
     unsupported,
 )
-from ssplan.plugins.formats.ppddl._vocabulary import ACCOUNTS, Vocabulary, unknown
+from ssplan.plugins.formats.ppddl.parsing.vocabulary import ACCOUNTS, Vocabulary, unknown
 from ssplan.source import Source
 
 _CONVENTIONS = ("auto", "total-cost", "reward", "step-reward", "unit")
@@ -53,7 +53,7 @@ _METRICS_WITHOUT_COSTS = ("total-time", "goal-achieved", "goal-probability")
 class _Definition:
     """A `(define (KIND NAME) SECTION ...)`."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Element) -> None:
         self.node = expect_group(node, "(define ...)")
         if self.node.head != "define" or len(self.node) < 2:
             raise error(node, "expected (define (domain NAME) ...) or (define (problem NAME) ...).")
@@ -85,7 +85,7 @@ class _Definition:
         return found[0] if found else None
 
 
-def read_model(source: Source, limits: Limits) -> Model:
+def read_lifted_task(source: Source, limits: Limits) -> LiftedTask:
     if source.costs not in _CONVENTIONS:
         raise UsageError(f"unknown cost convention '{source.costs}'.{suggestion(source.costs, _CONVENTIONS)}")
     domain, problem = _find_definitions(source, limits)
@@ -106,7 +106,7 @@ def read_model(source: Source, limits: Limits) -> Model:
     goal = _read_goal(problem, reader)
     vocabulary.check_undeclared_types(reader.terms_read)
     reader.warn_of_inexact_sums()
-    return Model(
+    return LiftedTask(
         name=problem.name,
         texts=(domain.node.document.text, problem.node.document.text),
         objects=list(vocabulary.objects),
@@ -180,7 +180,7 @@ def _read_schema(section: Group, reader: FormulaReader) -> Schema:
     if len(section) < 2 or section[1] in _ACTION_KEYS:
         raise error(section, "the action has no name.")
     name = expect_word(section[1], "the name of an action")
-    fields: dict[str, Node] = {}
+    fields: dict[str, Element] = {}
     for index in range(2, len(section), 2):
         key = expect_word(section[index], ":parameters, :precondition or :effect")
         if key not in _ACTION_KEYS:
@@ -206,7 +206,7 @@ class _Init:
             for item in section[1:]:
                 self._read(item)
 
-    def _read(self, node: Node) -> None:
+    def _read(self, node: Element) -> None:
         if isinstance(node, Group) and (not node or node.head == "and"):
             for part in node[1:]:
                 self._read(part)
@@ -231,7 +231,7 @@ class _Init:
         if self.values.setdefault((function.symbol, *function.terms), value) != value:
             raise error(node, "this function already has another value.")
 
-    def _read_branch(self, node: Node) -> Formula:
+    def _read_branch(self, node: Element) -> Formula:
         if isinstance(node, Word):
             return self._reader.change(node, {}, True)
         if not node or node.head == "and":

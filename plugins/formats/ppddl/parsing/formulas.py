@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from ssplan import log
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.formats.ppddl._model import (
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     EQUALITY,
     Arithmetic,
     Comparison,
@@ -21,9 +21,9 @@ from ssplan.plugins.formats.ppddl._model import (
     Variables,
     When,
 )
-from ssplan.plugins.formats.ppddl._text import (
+from ssplan.plugins.formats.ppddl.parsing.syntax import (
+    Element,
     Group,
-    Node,
     Word,
     cite,
     error,
@@ -32,7 +32,7 @@ from ssplan.plugins.formats.ppddl._text import (
     operands,
     unsupported,
 )
-from ssplan.plugins.formats.ppddl._vocabulary import ACCOUNTS, Vocabulary, unknown
+from ssplan.plugins.formats.ppddl.parsing.vocabulary import ACCOUNTS, Vocabulary, unknown
 
 Scope = dict[str, int]
 """The slot of each variable in sight."""
@@ -47,11 +47,11 @@ _ASSIGNMENTS = ("increase", "decrease", "assign", "scale-up", "scale-down")
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "probabilistic", *_ASSIGNMENTS)
 
 
-def is_number(node: Node) -> bool:
+def is_number(node: Element) -> bool:
     return isinstance(node, Word) and len(node) <= _LONGEST_NUMBER and _NUMBER.fullmatch(node) is not None
 
 
-def number(node: Node, what: str = "a number") -> Fraction:
+def number(node: Element, what: str = "a number") -> Fraction:
     word = expect_word(node, what)
     if not is_number(word):
         raise error(word, f"expected {what}, but found '{word}'.")
@@ -68,7 +68,7 @@ def _shown(total: Fraction) -> str:
     return f"{float(total):.15g}"
 
 
-def application(node: Node, what: str) -> tuple[Word, list[Node]]:
+def application(node: Element, what: str) -> tuple[Word, list[Element]]:
     """The name and arguments of `(name argument ...)`, or of a bare `name`."""
     if isinstance(node, Word):
         return node, []
@@ -90,12 +90,12 @@ class FormulaReader:
         self._sums_above_one: list[tuple[Group, Fraction]] = []
         self._sums_below_one: list[tuple[Group, Fraction]] = []
 
-    def parameters(self, node: Node | None) -> tuple[Scope, Variables]:
+    def parameters(self, node: Element | None) -> tuple[Scope, Variables]:
         """Starts on a new action."""
         self._slots_used = 0
         return ({}, {}) if node is None else self._bind(node, {}, are_parameters=True)
 
-    def condition(self, node: Node, scope: Scope, positive: bool = True) -> Formula:
+    def condition(self, node: Element, scope: Scope, positive: bool = True) -> Formula:
         self._vocabulary.monitor.poll()
         if isinstance(node, Word):
             return self.literal(node, scope, positive)
@@ -124,7 +124,7 @@ class FormulaReader:
             raise unsupported(node, "preferences")
         return self.literal(node, scope, positive)
 
-    def effect(self, node: Node, scope: Scope) -> Formula:
+    def effect(self, node: Element, scope: Scope) -> Formula:
         self._vocabulary.monitor.poll()
         if isinstance(node, Word):
             return self.change(node, scope, True)
@@ -148,7 +148,7 @@ class FormulaReader:
             raise unsupported(node, "'oneof' effects, which have no probabilities,")
         return self.change(node, scope, True)
 
-    def probabilistic(self, node: Group, read_branch: Callable[[Node], Formula]) -> Probabilistic:
+    def probabilistic(self, node: Group, read_branch: Callable[[Element], Formula]) -> Probabilistic:
         if len(node) % 2 == 0:
             raise error(node, "'probabilistic' takes pairs of a probability and an effect.")
         pairs = zip(node[1::2], node[2::2], strict=True)
@@ -176,7 +176,7 @@ class FormulaReader:
                 others = f" The same goes for {len(sums) - 1:,} more." if len(sums) > 1 else ""
                 log.warning(cite(node, f"the probabilities sum to {_shown(total)}, {consequence}{others}"))
 
-    def literal(self, node: Node, scope: Scope, positive: bool) -> Literal:
+    def literal(self, node: Element, scope: Scope, positive: bool) -> Literal:
         name, arguments = application(node, "a predicate")
         predicates = self._vocabulary.predicates
         if name not in predicates:
@@ -186,14 +186,14 @@ class FormulaReader:
         symbol, arity = predicates[name]
         return Literal(symbol, self._terms(name, arity, arguments, scope), positive)
 
-    def change(self, node: Node, scope: Scope, positive: bool) -> Literal:
+    def change(self, node: Element, scope: Scope, positive: bool) -> Literal:
         literal = self.literal(node, scope, positive)
         if literal.predicate == EQUALITY:
             raise error(node, "an effect cannot change '='.")
         self.changed_predicates.add(literal.predicate)
         return literal
 
-    def function(self, node: Node, scope: Scope) -> Function:
+    def function(self, node: Element, scope: Scope) -> Function:
         name, arguments = application(node, "a function")
         if name in ACCOUNTS:
             raise unsupported(node, f"numeric state variables (here '{name}' is read)")
@@ -202,7 +202,7 @@ class FormulaReader:
         symbol, arity = self._vocabulary.functions[name]
         return Function(symbol, self._terms(name, arity, arguments, scope))
 
-    def _probability(self, node: Node) -> Fraction:
+    def _probability(self, node: Element) -> Fraction:
         if isinstance(node, Group) and node.head in self._vocabulary.functions:
             raise unsupported(node, "probabilities that come from functions")
         if isinstance(node, Group) and node.head == "/":
@@ -230,7 +230,7 @@ class FormulaReader:
         is_cost = (node.head == "increase") == (account == "total-cost")
         return Payment(str(account), amount if is_cost else Arithmetic("-", [0.0, amount]))
 
-    def _expression(self, node: Node, scope: Scope) -> Expression:
+    def _expression(self, node: Element, scope: Scope) -> Expression:
         if is_number(node):
             return float(number(node))
         if not (isinstance(node, Group) and node.head in ("+", "-", "*", "/")):
@@ -244,13 +244,13 @@ class FormulaReader:
         """Tells `(assign (f) 1)` from an atom of a predicate named `assign`."""
         return any(map(self._is_numeric, node[1:]))
 
-    def _is_numeric(self, node: Node) -> bool:
+    def _is_numeric(self, node: Element) -> bool:
         if isinstance(node, Group):
             return True
         names_number = is_number(node) or node in ACCOUNTS or node in self._vocabulary.functions
         return names_number and node not in self._vocabulary.objects
 
-    def _terms(self, name: Word, arity: int, arguments: list[Node], scope: Scope) -> tuple[int, ...]:
+    def _terms(self, name: Word, arity: int, arguments: list[Element], scope: Scope) -> tuple[int, ...]:
         self._vocabulary.monitor.poll()
         if len(arguments) != arity:
             raise error(name, f"'{name}' takes {arity} argument{'s' * (arity != 1)}, not {len(arguments)}.")
@@ -270,7 +270,7 @@ class FormulaReader:
         return tuple(terms)
 
     def _bind(
-        self, declaration: Node, outer: Scope, *, are_parameters: bool = False
+        self, declaration: Element, outer: Scope, *, are_parameters: bool = False
     ) -> tuple[Scope, Variables]:
         scope: Scope = {}
         variables: Variables = {}

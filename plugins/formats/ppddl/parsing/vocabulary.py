@@ -7,10 +7,10 @@ from itertools import islice
 from ssplan import log
 from ssplan.errors import InputError, suggestion
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._model import EQUALITY, Objects
-from ssplan.plugins.formats.ppddl._text import (
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import EQUALITY, Objects
+from ssplan.plugins.formats.ppddl.parsing.syntax import (
+    Element,
     Group,
-    Node,
     Word,
     cite,
     error,
@@ -33,9 +33,9 @@ def unknown(kind: str, name: Word, known: Collection[str]) -> InputError:
     return error(name, f"unknown {kind} '{name}'.{suggestion(name, candidates)}")
 
 
-def typed_list(items: Sequence[Node]) -> Iterator[tuple[Node, list[Word]]]:
+def typed_list(items: Sequence[Element]) -> Iterator[tuple[Element, list[Word]]]:
     """Each item of `a b - t c` with its types: none if it is untyped, several for `either`."""
-    pending: list[Node] = []
+    pending: list[Element] = []
     stream = (item for item in items if item != [])
     for item in stream:
         if not (isinstance(item, Word) and item.startswith("-")):
@@ -106,7 +106,7 @@ class Vocabulary:
                 raise unsupported(item, "functions whose values are objects")
             self._declare(item, "function", self.functions)
 
-    def variables(self, items: Sequence[Node], *, are_parameters: bool) -> list[tuple[Word, Objects]]:
+    def variables(self, items: Sequence[Element], *, are_parameters: bool) -> list[tuple[Word, Objects]]:
         """Each variable of an action or quantifier, with the objects over which it ranges."""
         variables = []
         for name, types in self._typed_variables(items):
@@ -130,7 +130,7 @@ class Vocabulary:
     def _declares_types(self) -> bool:
         return len(self._subtypes) > 1
 
-    def _typed_variables(self, items: Sequence[Node]) -> Iterator[tuple[Word, list[Word]]]:
+    def _typed_variables(self, items: Sequence[Element]) -> Iterator[tuple[Word, list[Word]]]:
         for item, types in typed_list(items):
             self.monitor.poll()
             name = expect_word(item, "a variable")
@@ -138,7 +138,7 @@ class Vocabulary:
                 raise error(name, f"expected a variable such as '?{name}', but found '{name}'.")
             yield name, types
 
-    def _declare(self, item: Node, kind: str, table: dict[str, tuple[int, int]]) -> None:
+    def _declare(self, item: Element, kind: str, table: dict[str, tuple[int, int]]) -> None:
         if isinstance(item, Word) and not item.startswith("?"):
             name, arity = item, 0
         else:

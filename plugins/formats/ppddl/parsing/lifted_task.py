@@ -8,7 +8,7 @@ from typing import Final, TypeAlias
 
 import attrs
 
-from ssplan.plugins.formats.ppddl._text import Node
+from ssplan.plugins.formats.ppddl.parsing.syntax import Element
 
 EQUALITY: Final = 0
 """The number of the predicate `=`, a static one that holds of each object and itself."""
@@ -67,7 +67,7 @@ class Quantified:
     is_or: bool
     variables: Variables
     body: "Formula"
-    node: Node
+    node: Element
 
 
 @attrs.define(eq=False, repr=False)
@@ -102,11 +102,11 @@ class Schema:
     parameters: list[Objects]
     precondition: Formula
     effect: Formula
-    node: Node
+    node: Element
 
 
 @attrs.define(eq=False, repr=False, kw_only=True)
-class Model:
+class LiftedTask:
     name: str
     texts: tuple[str, str]
     """The texts that hold the domain and the problem, which may be one and the same."""
@@ -118,7 +118,7 @@ class Model:
     certain_atoms: set[Atom]
     initial_draws: list[Probabilistic]
     function_values: dict[Atom, float]
-    init_node: Node
+    init_node: Element
     goal: Formula
     cost_convention: str
 

@@ -1,9 +1,9 @@
 # Builds the conditions, effects and actions of a ground task, simplified and stored once each.
 
 from libc.math cimport fabs
-from libc.stdint cimport uint64_t
 
 from ssplan.containers cimport Array
+from ssplan.plugins.shared.containers.lists cimport DistinctLists
 
 
 # A *term* is a condition as one integer: one of these constants, or `4 * number + kind`.
@@ -20,21 +20,9 @@ cdef enum:
     NO_EFFECT = 0
 
 
-# Numbers distinct lists of integers in the order of their arrival.
-cdef class ListTable:
-    cdef Array[int] starts
-    cdef Array[int] items
-    cdef Array[uint64_t] slots
-
-    cdef int find(self, const int* key, int length) noexcept  # -1 if absent
-    cdef int intern(self, const int* key, int length) except -1
-    cdef Py_ssize_t _slot(self, const int* key, int length, uint64_t code) noexcept
-    cdef int _grow(self) except -1
-
-
 cdef struct Branch:
-    double probability
-    int effect
+    double probability  # positive
+    int effect  # from `close_effect`
 
 
 # The heights of the stacks on which the parts of an effect wait.
@@ -45,28 +33,25 @@ cdef struct Mark:
 
 
 # A caller notes the height of a stack, pushes parts, and calls a `close` method, which takes them off.
-cdef class TaskBuilder:
-    cdef Array[int] terms
-    cdef Array[int] adds
-    cdef Array[int] deletes
-    cdef Array[int] draws
-    cdef Array[Branch] branches
+cdef class Assembler:
+    cdef Array[int] terms  # the operands of junctions
+    cdef Array[int] adds  # facts, for effects
+    cdef Array[int] deletes  # facts, for effects
+    cdef Array[int] draws  # for effects; `close_draw` pushes them
+    cdef Array[Branch] branches  # for draws
 
-    cdef object _fact_variables_array
-    cdef const int* _fact_variables
-    cdef Array[int] _key
-    cdef ListTable _formulas
-    cdef ListTable _effects
-    cdef ListTable _draws
-    cdef ListTable _distinct_actions
-    cdef Array[int] _required
-    cdef Array[int] _required_starts
-    cdef Array[int] _action_formulas
-    cdef Array[int] _action_effects
-    cdef Array[double] _action_costs
-    cdef Array[int] _origins
-    cdef list _goal_facts
-    cdef int _goal_formula
+    cdef object _fact_variables_array  # keeps `_fact_variables` alive
+    cdef const int* _fact_variables  # by fact: its variable
+    cdef DistinctLists _formulas, _effects, _draws  # laid out as assembler.pyx says
+    cdef DistinctLists _distinct_actions  # None unless equal actions are merged
+    cdef Array[int] _required  # the facts of all preconditions
+    cdef Array[int] _required_starts  # by action: where its facts begin
+    cdef Array[int] _action_formulas  # by action: the rest of its precondition
+    cdef Array[int] _action_effects  # by action: its root effect
+    cdef Array[double] _action_costs  # by action: its cost, but for conditional parts
+    cdef Array[int] _origins  # by action: the caller's number for it
+    cdef list _goal_facts  # the facts that the goal requires
+    cdef int _goal_formula  # the rest of the goal
 
     cdef int close_junction(self, Py_ssize_t height, bint is_or) except? -3
     cdef Mark mark(self) noexcept

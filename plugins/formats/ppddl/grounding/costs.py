@@ -8,33 +8,33 @@ import numpy as np
 from ssplan import log
 from ssplan.errors import InputError
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._model import Model
-from ssplan.plugins.formats.ppddl._names import ActionNames
-from ssplan.plugins.formats.ppddl._text import cite, error
+from ssplan.plugins.formats.ppddl.grounding.action_names import ActionNames
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import LiftedTask
+from ssplan.plugins.formats.ppddl.parsing.syntax import cite, error
 from ssplan.task import TRUE, GroundTask, Ints
 
 _STEPS_PER_ACTION = 200_000
 _ROUNDING = 1e-12
 
 
-def drop_undefined(task: GroundTask, reached_actions: Ints, model: Model, names: ActionNames) -> Ints:
+def drop_undefined(task: GroundTask, reached_actions: Ints, lifted: LiftedTask, names: ActionNames) -> Ints:
     """The flags without the actions whose cost reads a function that has no value."""
     undefined = np.flatnonzero(np.isnan(task.action_costs) & (reached_actions != 0)).tolist()
     if not undefined:
         return reached_actions
     others = f" The same goes for {len(undefined) - 1:,} more." if len(undefined) > 1 else ""
     message = f"the action {names[undefined[0]]} is left out: its cost reads a function without a value."
-    log.warning(cite(model.schemas[names.schema_number(undefined[0])].node, message + others))
+    log.warning(cite(lifted.schemas[names.schema_number(undefined[0])].node, message + others))
     remaining = reached_actions.copy()
     remaining[undefined] = 0
     return remaining
 
 
-def check_costs(task: GroundTask, model: Model, names: ActionNames, monitor: Monitor) -> GroundTask:
+def check_costs(task: GroundTask, lifted: LiftedTask, names: ActionNames, monitor: Monitor) -> GroundTask:
     """Refuses a cost that can be negative, and returns the task with bounds that are not."""
 
     def refuse(action: int, fault: str) -> InputError:
-        return error(model.schemas[names.schema_number(action)].node, f"the action {names[action]} {fault}")
+        return error(lifted.schemas[names.schema_number(action)].node, f"the action {names[action]} {fault}")
 
     for action in np.flatnonzero(~np.isfinite(task.action_costs))[:1].tolist():
         raise refuse(action, "has a cost that divides by zero or overflows.")

@@ -21,14 +21,14 @@ from tarski.reachability.asp import LogicProgram, ReachabilityLPCompiler
 from tarski.syntax import CompoundFormula, Connective, Tautology
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._clingo import derive
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.formats.ppddl._model import (
+from ssplan.plugins.formats.ppddl.grounding.datalog import derive
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     Atom,
     Formula,
     Junction,
+    LiftedTask,
     Literal,
-    Model,
     Objects,
     Probabilistic,
     Quantified,
@@ -36,7 +36,7 @@ from ssplan.plugins.formats.ppddl._model import (
     Variables,
     When,
 )
-from ssplan.plugins.formats.ppddl._text import error
+from ssplan.plugins.formats.ppddl.parsing.syntax import error
 from ssplan.task import Ints
 
 _WORK_PER_RULE = 20
@@ -71,18 +71,18 @@ class Bindings:
         return row
 
 
-def reachable(model: Model, limits: Limits, monitor: Monitor) -> tuple[list[Atom], list[Bindings]]:
+def reachable(lifted: LiftedTask, limits: Limits, monitor: Monitor) -> tuple[list[Atom], list[Bindings]]:
     """The sorted fluent atoms, and each schema's bindings."""
-    program = _Program(model, monitor)
-    factors = [program.add_schema(schema, limits) for schema in model.schemas]
-    text = program.text()
-    fluents = {predicate: f"atom_p{predicate}" for predicate in sorted(model.fluents)}
-    arities = {name: program.arities.get(predicate, 0) for predicate, name in fluents.items()}
+    writer = _RuleWriter(lifted, monitor)
+    factors = [writer.add_schema(schema, limits) for schema in lifted.schemas]
+    text = writer.text()
+    fluents = {predicate: f"atom_p{predicate}" for predicate in sorted(lifted.fluents)}
+    arities = {name: writer.arities.get(predicate, 0) for predicate, name in fluents.items()}
     arities |= {name: len(slots) for parts in factors for name, slots in parts}
-    relations = derive(text, arities, program.work, limits, monitor)
+    relations = derive(text, arities, writer.work, limits, monitor)
 
     bindings, total = [], 0
-    for schema, parts in zip(model.schemas, factors, strict=True):
+    for schema, parts in zip(lifted.schemas, factors, strict=True):
         bindings.append(Bindings(schema, [(slots, relations[name]) for name, slots in parts]))
         total += bindings[-1].count
         if total > limits.max_actions:
@@ -108,18 +108,20 @@ class _Rules(LogicProgram):  # type: ignore[misc]
         super().rule(head, body)
 
 
-class _Program:
+class _RuleWriter:
     """Builds tarski's task. Objects are numbers of one sort, and types are unary predicates."""
 
-    def __init__(self, model: Model, monitor: Monitor) -> None:
-        self._model, self._monitor = model, monitor
+    def __init__(self, lifted: LiftedTask, monitor: Monitor) -> None:
+        self._lifted, self._monitor = lifted, monitor
         self._language = fstrips.language(theories=[])
         self._problem = fstrips.create_fstrips_problem(self._language)
         self._problem.goal = Tautology()
         self._predicates: dict[str, Any] = {}
         self._terms: dict[int, Any] = {}
         self._types: dict[Objects, str] = {}
-        self._static_sizes = Counter(atom[0] for atom in model.certain_atoms if atom[0] not in model.fluents)
+        self._static_sizes = Counter(
+            atom[0] for atom in lifted.certain_atoms if atom[0] not in lifted.fluents
+        )
         self._term(0)  # tarski skips an action if it knows no object.
         self.arities: dict[int, int] = {}
         self.work = 0
@@ -169,17 +171,17 @@ class _Program:
         ReachabilityLPCompiler(self._problem, rules).create()
         self.work += _WORK_PER_RULE * len(rules.rules)
         # The facts are plain data, and far quicker to write than to build as tarski's objects.
-        lines = [*rules.rules, f"type_object(0..{len(self._model.objects) - 1})."]
+        lines = [*rules.rules, f"type_object(0..{len(self._lifted.objects) - 1})."]
         for objects, name in self._types.items():
             lines += [f"atom_{name}({number})." for number in objects]
-        atoms = self._model.certain_atoms | {
+        atoms = self._lifted.certain_atoms | {
             (literal.predicate, *literal.terms)
-            for draw in self._model.initial_draws
+            for draw in self._lifted.initial_draws
             for literal, _, _ in _adds(draw, [], {})
         }
         for predicate, *arguments in atoms:
             self._monitor.poll()
-            if predicate in self._model.fluents or predicate in self.arities:
+            if predicate in self._lifted.fluents or predicate in self.arities:
                 self.arities[predicate] = len(arguments)
                 lines.append(f"atom_p{predicate}({','.join(map(str, arguments))}).")
         self.work += len(lines)
@@ -191,8 +193,8 @@ class _Program:
         for condition in conditions:
             if not isinstance(condition, Literal):
                 # The rules for a compound condition range over all objects.
-                self.work += max(1, len(self._model.objects)) ** len(_slots([condition]))
-            elif condition.predicate not in self._model.fluents:
+                self.work += max(1, len(self._lifted.objects)) ** len(_slots([condition]))
+            elif condition.predicate not in self._lifted.fluents:
                 free = math.prod(len(unbound.pop(slot)) for slot in _slots([condition]) if slot in unbound)
                 bindings *= min(free, self._static_sizes[condition.predicate])
         self.work += bindings * math.prod(map(len, unbound.values()))
@@ -217,7 +219,7 @@ class _Program:
         atom = self._atom(name, [~slot for slot in free])
         variables = [self._term(~slot) for slot in (*free, *exists.variables)]
         self._problem.action(name, variables, _conjunction(body), [fstrips.AddEffect(atom)])
-        self.work += len(self._model.objects) ** len(variables)
+        self.work += len(self._lifted.objects) ** len(variables)
         return atom
 
     def _typed(self, slot: int, objects: Objects) -> Any:

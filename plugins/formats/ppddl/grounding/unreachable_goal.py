@@ -4,7 +4,15 @@ from functools import cache
 from itertools import product
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._model import EQUALITY, Atom, Formula, Junction, Literal, Model, Quantified
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
+    EQUALITY,
+    Atom,
+    Formula,
+    Junction,
+    LiftedTask,
+    Literal,
+    Quantified,
+)
 from ssplan.task import TRUE, GroundTask, Ints
 
 _MOST_NAMED = 3
@@ -15,7 +23,7 @@ _Blame = list[tuple[Atom, bool]]
 
 
 def unreachable_goal_notes(
-    model: Model, task: GroundTask, atoms: list[Atom], reached_facts: Ints, monitor: Monitor
+    lifted: LiftedTask, task: GroundTask, atoms: list[Atom], reached_facts: Ints, monitor: Monitor
 ) -> list[str]:
     """No note or one. `task` and `atoms` are as `ground` returns them."""
 
@@ -29,8 +37,8 @@ def unreachable_goal_notes(
     if reached_facts[task.goal_facts].all() and (task.goal_formula == TRUE or is_reached(task.goal_formula)):
         return []
     # The ground goal no longer has the atoms that are static or never come up.
-    blame = _GoalWalk(model, atoms, reached_facts, monitor).blame(model.goal, {}) or []
-    names = [model.atom_name(atom) if truth else f"(not {model.atom_name(atom)})" for atom, truth in blame]
+    blame = _GoalWalk(lifted, atoms, reached_facts, monitor).blame(lifted.goal, {}) or []
+    names = [lifted.atom_name(atom) if truth else f"(not {lifted.atom_name(atom)})" for atom, truth in blame]
     if not names:
         return []
     listed = ", ".join(names[:_MOST_NAMED]) + (" and more" if len(names) > _MOST_NAMED else "")
@@ -38,8 +46,8 @@ def unreachable_goal_notes(
 
 
 class _GoalWalk:
-    def __init__(self, model: Model, atoms: list[Atom], reached_facts: Ints, monitor: Monitor) -> None:
-        self._model, self._monitor = model, monitor
+    def __init__(self, lifted: LiftedTask, atoms: list[Atom], reached_facts: Ints, monitor: Monitor) -> None:
+        self._lifted, self._monitor = lifted, monitor
         self._reached = dict(zip(atoms, reached_facts.reshape(-1, 2).tolist(), strict=True))
         self._steps = 0
 
@@ -49,7 +57,7 @@ class _GoalWalk:
         self._steps += 1
         if isinstance(condition, Literal):
             atom = (condition.predicate, *(binding.get(~term, term) for term in condition.terms))
-            holds = atom in self._model.certain_atoms
+            holds = atom in self._lifted.certain_atoms
             if self._reached.get(atom, [not holds, holds])[condition.positive]:
                 return None
             return [] if condition.predicate == EQUALITY else [(atom, condition.positive)]
@@ -76,5 +84,5 @@ class _GoalWalk:
 
     def _remoteness(self, blame: _Blame) -> tuple[int, ...]:
         """Of a disjunction, the part that comes nearest to holding says most. Static atoms only select."""
-        static = sum(atom[0] not in self._model.fluents for atom, _ in blame)
+        static = sum(atom[0] not in self._lifted.fluents for atom, _ in blame)
         return not blame, static, len(blame), sum(not truth for _, truth in blame)

@@ -58,40 +58,40 @@ class Group(list["Word | Group"]):
         return self[0] if self and isinstance(self[0], Word) else ""
 
 
-Node = Word | Group
+Element = Word | Group
 
 
-def cite(node: Node, message: str) -> str:
+def cite(node: Element, message: str) -> str:
     return node.document.cite(node.offset, message)
 
 
-def error(node: Node, message: str) -> InputError:
+def error(node: Element, message: str) -> InputError:
     return InputError(cite(node, message))
 
 
-def unsupported(node: Node, feature: str) -> UnsupportedError:
+def unsupported(node: Element, feature: str) -> UnsupportedError:
     return UnsupportedError(cite(node, f"{feature} are not supported."))
 
 
-def word_at(node: Node, text: str) -> Word:
+def word_at(node: Element, text: str) -> Word:
     word = Word(text)
     word.document, word.offset = node.document, node.offset
     return word
 
 
-def expect_word(node: Node, what: str) -> Word:
+def expect_word(node: Element, what: str) -> Word:
     if not isinstance(node, Word):
         raise error(node, f"expected {what}, but found a list.")
     return node
 
 
-def expect_group(node: Node, what: str) -> Group:
+def expect_group(node: Element, what: str) -> Group:
     if not isinstance(node, Group):
         raise error(node, f"expected {what}, but found '{node}'.")
     return node
 
 
-def operands(group: Group, count: int) -> list[Node]:
+def operands(group: Group, count: int) -> list[Element]:
     """The items after the head, of which there must be `count`."""
     if len(group) != count + 1:
         raise error(
@@ -108,7 +108,7 @@ def parse(document: Document, limits: Limits, monitor: Monitor) -> Group:
     current.document, current.offset = document, 0
     enclosing: list[Group] = []
     deepest = 0
-    node: Node
+    node: Element
     for count, match in enumerate(_TOKEN.finditer(document.text)):
         if not count & 0xFFF:
             monitor.poll()

@@ -9,30 +9,30 @@ from libc.math cimport INFINITY, NAN, isfinite, isnan
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, IntLists, first, length
-from ssplan.plugins.shared.task.builder cimport ALWAYS, HOLDS, NEVER, Branch, Mark, TaskBuilder, add_costs
+from ssplan.plugins.shared.task.assembler cimport ALWAYS, HOLDS, NEVER, Branch, Mark, Assembler, add_costs
 
 import math
 
 from ssplan.errors import InputError
-from ssplan.plugins.formats.ppddl import _model as lifted
-from ssplan.plugins.formats.ppddl._guards import find_guard
-from ssplan.plugins.formats.ppddl._text import error
+from ssplan.plugins.formats.ppddl.parsing import lifted_task
+from ssplan.plugins.formats.ppddl.grounding.guards import find_guard
+from ssplan.plugins.formats.ppddl.parsing.syntax import error
 
 cdef enum Kind:
     LITERAL  # flag: positive; symbol: predicate; items: terms
-    JUNCTION  # flag: is_or; items: nodes
+    JUNCTION  # flag: is_or; items: parts
     QUANTIFIED  # flag: is_or; symbol: body; number: bindings; items: (slot, first object, objects) ...
     GUARDED  # flag: is_or; symbol: body; number: outer slots; items: those, then the slots that it binds
-    COMPARISON  # flag: a bit for each sign; items: two nodes
+    COMPARISON  # flag: a bit for each sign; items: two parts
     WHEN  # items: condition, effect
-    PROBABILISTIC  # items: (NUMBER node, effect) ...
+    PROBABILISTIC  # items: (NUMBER part, effect) ...
     PAYMENT  # items: amount
     NUMBER
     FUNCTION  # symbol: ~function; items: terms
-    ARITHMETIC  # flag: operator; items: nodes
+    ARITHMETIC  # flag: operator; items: parts
 
 
-cdef struct Node:
+cdef struct Part:
     Kind kind
     int flag
     int symbol
@@ -47,14 +47,14 @@ cdef struct Instances:
 
 
 cdef class Instantiator:
-    """Feeds a `TaskBuilder`.
+    """Feeds a `Assembler`.
 
     An action's cost is NaN if it reads a function without a value, and infinite if its arithmetic fails.
     """
 
-    cdef TaskBuilder builder
+    cdef Assembler assembler
     cdef Monitor monitor
-    cdef object model
+    cdef object lifted
     cdef object limits
     cdef object account
     cdef double step_cost
@@ -63,7 +63,7 @@ cdef class Instantiator:
     cdef int fluent_count
     cdef int atom_count
     cdef Array[double] values
-    cdef Array[Node] nodes
+    cdef Array[Part] parts
     cdef Array[int] items
     cdef dict range_starts
     cdef DistinctLists match_keys  # a guarded body, then the objects of its outer slots
@@ -76,10 +76,10 @@ cdef class Instantiator:
     cdef long long max_size
     cdef object current_schema
 
-    def __init__(self, model, atoms, TaskBuilder builder, limits, Monitor monitor):
-        self.model, self.builder, self.limits, self.monitor = model, builder, limits, monitor
+    def __init__(self, lifted, atoms, Assembler assembler, limits, Monitor monitor):
+        self.lifted, self.assembler, self.limits, self.monitor = lifted, assembler, limits, monitor
         self.max_size = limits.max_size
-        convention = model.cost_convention
+        convention = lifted.cost_convention
         self.account = {"total-cost": "total-cost", "unit": None}.get(convention, "reward")
         self.step_cost = convention in ("step-reward", "unit")
         self.range_starts = {}
@@ -88,10 +88,10 @@ cdef class Instantiator:
         for atom in atoms:
             self._learn(atom)
         self.fluent_count = len(atoms)
-        for atom in model.certain_atoms:
+        for atom in lifted.certain_atoms:
             self._learn(atom)
         self.atom_count = self.known.count
-        for term, value in model.function_values.items():
+        for term, value in lifted.function_values.items():
             self._learn((~term[0], *term[1:]))
             self.values.push(value)
 
@@ -113,164 +113,164 @@ cdef class Instantiator:
 
     def set_goal(self, goal):
         self.current_schema = None
-        self.builder.terms.push(self._condition(self._compile(goal)))
-        self.builder.close_goal()
+        self.assembler.terms.push(self._condition(self._compile(goal)))
+        self.assembler.close_goal()
 
     cdef int _add_action(self, int origin, int precondition, int effect) except -1:
         if not self._push_operands(precondition, False):
-            self.builder.terms.clear()
+            self.assembler.terms.clear()
             return 0
         self.lacks_value = False
-        cdef Mark mark = self.builder.mark()
+        cdef Mark mark = self.assembler.mark()
         cdef double cost = add_costs(self.step_cost, self._effect(effect))
         if self.lacks_value:
             cost = NAN
         elif not isfinite(cost):
             cost = INFINITY
-        return self.builder.close_action(origin, self.builder.close_effect(mark, 0), cost)
+        return self.assembler.close_action(origin, self.assembler.close_effect(mark, 0), cost)
 
     cdef int _condition(self, int index) except? -3:
-        """A term of the builder."""
-        cdef Node* node = &self.nodes[index]
-        cdef Py_ssize_t height = self.builder.terms.size
+        """A term of the assembler."""
+        cdef Part* part = &self.parts[index]
+        cdef Py_ssize_t height = self.assembler.terms.size
         cdef int atom
         cdef double left, difference
         cdef bint lacked_value
         self._step()
-        if node.kind == LITERAL:
-            atom = self._look_up(node)
+        if part.kind == LITERAL:
+            atom = self._look_up(part)
             if 0 <= atom < self.fluent_count:
-                return 4 * (2 * atom + node.flag) + HOLDS
-            return ALWAYS if (atom >= 0) == node.flag else NEVER
-        if node.kind == COMPARISON:
+                return 4 * (2 * atom + part.flag) + HOLDS
+            return ALWAYS if (atom >= 0) == part.flag else NEVER
+        if part.kind == COMPARISON:
             lacked_value = self.lacks_value
-            left = self._value(self.items[node.first])
-            difference = add_costs(left, -self._value(self.items[node.first + 1]))
+            left = self._value(self.items[part.first])
+            difference = add_costs(left, -self._value(self.items[part.first + 1]))
             self.lacks_value = lacked_value
             if isnan(difference):
                 return NEVER
-            return ALWAYS if node.flag >> (1 + (difference > 0) - (difference < 0)) & 1 else NEVER
-        self._push_operands(index, node.flag)
-        return self.builder.close_junction(height, node.flag)
+            return ALWAYS if part.flag >> (1 + (difference > 0) - (difference < 0)) & 1 else NEVER
+        self._push_operands(index, part.flag)
+        return self.assembler.close_junction(height, part.flag)
 
     cdef bint _push_operands(self, int index, bint is_or) except -1:
         """Pushes a condition as operands of a junction. Stops, with False, at one that decides it."""
-        cdef Node* node = &self.nodes[index]
+        cdef Part* part = &self.parts[index]
         cdef long long position
         cdef Instances instances
         cdef int term
-        if node.kind == JUNCTION and node.flag == is_or:
+        if part.kind == JUNCTION and part.flag == is_or:
             self._step()
-            for position in range(node.first, node.first + node.count):
+            for position in range(part.first, part.first + part.count):
                 if not self._push_operands(self.items[position], is_or):
                     return False
-        elif node.kind in (QUANTIFIED, GUARDED) and node.flag == is_or:
+        elif part.kind in (QUANTIFIED, GUARDED) and part.flag == is_or:
             self._step()
-            instances = self._instances(node)
+            instances = self._instances(part)
             for position in range(instances.first, instances.stop):
-                self._bind(node, position)
-                if not self._push_operands(node.symbol, is_or):
+                self._bind(part, position)
+                if not self._push_operands(part.symbol, is_or):
                     return False
         else:
             term = self._condition(index)
             if term != (NEVER if is_or else ALWAYS):
-                self.builder.terms.push(term)
+                self.assembler.terms.push(term)
                 return term >= 0
         return True
 
     cdef double _effect(self, int index) except? -1:
         """Pushes an effect's parts, and returns the expected cost of those that have no condition."""
-        cdef Node* node = &self.nodes[index]
-        cdef Py_ssize_t height = self.builder.branches.size
+        cdef Part* part = &self.parts[index]
+        cdef Py_ssize_t height = self.assembler.branches.size
         cdef long long position
         cdef Instances instances
         cdef double cost = 0, probability
         cdef int atom, condition
-        cdef Mark mark = self.builder.mark()
+        cdef Mark mark = self.assembler.mark()
         self._step()
-        if node.kind == LITERAL:
-            atom = self._look_up(node)
-            if atom >= 0 and node.flag:
-                self.builder.adds.push(2 * atom + 1)
+        if part.kind == LITERAL:
+            atom = self._look_up(part)
+            if atom >= 0 and part.flag:
+                self.assembler.adds.push(2 * atom + 1)
             elif atom >= 0:
-                self.builder.deletes.push(2 * atom + 1)
-        elif node.kind == JUNCTION:
-            for position in range(node.first, node.first + node.count):
+                self.assembler.deletes.push(2 * atom + 1)
+        elif part.kind == JUNCTION:
+            for position in range(part.first, part.first + part.count):
                 cost = add_costs(cost, self._effect(self.items[position]))
-        elif node.kind in (QUANTIFIED, GUARDED):
-            instances = self._instances(node)
+        elif part.kind in (QUANTIFIED, GUARDED):
+            instances = self._instances(part)
             for position in range(instances.first, instances.stop):
-                self._bind(node, position)
-                cost = add_costs(cost, self._effect(node.symbol))
-        elif node.kind == PAYMENT:
-            cost = self._value(self.items[node.first])
-        elif node.kind == PROBABILISTIC:
-            for position in range(node.first, node.first + node.count, 2):
-                probability = self.nodes[self.items[position]].number
+                self._bind(part, position)
+                cost = add_costs(cost, self._effect(part.symbol))
+        elif part.kind == PAYMENT:
+            cost = self._value(self.items[part.first])
+        elif part.kind == PROBABILISTIC:
+            for position in range(part.first, part.first + part.count, 2):
+                probability = self.parts[self.items[position]].number
                 cost = add_costs(cost, probability * self._effect(self.items[position + 1]))
-                self.builder.branches.push(Branch(probability, self.builder.close_effect(mark, 0)))
-            self.builder.close_draw(height, ALWAYS)
+                self.assembler.branches.push(Branch(probability, self.assembler.close_effect(mark, 0)))
+            self.assembler.close_draw(height, ALWAYS)
         else:
-            condition = self._condition(self.items[node.first])
+            condition = self._condition(self.items[part.first])
             if condition != NEVER:
-                cost = self._effect(self.items[node.first + 1])
+                cost = self._effect(self.items[part.first + 1])
             if condition >= 0:
-                self.builder.branches.push(Branch(1, self.builder.close_effect(mark, cost)))
-                self.builder.close_draw(height, condition)
+                self.assembler.branches.push(Branch(1, self.assembler.close_effect(mark, cost)))
+                self.assembler.close_draw(height, condition)
                 cost = 0 if isfinite(cost) else INFINITY
         return cost
 
     cdef double _value(self, int index) except? -1:
-        cdef Node* node = &self.nodes[index]
+        cdef Part* part = &self.parts[index]
         cdef int position
         self._step()
-        if node.kind == NUMBER:
-            return node.number
-        if node.kind == FUNCTION:
-            position = self._look_up(node)
+        if part.kind == NUMBER:
+            return part.number
+        if part.kind == FUNCTION:
+            position = self._look_up(part)
             self.lacks_value |= position < 0
             return self.values[position - self.atom_count] if position >= 0 else NAN
-        cdef double operand, result = self._value(self.items[node.first])
-        for position in range(node.first + 1, node.first + node.count):
+        cdef double operand, result = self._value(self.items[part.first])
+        for position in range(part.first + 1, part.first + part.count):
             operand = self._value(self.items[position])
-            if node.flag == c"*":
+            if part.flag == c"*":
                 result *= operand
-            elif node.flag == c"/":
+            elif part.flag == c"/":
                 result = result / operand if operand != 0 else NAN
             else:
-                result = add_costs(result, operand if node.flag == c"+" else -operand)
+                result = add_costs(result, operand if part.flag == c"+" else -operand)
         return result
 
-    cdef inline int _look_up(self, Node* node) noexcept:
+    cdef inline int _look_up(self, Part* part) noexcept:
         cdef int position, term
-        self.key[0] = node.symbol
-        for position in range(node.count):
-            term = self.items[node.first + position]
+        self.key[0] = part.symbol
+        for position in range(part.count):
+            term = self.items[part.first + position]
             self.key[position + 1] = term if term >= 0 else self.binding[~term]
-        return self.known.find(self.key.data, node.count + 1)
+        return self.known.find(self.key.data, part.count + 1)
 
-    cdef inline Instances _instances(self, Node* node) noexcept:
+    cdef inline Instances _instances(self, Part* part) noexcept:
         """The numbers of a quantifier's instances, for `_bind`."""
-        if node.kind == QUANTIFIED:
-            return Instances(0, <long long>node.number)
-        cdef int position, outer = <int>node.number
-        self.key[0] = node.symbol
+        if part.kind == QUANTIFIED:
+            return Instances(0, <long long>part.number)
+        cdef int position, outer = <int>part.number
+        self.key[0] = part.symbol
         for position in range(outer):
-            self.key[position + 1] = self.binding[self.items[node.first + position]]
+            self.key[position + 1] = self.binding[self.items[part.first + position]]
         position = self.match_keys.find(self.key.data, outer + 1)
         if position < 0:
             return Instances(0, 0)
         return Instances(self.match_starts[position], self.match_starts[position + 1])
 
-    cdef inline void _bind(self, Node* node, long long number) noexcept:
+    cdef inline void _bind(self, Part* part, long long number) noexcept:
         cdef int position
         cdef int* variable
-        if node.kind == GUARDED:
-            variable = &self.items[node.first + <int>node.number]
+        if part.kind == GUARDED:
+            variable = &self.items[part.first + <int>part.number]
             for position in range(length(self.matches, number)):
                 self.binding[variable[position]] = first(self.matches, number)[position]
             return
-        for position in range(node.first, node.first + node.count, 3):
+        for position in range(part.first, part.first + part.count, 3):
             variable = &self.items[position]
             self.binding[variable[0]] = self.items[variable[1] + number % variable[2]]
             number //= variable[2]
@@ -279,7 +279,7 @@ cdef class Instantiator:
         self.steps += 1
         if self.steps & 63 == 0:
             tick(self.monitor, 200)
-            if max(self.steps, self.builder.size()) > self.max_size:
+            if max(self.steps, self.assembler.size()) > self.max_size:
                 self._refuse()
         return 0
 
@@ -301,22 +301,22 @@ cdef class Instantiator:
 
     cdef int _compile(self, formula) except -1:
         if isinstance(formula, float):
-            return self._node(NUMBER, 0, 0, (), formula)
-        if isinstance(formula, lifted.Literal):
-            return self._node(LITERAL, formula.positive, formula.predicate, formula.terms)
-        if isinstance(formula, lifted.Function):
-            return self._node(FUNCTION, 0, ~formula.symbol, formula.terms)
-        if isinstance(formula, lifted.Junction):
+            return self._part(NUMBER, 0, 0, (), formula)
+        if isinstance(formula, lifted_task.Literal):
+            return self._part(LITERAL, formula.positive, formula.predicate, formula.terms)
+        if isinstance(formula, lifted_task.Function):
+            return self._part(FUNCTION, 0, ~formula.symbol, formula.terms)
+        if isinstance(formula, lifted_task.Junction):
             return self._parent(JUNCTION, formula.is_or, formula.parts)
-        if isinstance(formula, lifted.Quantified):
+        if isinstance(formula, lifted_task.Quantified):
             return self._compile_quantified(formula)
-        if isinstance(formula, lifted.When):
+        if isinstance(formula, lifted_task.When):
             return self._parent(WHEN, 0, (formula.condition, formula.effect))
-        if isinstance(formula, lifted.Probabilistic):
+        if isinstance(formula, lifted_task.Probabilistic):
             return self._parent(PROBABILISTIC, 0, [part for branch in formula.branches for part in branch])
-        if isinstance(formula, lifted.Arithmetic):
+        if isinstance(formula, lifted_task.Arithmetic):
             return self._parent(ARITHMETIC, ord(formula.operator), formula.operands)
-        if isinstance(formula, lifted.Comparison):
+        if isinstance(formula, lifted_task.Comparison):
             signs = sum([1 << (sign + 1) for sign in formula.signs])
             return self._parent(COMPARISON, signs, (formula.left, formula.right))
         return self._parent(PAYMENT, 0, (formula.amount if formula.account == self.account else 0.0,))
@@ -324,7 +324,7 @@ cdef class Instantiator:
     cdef int _compile_quantified(self, formula) except -1:
         count = math.prod(map(len, formula.variables.values()))
         self.binding.resize(max(self.binding.size, 1 + max(formula.variables, default=0)), 0)
-        if (guard := find_guard(formula, self.model, self.monitor)) is not None:
+        if (guard := find_guard(formula, self.lifted, self.monitor)) is not None:
             return self._compile_guarded(formula.is_or, guard)
         if count > self.max_size:
             raise error(formula.node, self.limits.refusal("max_size", "this quantifier has", "instances"))
@@ -335,7 +335,7 @@ cdef class Instantiator:
                 for number in objects:
                     self.items.push(number)
             variables += [slot, self.range_starts[objects], len(objects)]
-        return self._node(QUANTIFIED, formula.is_or, self._compile(formula.body), variables, count)
+        return self._part(QUANTIFIED, formula.is_or, self._compile(formula.body), variables, count)
 
     cdef int _compile_guarded(self, bint is_or, guard) except -1:
         cdef int body = self._compile(guard.body)
@@ -348,16 +348,16 @@ cdef class Instantiator:
                     self.matches.items.push(number)
                 self.matches.close()
             self.match_starts.push(self.matches.count)
-        return self._node(GUARDED, is_or, body, guard.outer_slots + guard.slots, len(guard.outer_slots))
+        return self._part(GUARDED, is_or, body, guard.outer_slots + guard.slots, len(guard.outer_slots))
 
     cdef int _parent(self, Kind kind, int flag, children) except -1:
-        return self._node(kind, flag, 0, [self._compile(child) for child in children])
+        return self._part(kind, flag, 0, [self._compile(child) for child in children])
 
-    cdef int _node(self, Kind kind, int flag, int symbol, items, double number=0) except -1:
+    cdef int _part(self, Kind kind, int flag, int symbol, items, double number=0) except -1:
         tick(self.monitor, 50)
-        self.nodes.push(Node(kind, flag, symbol, self.items.size, len(items), number))
+        self.parts.push(Part(kind, flag, symbol, self.items.size, len(items), number))
         for item in items:
             self.items.push(item)
         if self.key.size <= len(items):
             self.key.resize(len(items) + 1, 0)
-        return self.nodes.size - 1
+        return self.parts.size - 1

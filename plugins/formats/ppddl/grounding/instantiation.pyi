@@ -2,13 +2,13 @@ from collections.abc import Iterable
 
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.formats.ppddl._model import Atom, Formula, Model, Schema
-from ssplan.plugins.shared.task.builder import TaskBuilder
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom, Formula, LiftedTask, Schema
+from ssplan.plugins.shared.task.assembler import Assembler
 from ssplan.task import Ints
 
 class Instantiator:
     def __init__(
-        self, model: Model, atoms: list[Atom], builder: TaskBuilder, limits: Limits, monitor: Monitor
+        self, lifted: LiftedTask, atoms: list[Atom], assembler: Assembler, limits: Limits, monitor: Monitor
     ) -> None: ...
     def add_actions(self, schema: Schema, blocks: Iterable[Ints], origin: int) -> None: ...
     def set_goal(self, goal: Formula) -> None: ...

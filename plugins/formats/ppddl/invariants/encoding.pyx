@@ -8,10 +8,10 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.shared.task.builder cimport (
-    ALWAYS, FAILS, HOLDS, NEVER, NO_EFFECT, Branch, Mark, TaskBuilder, add_costs,
+from ssplan.plugins.shared.task.assembler cimport (
+    ALWAYS, FAILS, HOLDS, NEVER, NO_EFFECT, Branch, Mark, Assembler, add_costs,
 )
-from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.task_view cimport NO_FORMULA, TaskView, length, row, view_of
 
 import numpy as np
 
@@ -30,7 +30,7 @@ cdef class Encoder:
     """`atom_facts` gives each atom's new fact, or -1 if its value in `truths` never changes."""
 
     cdef TaskView task
-    cdef TaskBuilder builder
+    cdef Assembler builder
     cdef Monitor monitor
     cdef object source
     cdef Array[Variable] variables
@@ -57,9 +57,9 @@ cdef class Encoder:
             self.terms.push(4 * fact + HOLDS)
 
     def run(self, allowed_actions, bint drop_idle, bint merge_equal):
-        """What `TaskBuilder.arrays` returns; the origins are the old actions."""
+        """What `Assembler.arrays` returns; the origins are the old actions."""
         fact_variables = [each for each in self.fact_variables.data[:self.fact_variables.size]]
-        self.builder = TaskBuilder(np.array(fact_variables, np.int32), merge_equal)
+        self.builder = Assembler(np.array(fact_variables, np.int32), merge_equal)
         goal_facts = self.source.goal_facts
         self._assume(ints_of(goal_facts), len(goal_facts))
         self.builder.terms.push(self._translate(self.source.goal_formula))

@@ -15,8 +15,8 @@ from itertools import combinations, groupby, islice, product
 import numpy as np
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._balance import Prover
-from ssplan.plugins.formats.ppddl._model import Atom
+from ssplan.plugins.formats.ppddl.invariants.balance import Prover
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom
 from ssplan.task import GroundTask, Ints
 
 _Part = tuple[int, tuple[int, ...]]

@@ -11,7 +11,7 @@ from libcpp.algorithm cimport binary_search
 
 from ssplan.containers cimport Array, Lists, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.formats.ppddl._view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.task_view cimport NO_FORMULA, TaskView, length, listed, row, view_of
 
 import numpy as np
 
@@ -56,10 +56,10 @@ cdef class Prover:
         for effect in range(self.task.effect_count):
             tick(monitor, 2)
             bits = 0
-            for item in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
+            for item in listed(self.task.adds, effect):
                 bits |= self._bit(item >> 1)
-            for item in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
-                for branch in row(self.task.branches, item)[:length(self.task.branches, item)]:
+            for item in listed(self.task.draws, effect):
+                for branch in listed(self.task.branches, item):
                     bits |= self.added_predicates[branch]
             self.added_predicates.push(bits)
 
@@ -114,14 +114,14 @@ cdef class Prover:
         cdef int fact, position, draw, branch
         cdef Py_ssize_t height = self.trail.size
         self.path.push(Step(effect, -1))
-        for fact in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
+        for fact in listed(self.task.adds, effect):
             if self.groups[fact >> 1] >= 0:
                 self._check_add(fact >> 1)
         for position in range(length(self.task.draws, effect)):
             draw = row(self.task.draws, effect)[position]
             self.path.back().position = position
             if self._assume_formula(self.task.conditions[draw]):
-                for branch in row(self.task.branches, draw)[:length(self.task.branches, draw)]:
+                for branch in listed(self.task.branches, draw):
                     if self.added_predicates[branch] & self.group_predicates:
                         self._check_adds(branch)
             self._retract(height)
@@ -157,13 +157,13 @@ cdef class Prover:
         cdef bint found = False
         cdef Py_ssize_t height = self.trail.size
         self._spend(1 + length(self.task.adds, effect) // 4)
-        for fact in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
+        for fact in listed(self.task.adds, effect):
             if fact >> 1 != atom and self.groups[fact >> 1] == self.groups[atom]:
                 return True
         for position in range(length(self.task.draws, effect)):
             draw = row(self.task.draws, effect)[position]
             if position != skipped_position and self._assume_formula(self.task.conditions[draw]):
-                for branch in row(self.task.branches, draw)[:length(self.task.branches, draw)]:
+                for branch in listed(self.task.branches, draw):
                     if self.added_predicates[branch] & self.group_predicates:
                         found = found or self._may_add_rival(branch, -1, atom)
             self._retract(height)
@@ -173,13 +173,13 @@ cdef class Prover:
         cdef int fact, group, draw, branch
         cdef Py_ssize_t height = self.trail.size
         self.path.push(Step(effect, -1))
-        for fact in row(self.task.deletes, effect)[:length(self.task.deletes, effect)]:
+        for fact in listed(self.task.deletes, effect):
             group = self.groups[fact >> 1]
             if group >= 0 and not self.emptiable[group] and not self._is_refuted(fact):
                 self.emptiable[group] = self.steps > self.step_limit or not self._on_path(-1, group)
-        for draw in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
+        for draw in listed(self.task.draws, effect):
             if self._assume_formula(self.task.conditions[draw]):
-                for branch in row(self.task.branches, draw)[:length(self.task.branches, draw)]:
+                for branch in listed(self.task.branches, draw):
                     self._check_deletes(branch)
             self._retract(height)
         self.path.pop()
@@ -204,12 +204,12 @@ cdef class Prover:
             if binary_search(deletes, deletes + length(self.task.deletes, effect), 2 * deleted_atom + 1):
                 return True
         else:
-            for fact in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
+            for fact in listed(self.task.adds, effect):
                 if self.groups[fact >> 1] == added_group:
                     return True
-        for draw in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
+        for draw in listed(self.task.draws, effect):
             if self._is_implied(self.task.conditions[draw]):
-                for branch in row(self.task.branches, draw)[:length(self.task.branches, draw)]:
+                for branch in listed(self.task.branches, draw):
                     if not self._surely(branch, deleted_atom, added_group):
                         break
                 else:
@@ -222,7 +222,7 @@ cdef class Prover:
             return True
         if self.task.is_or[formula] or length(self.task.children, formula):
             return False
-        for fact in row(self.task.literals, formula)[:length(self.task.literals, formula)]:
+        for fact in listed(self.task.literals, formula):
             if not (self.known[fact] or self._is_refuted(fact ^ 1)):
                 return False
         return True
@@ -245,7 +245,7 @@ cdef class Prover:
     cdef bint _assume(self, Lists lists, int index) except -1:
         cdef int fact
         self._spend(1 + length(lists, index) // 2)
-        for fact in row(lists, index)[:length(lists, index)]:
+        for fact in listed(lists, index):
             if self._is_refuted(fact):
                 return False
             if not self.known[fact]:

@@ -2,6 +2,6 @@ from typing import Any
 
 from ssplan.task import Ints
 
-class TaskBuilder:
+class Assembler:
     def __init__(self, fact_variables: Ints, merge_actions: bool) -> None: ...
     def arrays(self) -> tuple[Ints, dict[str, Any]]: ...

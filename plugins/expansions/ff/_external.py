@@ -55,7 +55,7 @@ def read_steps(output: str) -> list[str] | None:
     )
 
 
-class Program:
+class ExternalFF:
     """A `Planner` that keeps its files in `folder`."""
 
     def __init__(self, binary: str, task: GroundTask, folder: Path, timeout: float, monitor: Monitor) -> None:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import attrs
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._model import (
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     Formula,
     Junction,
+    LiftedTask,
     Literal,
-    Model,
     Objects,
     Probabilistic,
     Quantified,
@@ -38,7 +38,7 @@ class Guard(NamedTuple):
     """The quantifier's body, under a quantifier for the variables that are left."""
 
 
-def find_guard(quantifier: Quantified, model: Model, monitor: Monitor) -> Guard | None:
+def find_guard(quantifier: Quantified, lifted: LiftedTask, monitor: Monitor) -> Guard | None:
     def slots_of(literal: Literal) -> set[int]:
         return {~term for term in literal.terms if term < 0}
 
@@ -48,7 +48,7 @@ def find_guard(quantifier: Quantified, model: Model, monitor: Monitor) -> Guard 
     candidates = [
         literal
         for literal in _required_atoms(quantifier.body, quantifier.is_or)
-        if literal.predicate not in model.fluents and slots_of(literal) & own
+        if literal.predicate not in lifted.fluents and slots_of(literal) & own
     ]
     if not candidates:
         return None
@@ -56,7 +56,7 @@ def find_guard(quantifier: Quantified, model: Model, monitor: Monitor) -> Guard 
     outer_slots, slots = sorted(slots_of(guard) - own), sorted(slots_of(guard) & own)
     ranges = {slot: set(quantifier.variables[slot]) for slot in slots}
     matches = defaultdict(list)
-    for atom in sorted(atom for atom in model.certain_atoms if atom[0] == guard.predicate):
+    for atom in sorted(atom for atom in lifted.certain_atoms if atom[0] == guard.predicate):
         monitor.poll()
         binding: dict[int, int] = {}
         pairs = zip(guard.terms, atom[1:], strict=True)

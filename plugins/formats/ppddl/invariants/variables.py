@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._encode import Encoder
+from ssplan.plugins.formats.ppddl.invariants.encoding import Encoder
 from ssplan.source import Source
 from ssplan.task import GroundTask, Ints
 

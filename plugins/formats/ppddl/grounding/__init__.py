@@ -1,0 +1,1 @@
+"""From a lifted task to a ground one with a binary variable for each atom."""

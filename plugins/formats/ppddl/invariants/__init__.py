@@ -1,0 +1,1 @@
+"""From binary variables to finite-domain ones, by way of mutex groups."""

@@ -1,0 +1,1 @@
+"""From PPDDL text to a lifted task."""
