@@ -96,8 +96,10 @@ def write_files():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        write_files()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "tasks").mkdir()
+        with chdir(Path(folder, "tasks")):
+            write_files()
     tasks = ("delivery.pddl", "parcels.pddl", "tyres.pddl")
     counters = {task: {run: plain_counters(task, run) for run in PLAIN_RUNS} for task in tasks}
     (HERE / "counters.json").write_text(json.dumps(counters, indent=1) + "\n")

@@ -1,0 +1,75 @@
+"""The command behind scripts/cross-check."""
+
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import groupby
+from pathlib import Path
+
+import click
+from generated.tasks import draw_task
+from generated.trials import RUNS_PER_TASK, draw_trial, execute, judge
+
+
+def judge_task(seed, runs):
+    started, task = time.process_time(), draw_task(seed)
+    verdicts = [judge(task, draw_trial(task, seed, number)) for number in range(runs)]
+    return task.graph.size, verdicts, time.process_time() - started
+
+
+def show(seed, number, path):
+    task = draw_task(seed)
+    trial = draw_trial(task, seed, number)
+    click.echo(
+        f"{task.family} as {task.kind}, {task.graph.size:,} states, at most {trial.work:,} units of work"
+    )
+    click.echo(" ".join(f"--{key.replace('_', '-')} {value}" for key, value in trial.settings.items()))
+    click.echo(f"The optimum, as a cost, is between {task.graph.optimum(trial.criterion)}")
+    if path is not None:
+        task.save(path)
+    result = execute(task, trial)[0]
+    click.echo({key: item for key, item in result.to_json().items() if key != "config"})
+    fault = judge(task, trial).fault
+    click.echo(fault or "The run is right.")
+    return fault
+
+
+@click.command()
+@click.option("--runs", default=1000, show_default=True, help=f"There are {RUNS_PER_TASK} on each task.")
+@click.option("--first", default=0, show_default=True, help="The seed of the first task.")
+@click.option("--jobs", default=1, show_default=True, help="The number of processes.")
+@click.option("--show", "shown", type=(int, int), metavar="TASK RUN", help="Repeat one run, and describe it.")
+@click.option("--save", type=click.Path(path_type=Path), help="With --show, write the task to this file.")
+def main(runs, first, jobs, shown, save):
+    """Solves generated tasks under drawn settings, and holds each answer to an independent reference."""
+    if shown:
+        raise SystemExit(show(*shown, save) is not None)
+    shares = [min(RUNS_PER_TASK, runs - done) for done in range(0, runs, RUNS_PER_TASK)]
+    seeds, activity, seconds = range(first, first + len(shares)), Counter(), Counter()
+    sizes, faults, total = [], 0, 0.0
+    with ProcessPoolExecutor(jobs) as pool:
+        for seed, (size, verdicts, spent) in zip(seeds, pool.map(judge_task, seeds, shares), strict=True):
+            sizes.append(size)
+            total += spent
+            for number, verdict in enumerate(verdicts):
+                activity.update(verdict.activity)
+                seconds.update(dict.fromkeys(verdict.activity, verdict.seconds))
+                if verdict.fault is not None:
+                    faults += 1
+                    click.echo(
+                        f"scripts/cross-check --show {seed} {number}  # {verdict.fault.splitlines()[0]}"
+                    )
+    for topic, lines in groupby(sorted(activity), key=lambda line: line.partition(": ")[0]):
+        click.echo(f"\n{topic:<52}{'runs':>7}{'ms a run':>10}")
+        for line in lines:
+            mean = 1000 * seconds[line] / activity[line]
+            click.echo(f"  {line.partition(': ')[2]:<50}{activity[line]:>7,}{mean:>10.0f}")
+    click.echo(
+        f"\n{runs:,} runs on {len(sizes):,} tasks of {min(sizes):,} to {max(sizes):,} states "
+        f"took {total:.0f} CPU seconds. {faults:,} were wrong."
+    )
+    raise SystemExit(faults > 0)
+
+
+if __name__ == "__main__":
+    main(prog_name="scripts/cross-check")
