@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ssplan.errors import UsageError
 from ssplan.monitor import Monitor
-from ssplan.plugins.expansions.ff._determinisation import Determinisation
+from ssplan.plugins.expansions.ff._determinisation import Determinisation, Operator
 from ssplan.plugins.expansions.ff._pddl import Writer
 from ssplan.plugins.expansions.ff._planner import NoAnswer, Plan
 from ssplan.plugins.shared.process.child import run_child
@@ -56,44 +56,47 @@ def read_steps(output: str) -> list[str] | None:
 
 
 class ExternalFF:
-    """A `Planner` that keeps its files in `folder`."""
+    """A `Planner` that keeps its files in `folder`.
+
+    FF and Metric-FF each refuse the other's call, so Metric-FF's is tried when FF's gets no answer.
+    """
 
     def __init__(self, binary: str, task: GroundTask, folder: Path, timeout: float, monitor: Monitor) -> None:
         self._binary, self._folder, self._timeout, self._monitor = binary, folder, timeout, monitor
         self._task = task
-        self._arguments: tuple[str, ...] = ()
+        self._is_metric_ff = False
+        self._writer: Writer | None = None
 
     @cached_property
-    def _domain(self) -> tuple[Determinisation, Writer]:
-        determinisation = Determinisation(self._task, self._monitor)
-        writer = Writer(determinisation, self._monitor)
-        (self._folder / "domain.pddl").write_text(writer.domain())
-        return determinisation, writer
+    def _determinisation(self) -> Determinisation:
+        return Determinisation(self._task, self._monitor)
 
     def plan(self, facts: Ints) -> Plan | None:
+        start = self._determinisation.extend(facts)
         try:
-            determinisation, writer = self._domain
-            start = determinisation.extend(facts)
-            (self._folder / "problem.pddl").write_text(writer.problem(start))
-            steps = self._steps()
+            operators = self._ask_either(start)
         except TimeoutError:
             raise NoAnswer(f"it took more than {self._timeout:g} s") from None
         except OSError as error:
             raise NoAnswer(f"it could not be run: {error.strerror}") from None
-        return None if steps is None else determinisation.replay(start, list(map(writer.operator, steps)))
+        return None if operators is None else self._determinisation.replay(start, operators)
 
-    def _steps(self) -> list[str] | None:
-        """FF refuses the arguments that Metric-FF needs, so they are tried when a call without them fails."""
+    def _ask_either(self, start: list[int]) -> list[Operator] | None:
         try:
-            return self._call(self._arguments)
+            return self._ask(start)
         except NoAnswer:
-            if not self._arguments:
+            if not self._is_metric_ff:
+                self._is_metric_ff, self._writer = True, None
                 with suppress(NoAnswer):
-                    steps, self._arguments = self._call(_STANDARD_SEARCH), _STANDARD_SEARCH
-                    return steps
+                    return self._ask(start)
+                self._is_metric_ff, self._writer = False, None
             raise
 
-    def _call(self, arguments: tuple[str, ...]) -> list[str] | None:
+    def _ask(self, start: list[int]) -> list[Operator] | None:
+        if self._writer is None:
+            self._writer = Writer(self._determinisation, self._monitor, few_predicates=self._is_metric_ff)
+            (self._folder / "domain.pddl").write_text(self._writer.domain())
+        (self._folder / "problem.pddl").write_text(self._writer.problem(start))
         output = bytearray()
 
         def consume(block: bytes) -> None:
@@ -101,8 +104,10 @@ class ExternalFF:
             if len(output) > _MOST_OUTPUT_BYTES:
                 raise NoAnswer("it printed without end")
 
-        command = [self._binary, "-o", "domain.pddl", "-f", "problem.pddl", *arguments]
+        command = [self._binary, "-o", "domain.pddl", "-f", "problem.pddl"]
+        command += _STANDARD_SEARCH if self._is_metric_ff else ()
         code = run_child(command, consume, self._monitor, folder=self._folder, timeout=self._timeout)
         if code < 0:
             raise NoAnswer(f"it was ended by signal {-code}")
-        return read_steps(output.decode(errors="replace"))
+        steps = read_steps(output.decode(errors="replace"))
+        return None if steps is None else list(map(self._writer.operator, steps))

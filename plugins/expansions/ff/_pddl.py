@@ -24,6 +24,7 @@ _MOST_ARGUMENTS = 5
 _MOST_TABLE_ENTRIES = 100_000
 # Without such tables it starts several times as fast, so a small task is written without arguments.
 _MOST_LEFT_GROUND = 240
+_MOST_LEFT_GROUND_FOR_METRIC_FF = 20  # It takes 50 predicates, and adds one for each that is negated.
 _OBJECT = re.compile(r"\bo[0-9]+")
 # FF refuses an empty :init and an empty type, so there is always this atom, and the object o0.
 _TRUE = "(yes)"
@@ -32,11 +33,12 @@ _TRUE = "(yes)"
 class Writer:
     """A fact without an atom is written as the absence of its variable's other facts."""
 
-    def __init__(self, determinisation: Determinisation, monitor: Monitor) -> None:
+    def __init__(self, determinisation: Determinisation, monitor: Monitor, *, few_predicates: bool) -> None:
         self._determinisation = determinisation
         names = {name for atom in determinisation.atoms for name in _words(atom or "")[1:]}
         self._objects = {name: f"o{number}" for number, name in enumerate(sorted(names), 1)}
-        is_small = max(len(determinisation.operators), len(determinisation.atoms)) <= _MOST_LEFT_GROUND
+        size = max(len(determinisation.operators), len(determinisation.atoms))
+        is_small = size <= (_MOST_LEFT_GROUND_FOR_METRIC_FF if few_predicates else _MOST_LEFT_GROUND)
         self._arity = 0 if is_small else _MOST_ARGUMENTS
         while (len(names) + 1) ** self._arity > _MOST_TABLE_ENTRIES:
             self._arity -= 1

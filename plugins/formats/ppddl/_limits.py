@@ -18,7 +18,7 @@ class Limits:
     max_depth: int = option(128, "How deep parentheses may nest.", _DEPTH_RANGE)
     max_variables: int = option(100, "The variables in sight at one place of an action or goal.", ge(1))
     max_atoms: int = option(
-        4_000_000,
+        2_000_000,
         "The atoms that actions can reach, with the bindings of parameters that a condition links.",
         _INDEX_RANGE,
     )

@@ -105,7 +105,7 @@ def test_stated_facts_do_not_count_as_reached_atoms():
 def test_the_default_limits_hold_a_grid_of_300_by_300_with_eight_neighbours():
     limits, moves = attrs.asdict(Limits()), 8 * 300**2
     assert limits["max_bytes"] > moves * len("    (adjacent cell-299-299 cell-299-299)\r\n")
-    assert min(limits["max_atoms"], limits["max_actions"]) > 2 * moves
+    assert min(limits["max_atoms"], limits["max_actions"]) > 2.5 * moves
 
 
 @pytest.mark.parametrize(
