@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from ssplan.errors import UsageError
 from ssplan.files import read_text
 from ssplan.registry import Registry
@@ -27,7 +25,7 @@ def read_config(path: Path, registry: Registry | None = None) -> dict[str, Any]:
             raise UsageError(f"this ssplan reads config files of version {_VERSION}, not {version!r}")
         files = anchored(Settings(plugin=values.get("plugin", ())), path.parent).plugin
         settings = Settings.of(values | {"plugin": files}, registry)
-        settings = attrs.evolve(anchored(settings, path.parent), plugin=files)
+        settings = anchored(settings, path.parent).replace(plugin=files)
     except (ValueError, UsageError) as error:
         raise UsageError(f"{path}: {error}") from None
     except RecursionError:
@@ -48,7 +46,7 @@ def to_toml(settings: Settings) -> str:
 def anchored(settings: Settings, folder: Path) -> Settings:
     """The settings with every relative path taken from `folder`."""
     changes = {it.name: _anchor(getattr(settings, it.name), folder) for it in settings.changed}
-    return attrs.evolve(settings, **changes)
+    return settings.replace(**changes)
 
 
 def _anchor(value: Any, folder: Path) -> Any:

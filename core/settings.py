@@ -134,17 +134,17 @@ class Settings(metaclass=_ShowsPlugins):
                 registry.load_file(path)
         if "_of_plugins" in values:
             raise UsageError("there is no setting '_of_plugins'")
-        return cls(_of_plugins=registry and _OfPlugins({}, registry.settings(), frozenset()), **values)
+        return cls(_of_plugins=_OfPlugins({}, _declared_by(registry), frozenset()), **values)
 
     @staticmethod
     def declared(registry: Registry | None = None) -> dict[str, Setting]:
         """The fields, and the settings of the registry's plugins or else of the installed ones."""
-        return _FIELDS | (installed_settings() if registry is None else registry.settings()) | _FIELDS
+        return _declared_by(registry) | _FIELDS
 
     @property
     def changed(self) -> list[Setting]:
         """Those that are not at their defaults."""
-        declared = (_FIELDS | dict(self._of_plugins.declared)).values()
+        declared = {**self._of_plugins.declared, **_FIELDS}.values()
         return [it for it in declared if getattr(self, it.name) != parse_setting(it, it.default)]
 
     @property
@@ -152,12 +152,13 @@ class Settings(metaclass=_ShowsPlugins):
         """The names of those that are changed, and of plugins' settings that were set to their defaults."""
         return self._of_plugins.stated.union(setting.name for setting in self.changed)
 
+    def replace(self, **changes: Any) -> "Settings":
+        return attrs.evolve(self, **changes) if changes else self
+
     def knowing(self, registry: Registry) -> "Settings":
         """These settings, with the defaults of any further ones that the registry's plugins declare."""
-        known = self._of_plugins
-        return attrs.evolve(
-            self, _of_plugins=attrs.evolve(known, declared={**known.declared, **registry.settings()})
-        )
+        declared = {**self._of_plugins.declared, **registry.settings()}
+        return self.replace(_of_plugins=attrs.evolve(self._of_plugins, declared=declared))
 
     def to_plain(self) -> dict[str, Any]:
         """Plain data from which `Settings.of` makes the same settings."""
@@ -173,6 +174,10 @@ _FIELDS = {
     for field in attrs.fields(Settings)
     if field.metadata
 }
+
+
+def _declared_by(registry: Registry | None) -> dict[str, Setting]:
+    return installed_settings() if registry is None else registry.settings()
 
 
 def _plain(value: Any) -> Any:

@@ -15,15 +15,13 @@ from ssplan.settings import Settings
 def resolve(settings: Settings, registry: Registry) -> Settings:
     """Checks every chosen plugin and its options, and writes out the options' defaults."""
     settings = settings.knowing(registry)
-    changes = implied(settings)
-    settings = attrs.evolve(settings, **changes) if changes else settings
-    changes = {}
+    settings, changes = settings.replace(**implied(settings)), {}
     for name, setting in Settings.declared(registry).items():
         if setting.chooses and (chosen := getattr(settings, name)):
             full = tuple(_with_options(registry, setting.chooses, item) for item in selections(chosen))
             if full != selections(chosen):
                 changes[name] = full if isinstance(chosen, tuple) else full[0]
-    return attrs.evolve(settings, **changes)
+    return settings.replace(**changes)
 
 
 def implied(settings: Settings) -> dict[str, Any]:
@@ -77,4 +75,5 @@ def _declared(factory: Callable[..., Any], kind: str, registry: Registry, admiss
     name = getattr(factory, "__name__", kind).strip("<>")
     while name in registry.names(kind):
         name += "'"
-    return Plugin(kind, name, factory, admissible_for=EVERY_OBJECTIVE if admissible else ())
+    admissible_for = EVERY_OBJECTIVE if admissible and kind == "heuristic" else ()
+    return Plugin(kind, name, factory, admissible_for=admissible_for, keeps=getattr(factory, "keeps", ()))

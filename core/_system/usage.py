@@ -80,7 +80,7 @@ class Usage:
         self._uncharged = _reaped_seconds()
         if self._shares_process:
             self.claim_thread()
-            clocks = {_clock_of(thread) for thread in threading.enumerate() if thread.native_id}
+            clocks: set[_Clock] = {_clock_of(thread) for thread in threading.enumerate() if thread.native_id}
             clocks = clocks.union(clock for _, clock, _ in _claims.copy() if not clock.ended)
             self._strangers = {clock: clock.read() for clock in clocks - self._own}
             self._uncharged += time.process_time()
