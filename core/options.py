@@ -25,6 +25,12 @@ def convert(value: Any, kind: Any) -> Any:
     `kind` is `bool`, `int`, `float`, `str`, `Path`, a `Literal` of words, `tuple[X, ...]`, `dict[str, X]`
     (also from texts `NAME=VALUE`), or a function that converts. A converted value converts to itself.
     """
+    if inspect.isroutine(kind):
+        return kind(value)
+    if kind in _EXPECTED:
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
+            return _scalar(value, kind)
+        raise ValueError(f"expected {_EXPECTED[kind]}")
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     items = value if isinstance(value, list | tuple) else [value]
     if origin is tuple:
@@ -37,11 +43,7 @@ def convert(value: Any, kind: Any) -> Any:
         if str(value).lower() not in words:
             raise ValueError(f"expected one of {', '.join(words)}.{suggestion(str(value), words)}")
         return words[str(value).lower()]
-    if kind in _EXPECTED:
-        with suppress(KeyError, TypeError, ValueError, OverflowError):
-            return _scalar(value, kind)
-        raise ValueError(f"expected {_EXPECTED[kind]}")
-    return kind(value) if inspect.isroutine(kind) or isinstance(value, str) else value
+    return kind(value) if isinstance(value, str) else value
 
 
 def positive(value: Any) -> float:

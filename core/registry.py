@@ -21,6 +21,8 @@ from ssplan._system.hook_calls import HookCalls
 from ssplan.errors import PluginError, SsplanError, UsageError, suggestion
 from ssplan.plugin import KINDS, Plugin, Setting
 
+_PREFIXES = tuple(f"{kind}." for kind in KINDS)
+
 
 @attrs.frozen
 class Registered:
@@ -38,7 +40,9 @@ class Registry:
     def __init__(self) -> None:
         self._hooks = HookCalls()
         # ssplan's own come first, so that no other package can take the name of one of its settings.
-        self._waiting = sorted(entry_points(), key=lambda entry: entry.package != "ssplan")
+        entries = sorted(entry_points(), key=lambda entry: entry.package != "ssplan")
+        self._waiting = [entry for entry in entries if entry.name.startswith(_PREFIXES)]
+        self._due = [entry for entry in entries if not entry.name.startswith(_PREFIXES)]
         self._settings: dict[str, Setting] = {}
         self._files: set[Path] = set()
         self._loaded: list[Registered] = []
@@ -84,7 +88,7 @@ class Registry:
 
     def find(self, kind: str, name: str) -> Registered:
         """The one plugin of this kind and name; anything else is an error."""
-        self._load(lambda entry: entry == f"{kind}.{name}")
+        self._load(f"{kind}.{name}".__eq__)
         found = [item for item in self._loaded if (item.plugin.kind, item.plugin.name) == (kind, name)]
         if len(found) > 1:
             packages = " and ".join(f"'{item.package}'" for item in found)
@@ -126,12 +130,12 @@ class Registry:
         found = [item for item in self._loaded if kind in (None, item.plugin.kind)]
         return sorted(found, key=lambda item: (KINDS.index(item.plugin.kind), item.plugin.name))
 
-    def _load(self, wanted: Callable[[str], bool] = lambda _: False) -> None:
-        for entry in list(self._waiting):
-            kind, dot, _ = entry.name.partition(".")
-            if dot and kind in KINDS and not wanted(entry.name):
-                continue
+    def _load(self, wanted: Callable[[str], bool] | None = None) -> None:
+        for entry in [entry for entry in self._waiting if wanted(entry.name)] if wanted else ():
             self._waiting.remove(entry)
+            self._due.append(entry)
+        while self._due:
+            entry = self._due.pop(0)
             try:
                 self._register(entry.load(), entry.package, entry.version)
             except (Exception, SystemExit) as error:
@@ -155,7 +159,7 @@ def installed_settings() -> dict[str, Setting]:
 @cache
 def _settings_of(entries: tuple[EntryPoint, ...]) -> dict[str, Setting]:
     registry = Registry()
-    registry._waiting = [entry for entry in registry._waiting if entry.name.startswith("setting.")]
+    registry._due = [entry for entry in registry._due if entry.name.startswith("setting.")]
     return registry.settings()
 
 

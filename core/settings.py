@@ -111,10 +111,12 @@ class Settings(metaclass=_ShowsPlugins):
 
     def __init__(self, *, _of_plugins: _OfPlugins | None = None, **values: Any) -> None:
         known = _of_plugins or _OfPlugins({}, installed_settings(), frozenset())
-        declared, values_now = {**known.declared, **_FIELDS}, {**known.values, **values}
+        declared = {**known.declared, **_FIELDS}
         for key in values.keys() - declared.keys():
             raise UsageError(f"there is no setting '{key}'.{suggestion(key, declared)}")
-        parsed = {name: parse_setting(it, values_now.get(name, it.default)) for name, it in declared.items()}
+        defaults = {name: setting.default for name, setting in declared.items() if name not in known.values}
+        new = {name: parse_setting(declared[name], value) for name, value in (defaults | values).items()}
+        parsed = {**known.values, **new}
         for name in _FIELDS:
             object.__setattr__(self, name, parsed.pop(name))
         stated = known.stated | (values.keys() & parsed.keys())
@@ -145,7 +147,8 @@ class Settings(metaclass=_ShowsPlugins):
     def changed(self) -> list[Setting]:
         """Those that are not at their defaults."""
         declared = {**self._of_plugins.declared, **_FIELDS}.values()
-        return [it for it in declared if getattr(self, it.name) != parse_setting(it, it.default)]
+        unlike = [setting for setting in declared if getattr(self, setting.name) != setting.default]
+        return [it for it in unlike if getattr(self, it.name) != parse_setting(it, it.default)]
 
     @property
     def given(self) -> frozenset[str]:
@@ -158,6 +161,8 @@ class Settings(metaclass=_ShowsPlugins):
     def knowing(self, registry: Registry) -> "Settings":
         """These settings, with the defaults of any further ones that the registry's plugins declare."""
         declared = {**self._of_plugins.declared, **registry.settings()}
+        if declared == self._of_plugins.declared:
+            return self
         return self.replace(_of_plugins=attrs.evolve(self._of_plugins, declared=declared))
 
     def to_plain(self) -> dict[str, Any]:

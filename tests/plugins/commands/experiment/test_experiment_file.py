@@ -1,12 +1,13 @@
 import codecs
 import csv
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from experiments import BENCHMARKS, COIN_PROBLEM, PLUGIN, lay_out
 
 from ssplan.errors import InputError, UsageError
-from ssplan.plugins.commands.experiment import _file, _store
+from ssplan.plugins.commands.experiment import _file, _fingerprint, _store
 from ssplan.plugins.commands.experiment._plan import Plan
 
 PROBLEMS = 'problems = ["coin/*.pddl"]\n'
@@ -159,3 +160,20 @@ def test_the_shipped_files_state_the_papers_method():
         assert problems[1] < problems[0] == expected
         assert (len(full.configurations), len(short.configurations)) == (3 * size, size)
         assert short.settings["plain"] and len(short.groups) == 13
+
+
+def test_the_fingerprint_covers_every_folder_that_takes_part_in_a_run():
+    hashed = {path.resolve() for path in _fingerprint._files("ssplan").values()}
+    for module in ("run", "_run.choices", "_ground.state_pool", "plugins.shared.process.child"):
+        assert Path(import_module(f"ssplan.{module}").__file__).resolve() in hashed
+    assert Path(_fingerprint.__file__).resolve() not in hashed
+
+
+def test_a_large_problem_is_not_hashed_but_a_change_to_it_shows(tmp_path, monkeypatch):
+    monkeypatch.setattr("hashlib.file_digest", None)
+    digests = set()
+    with (tmp_path / "huge.pddl").open("wb") as file:
+        for gigabytes in (2, 3):
+            file.truncate(gigabytes << 30)
+            digests.add(_fingerprint.file_digest(tmp_path / "huge.pddl"))
+    assert len(digests) == 2
