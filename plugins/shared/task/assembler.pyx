@@ -188,6 +188,17 @@ cdef class Assembler:
             + _size(self._formulas) + _size(self._effects) + _size(self._draws)
         )
 
+    def set_goal(self, formula):
+        """For Python, like `add_action`. builder.py describes their formulas and trees."""
+        self.terms.push(_term(self, formula))
+        self.close_goal()
+
+    def add_action(self, int origin, precondition, tree):
+        cdef Mark mark = self.mark()
+        cdef double cost = _push_tree(self, tree)
+        self.terms.push(_term(self, precondition))
+        self.close_action(origin, self.close_effect(mark, 0), cost)
+
     def arrays(self):
         """Ends the building. Returns each action's origin, and the fields of a `GroundTask` that were built.
 
@@ -209,6 +220,38 @@ cdef class Assembler:
             "formulas": _formula_arrays(self._formulas),
             "effects": effects,
         }
+
+
+cdef int _term(Assembler assembler, formula) except? -3:
+    cdef Py_ssize_t height = assembler.terms.size
+    if isinstance(formula, int):
+        return 4 * formula + HOLDS if formula >= 0 else 4 * ~formula + FAILS
+    is_or, operands = formula
+    for operand in operands:
+        assembler.terms.push(_term(assembler, operand))
+    return assembler.close_junction(height, is_or)
+
+
+cdef double _push_tree(Assembler assembler, tree) except? -1:
+    """Pushes an effect's parts, and returns the expected cost of those that have no condition."""
+    cdef Py_ssize_t height = assembler.branches.size
+    cdef double cost, expected = sum(tree.costs)
+    cdef int fact, condition
+    cdef Mark mark
+    for fact in tree.adds:
+        assembler.adds.push(fact)
+    for fact in tree.deletes:
+        assembler.deletes.push(fact)
+    for formula, branches in tree.draws:
+        condition, mark = _term(assembler, formula), assembler.mark()
+        if condition != NEVER:
+            for probability, branch in branches:
+                cost = _push_tree(assembler, branch)
+                if condition == ALWAYS:
+                    expected, cost = expected + probability * cost, 0
+                assembler.branches.push(Branch(probability, assembler.close_effect(mark, cost)))
+            assembler.close_draw(height, condition)
+    return expected
 
 
 cdef object _take_ragged(IntLists lists):
