@@ -1,7 +1,6 @@
 """The declared names of a task: types, objects, predicates and functions."""
 
 from collections.abc import Collection, Iterator, Sequence
-from difflib import get_close_matches
 from itertools import islice
 
 from ssplan import log
@@ -165,6 +164,8 @@ class Vocabulary:
 
     def _refuse_misspelt(self, name: Word) -> None:
         if self._declares_types and name not in self._unlike_declared and len(name) < 100:
+            from difflib import get_close_matches
+
             declared = list(islice(self._subtypes, _SUGGESTION_CANDIDATES))
             is_anagram = sorted(name) in map(sorted, declared)
             if is_anagram or get_close_matches(name, declared, 1, _MISSPELLING_SIMILARITY):
