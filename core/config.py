@@ -16,21 +16,28 @@ _MAX_BYTES = 1 << 20
 
 def read_config(path: Path, registry: Registry | None = None) -> dict[str, Any]:
     """The checked settings that a config file gives, with its paths taken from the file's folder."""
+    values = read_toml(path, "config file", _VERSION, _MAX_BYTES)
+    try:
+        files = anchored(Settings(plugin=values.get("plugin", ())), path.parent).plugin
+        settings = anchored(Settings.of(values | {"plugin": files}, registry), path.parent)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    return {key: value for key, value in settings.replace(plugin=files).to_plain().items() if key in values}
+
+
+def read_toml(path: Path, what: str, version: int, max_bytes: int) -> dict[str, Any]:
+    """The file's table, without the key `version`, which may be left out but not differ."""
     import tomllib
 
-    text = read_text(path, "config file", UsageError, _MAX_BYTES)
     try:
-        values = tomllib.loads(text + "\n")
-        if (version := values.pop("version", _VERSION)) != _VERSION:
-            raise UsageError(f"this ssplan reads config files of version {_VERSION}, not {version!r}")
-        files = anchored(Settings(plugin=values.get("plugin", ())), path.parent).plugin
-        settings = Settings.of(values | {"plugin": files}, registry)
-        settings = anchored(settings, path.parent).replace(plugin=files)
-    except (ValueError, UsageError) as error:
-        raise UsageError(f"{path}: {error}") from None
+        table = tomllib.loads(read_text(path, what, UsageError, max_bytes) + "\n")
+    except ValueError as error:
+        raise UsageError(f"{path}: this is not valid TOML: {error}") from None
     except RecursionError:
-        raise UsageError(f"{path}: values are nested too deeply") from None
-    return {key: value for key, value in settings.to_plain().items() if key in values}
+        raise UsageError(f"{path}: this is not valid TOML: values are nested too deeply") from None
+    if (found := table.pop("version", version)) != version:
+        raise UsageError(f"{path}: this ssplan reads {what}s of version {version}, not {found!r}")
+    return table
 
 
 def to_toml(settings: Settings) -> str:

@@ -17,7 +17,7 @@ def cpu_seconds(pid: int) -> float | None:
     with suppress(ImportError):
         import psutil
 
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             return float(sum(psutil.Process(pid).cpu_times()[:4]))
     return None
 
@@ -29,7 +29,7 @@ def resident_bytes(pid: int | None) -> int:
     with suppress(ImportError):
         import psutil
 
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             return int(psutil.Process(pid).memory_info().rss)
     return peak_bytes() if pid is None else 0
 
@@ -41,7 +41,7 @@ def peak_bytes() -> int:
 
 
 def _has_proc() -> bool:
-    return (_PROC / "self/status").exists()
+    return bool(_read(None, "stat"))
 
 
 def _read(pid: int | None, name: str) -> bytes:

@@ -3,7 +3,6 @@
 import glob
 import itertools
 import os
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import Any, Final
 
 import attrs
 
+from ssplan.config import read_toml
 from ssplan.errors import InputError, UsageError, suggestion
-from ssplan.files import read_text
 from ssplan.plugins.formats.ppddl import holds_only_domain
 from ssplan.registry import Registry
 from ssplan.settings import Settings
@@ -121,7 +120,7 @@ def read(path: Path, root: Path | None = None, plugins: Sequence[Path] = ()) -> 
 
 def _with_includes(path: Path, above: tuple[str, ...]) -> dict[str, Any]:
     """A later file's keys, groups and configurations replace an earlier one's, and the file's own win."""
-    own = _load(path)
+    own = read_toml(path, "experiment file", _VERSION, _MAX_BYTES)
     merged: dict[str, Any] = {}
     with placed(path):
         if (real := os.path.realpath(path)) in above:
@@ -129,17 +128,6 @@ def _with_includes(path: Path, above: tuple[str, ...]) -> dict[str, Any]:
         for name in _texts(own.pop("include", []), "include"):
             merged = _merged(merged, _with_includes(path.parent / name, (*above, real)))
         return _merged(merged, own)
-
-
-def _load(path: Path) -> dict[str, Any]:
-    text = read_text(path, "experiment file", UsageError, _MAX_BYTES)
-    try:
-        table = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: this is not valid TOML: {error}") from None
-    if (version := table.pop("version", _VERSION)) != _VERSION:
-        raise UsageError(f"{path}: this ssplan reads experiment files of version {_VERSION}, not {version!r}")
-    return table
 
 
 def _merged(included: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Puts the report together, and writes its files."""
 
 import base64
-import contextlib
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -56,7 +55,7 @@ def write_report(folder: Path, baseline: str | None, pairs: Sequence[tuple[str, 
     # An earlier report's table or plot must not pass for one of this report.
     for path in [*folder.glob("tables/*"), *folder.glob("plots/*")]:
         if _OWN_FILE.fullmatch(path.name) and path.relative_to(folder).as_posix() not in files:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 path.unlink()
     return contradictions
 

@@ -125,7 +125,16 @@ def test_plugins_are_listed_as_json(cli):
 
 @pytest.mark.parametrize(
     ("words", "expected"),
-    [("sim", "simulate"), ("solve --heur", "--heuristic"), ("solve --solver lr", "lrtdp")],
+    [
+        ("sim", "simulate"),
+        ("solve --heur", "--heuristic"),
+        ("solve --solver lr", "lrtdp"),
+        ("solve --check bo", "bounds"),
+        ("solve --wrappers mine+dis", "mine+discount"),
+        ("solve --heuristic pdb:si", "pdb:size="),
+        ("evaluate --pen", "--penalty"),
+        ("evaluate --costs un", "unit"),
+    ],
 )
 def test_shell_completion(words, expected):
     env = {"COMP_WORDS": f"ssplan {words}", "COMP_CWORD": str(len(words.split()))}
