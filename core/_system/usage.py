@@ -98,9 +98,6 @@ class Usage:
             yield
         finally:
             del self.children[pid]
-            with self._measuring:
-                self._meet_strangers()
-                self._own.discard(clock)
 
     def cpu_seconds(self) -> float:
         with self._measuring:
@@ -121,22 +118,24 @@ class Usage:
         return max(self._peak_bytes, processes.peak_bytes())
 
     def _claim(self, clock: _Clock) -> None:
+        if not self._shares_process:
+            return
         with self._measuring:
             self._own.add(clock)
             now = clock.read()
             self._uncharged += now - self._strangers.pop(clock, now)
             _claims.append((next(_serials), clock, now))
 
-    def _meet_strangers(self) -> None:
+    def _deduct_strangers(self) -> None:
         for serial, clock, reading in _claims.copy():
             if serial >= self._next_claim:
                 self._next_claim = serial + 1
                 if clock not in self._own:
                     self._strangers.setdefault(clock, reading)
-
-    def _deduct_strangers(self) -> None:
-        self._meet_strangers()
-        _clock_of(threading.current_thread()).read()  # Other runs see this once the thread has ended.
+        for clock in tuple(self._own):
+            clock.read()  # Other runs go by this reading once the thread has ended.
+            if clock.ended:
+                self._own.discard(clock)
         for clock, before in tuple(self._strangers.items()):
             self._strangers[clock] = now = clock.read()
             self._uncharged += now - before
