@@ -4,8 +4,8 @@ from ssplan.context import Context
 from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin
-from ssplan.plugins.heuristics._base import TaskHeuristic
-from ssplan.plugins.heuristics._relaxed import HMax
+from ssplan.plugins.heuristics._estimator import TaskHeuristic
+from ssplan.plugins.heuristics.relaxation._hmax_lmcut import HMax
 
 
 def _build(context: Context, options: None) -> Heuristic:
@@ -14,5 +14,5 @@ def _build(context: Context, options: None) -> Heuristic:
 
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
-    summary = "The dearest subgoal when deletes are ignored and outcomes can be chosen."
+    summary = "The most expensive subgoal when deletes are ignored and outcomes can be chosen."
     return [Plugin("heuristic", "hmax", _build, summary, admissible_for=EVERY_OBJECTIVE, needs_task=True)]

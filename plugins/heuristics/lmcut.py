@@ -4,8 +4,8 @@ from ssplan.context import Context
 from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin
-from ssplan.plugins.heuristics._base import TaskHeuristic
-from ssplan.plugins.heuristics._relaxed import LandmarkCut
+from ssplan.plugins.heuristics._estimator import TaskHeuristic
+from ssplan.plugins.heuristics.relaxation._hmax_lmcut import LandmarkCut
 
 
 def _build(context: Context, options: None) -> Heuristic:

@@ -4,15 +4,17 @@ from ssplan.context import Context
 from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin
-from ssplan.plugins.heuristics._base import TaskHeuristic
-from ssplan.plugins.heuristics._counting import OperatorCounting
-from ssplan.plugins.heuristics._relaxed import DeadEnds
-from ssplan.plugins.heuristics._structure import Structure
+from ssplan.plugins.heuristics._estimator import TaskHeuristic
+from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
+from ssplan.plugins.heuristics.relaxation._hmax_lmcut import DeadEnds
 
 
 def _build(context: Context, options: None) -> Heuristic:
-    def estimator() -> OperatorCounting:
-        return OperatorCounting(context, Structure(context.task, context.monitor), DeadEnds(context))
+    def estimator() -> RegroupedOperatorCounting:
+        return RegroupedOperatorCounting(
+            context, TaskAnalysis(context.task, context.monitor), DeadEnds(context)
+        )
 
     return TaskHeuristic(context, options, estimator, quick=True)
 

@@ -23,7 +23,7 @@ from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy
 
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.lp.program cimport Matrix
+from ssplan.plugins.shared.lp.linear_program cimport SparseMatrix
 
 cdef double FEASIBLE = -1e-10  # a basic value above this is not negative
 cdef double NEGLIGIBLE = 1e-13  # what cancellation leaves of an entry
@@ -48,7 +48,7 @@ cdef class DualSimplex:
     The next one goes on from there.
     """
 
-    def __init__(self, Program program, Monitor monitor):
+    def __init__(self, LinearProgram program, Monitor monitor):
         self.program, self._monitor = program, monitor
         self._height, self._width = program.rows.count, program.columns.count
         self._stride = self._height | 1  # a power of two would put a whole row into one cache set
@@ -144,7 +144,7 @@ cdef class DualSimplex:
 
     cdef int _verify(self) except -1:
         """Recomputes what pivots update, and measures the error."""
-        cdef Matrix rows = self.program.rows
+        cdef SparseMatrix rows = self.program.rows
         cdef double* reduced = self._reduced_costs.data
         cdef int row, column, entry
         cdef double dual, violation = 0, slack = 0
@@ -209,7 +209,7 @@ cdef class DualSimplex:
 
     cdef int _price(self, int position) except -1:
         """Computes the position's row of the inverse and of the tableau, and the variables that may enter."""
-        cdef Matrix rows = self.program.rows
+        cdef SparseMatrix rows = self.program.rows
         cdef const int* columns = rows.items.data
         cdef const double* coefficients = rows.values.data
         cdef double* dense = self._dense_row.data
@@ -310,7 +310,7 @@ cdef class DualSimplex:
 
     cdef bint _exchange(self, int position, int entering, double expected) except -1:
         """Puts `entering` into the basis. Fails if the pivot is not the one that pricing found."""
-        cdef Matrix columns = self.program.columns
+        cdef SparseMatrix columns = self.program.columns
         cdef double* dense = self._dense_column.data
         cdef int entry, row, leaving = self._basis[position]
         cdef Entry weight

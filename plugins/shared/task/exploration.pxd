@@ -8,27 +8,27 @@ from ssplan.plugins.shared.task.relaxation cimport RelaxedTask
 
 
 cdef struct QueueEntry:
-    double cost
-    int proposition
-    int next
+    double cost  # at which the proposition was offered
+    int proposition  # what waits
+    int next  # in the same bucket; -1 at its end
 
 
 @cython.final
 cdef class Exploration:
-    cdef readonly RelaxedTask task
+    cdef readonly RelaxedTask task  # what is explored
     cdef Py_ssize_t work  # grows with the time spent, in the units of `tick`
     cdef Array[double] operator_costs  # the task's, until the owner changes them
     cdef Array[double] costs  # each proposition's h-max value
-    cdef Array[int] supporters  # each operator's dearest precondition; -1 if it was not reached
+    cdef Array[int] supporters  # each operator's most expensive precondition; -1 if it was not reached
 
-    cdef Array[int] _precondition_counts
-    cdef Array[int] _missing
-    cdef Array[int] _stack
-    cdef Array[char] _reached
-    cdef Array[QueueEntry] _entries
-    cdef int _heads[64]
-    cdef uint64_t _filled
-    cdef double _floor
+    cdef Array[int] _precondition_counts  # by operator
+    cdef Array[int] _missing  # by operator: its preconditions that are not reached yet
+    cdef Array[int] _stack  # the reached propositions, in order
+    cdef Array[char] _reached  # by proposition
+    cdef Array[QueueEntry] _entries  # of the radix heap
+    cdef int _heads[64]  # by bucket: its first entry
+    cdef uint64_t _filled  # the bit set of the buckets that have entries
+    cdef double _floor  # the last cost taken out
 
     cdef bint reaches_goal(self, const int* facts) noexcept
     cdef bint has_reached(self, int proposition) noexcept

@@ -10,6 +10,8 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
+from ssplan.ground cimport GroundSSP
+from ssplan.monitor cimport Monitor, tick
 from ssplan.plugins.shared.containers.lists cimport length, members
 from ssplan.plugins.shared.task.relaxation cimport ALWAYS, GOAL
 
@@ -101,7 +103,7 @@ cdef class Exploration:
         return work
 
     cdef double explore(self, const int* facts, bint stop_at_goal) except -1:
-        """Returns the goal's h-max value. With `stop_at_goal`, dearer propositions are left unfinished."""
+        """Returns the goal's h-max value. `stop_at_goal` leaves more expensive propositions unfinished."""
         cdef int* missing = self._missing.data
         cdef int fact, proposition, operator
         memcpy(missing, self._precondition_counts.data, self._missing.size * sizeof(int))
@@ -144,12 +146,12 @@ cdef class Exploration:
     cdef inline double _choose_supporter(self, int operator) noexcept:
         """Keeps the present supporter on a tie, and returns its cost."""
         cdef int proposition, supporter = self.supporters[operator]
-        cdef double dearest = self.costs[supporter]
+        cdef double highest = self.costs[supporter]
         for proposition in members(self.task.preconditions, operator):
-            if self.costs[proposition] > dearest:
-                supporter, dearest = proposition, self.costs[proposition]
+            if self.costs[proposition] > highest:
+                supporter, highest = proposition, self.costs[proposition]
         self.supporters[operator] = supporter
-        return dearest
+        return highest
 
     cdef inline int _apply(self, int operator, double cost) except -1:
         cdef int proposition
@@ -201,3 +203,30 @@ cdef class Exploration:
             if self.costs[self._entries[entry].proposition] == self._floor:
                 return self._entries[entry].proposition
         return -1
+
+
+cdef class DeleteRelaxation:
+    """A ground SSP's task when deletes are ignored and outcomes can be chosen.
+
+    An action costs the least that it can, times `cost_scale`. The work counts against `monitor`'s limits.
+    """
+
+    cdef GroundSSP ssp
+    cdef Monitor monitor
+    cdef Exploration exploration
+
+    def __init__(self, GroundSSP ssp not None, double cost_scale=1, Monitor monitor=None):
+        if not 0 <= cost_scale < INFINITY:
+            raise ValueError(f"cost_scale must be finite and at least 0, not {cost_scale}")
+        self.ssp, self.monitor = ssp, monitor or Monitor()
+        self.exploration = Exploration(RelaxedTask(ssp.task, cost_scale, self.monitor))
+
+    def reaches_goal(self, int state):
+        """False proves that no goal can be reached from the state."""
+        tick(self.monitor, self.exploration.take_work())
+        return self.exploration.reaches_goal(self.ssp.facts(state))
+
+    def hmax(self, int state):
+        """A lower bound on the cost of any path from the state to a goal; infinite if none can be reached."""
+        tick(self.monitor, self.exploration.take_work())
+        return self.exploration.explore(self.ssp.facts(state), True)

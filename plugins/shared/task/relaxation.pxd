@@ -10,21 +10,15 @@ cdef enum:
 
 
 cdef class RelaxedTask:
-    cdef readonly int variable_count
-    cdef readonly int proposition_count
-    cdef readonly int operator_count
-    cdef Array[int] fact_propositions  # -1 for a fact that cannot help to reach the goal
-
-    # By operator. No operator is without a precondition.
-    cdef IntLists preconditions
-    cdef IntLists adds
-    cdef Array[int] labels
-
-    # By proposition: the operators that need it, and those that add it.
-    cdef IntLists consumers
-    cdef IntLists achievers
-
-    # By label: the operators from `label_starts[l]` up to `label_starts[l + 1]` are paid for together.
-    cdef Array[int] label_starts
-    cdef Array[int] label_actions  # -1 for an operator that only evaluates a formula
-    cdef Array[double] label_costs
+    cdef readonly int variable_count  # of the ground task
+    cdef readonly int proposition_count  # they stand for facts, negated facts and formulas
+    cdef readonly int operator_count  # they stand for actions' outcomes, and evaluate formulas
+    cdef Array[int] fact_propositions  # by fact; -1 for one that cannot help to reach the goal
+    cdef IntLists preconditions  # by operator; never empty
+    cdef IntLists adds  # by operator
+    cdef Array[int] labels  # by operator; those with one label are paid for together
+    cdef IntLists consumers  # by proposition: the operators that need it
+    cdef IntLists achievers  # by proposition: the operators that add it
+    cdef Array[int] label_starts  # by label: its first operator
+    cdef Array[int] label_actions  # by label; -1 for one that only evaluates a formula
+    cdef Array[double] label_costs  # by label

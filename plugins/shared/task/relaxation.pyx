@@ -9,9 +9,10 @@ that gives few outcomes; any other draw takes all its branches together, which o
 cimport cython
 from libcpp.algorithm cimport binary_search, sort
 
-from ssplan.containers cimport Lists, doubles_of, ints_of, lists_of
+from ssplan.containers cimport doubles_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.shared.containers.lists cimport DistinctLists, Span, first, last, length, listed, members
+from ssplan.plugins.shared.containers.lists cimport DistinctLists, first, last, length, members
+from ssplan.task_view cimport Span, TaskView, listed, view_of
 
 cdef extern from "<algorithm>" namespace "std":
     bint includes(int*, int*, int*, int*)
@@ -33,12 +34,7 @@ cdef class _Translation:
     cdef Array[int] labels, label_actions
 
     cdef Monitor monitor
-    cdef const int* variable_starts
-    cdef const int* fact_variables
-    cdef const int* draw_conditions
-    cdef const int* branch_starts
-    cdef const int* branch_effects
-    cdef Lists effect_adds, effect_deletes, effect_draws
+    cdef TaskView task
     cdef Array[int] formula_propositions, negations
     # The current action: its precondition as propositions, and by variable as a fact or -1.
     cdef Array[int] precondition, required
@@ -48,26 +44,18 @@ cdef class _Translation:
     cdef long long visit
 
     def __init__(self, task, Monitor monitor):
-        self.monitor = monitor
+        self.task, self.monitor = view_of(task), monitor
         self.preconditions, self.adds = IntLists(), IntLists()
         self.proposition_count = task.fact_count + 2
-        self.variable_starts = ints_of(task.variable_starts)
-        self.fact_variables = ints_of(task.fact_variables)
-        effects = task.effects
-        self.draw_conditions = ints_of(effects.draw_conditions)
-        self.branch_starts = ints_of(effects.branch_starts)
-        self.branch_effects = ints_of(effects.branch_effects)
-        self.effect_adds, self.effect_deletes = lists_of(effects.adds), lists_of(effects.deletes)
-        self.effect_draws = lists_of(effects.draws)
         self.negations.assign(task.fact_count, -1)
         self.required.assign(task.variable_count, -1)
         self.added_by.assign(task.variable_count, -1)
 
-        self.translate_formulas(task.formulas)
+        self.translate_formulas()
         for fact in task.goal_facts:
             self.preconditions.items.push(fact + 2)
         self.derive(GOAL, self.formula(task.goal_formula))
-        self.translate_actions(task)
+        self.translate_actions()
 
     cdef inline int formula(self, int number) noexcept:
         return ALWAYS if number < 0 else self.formula_propositions[number]
@@ -91,7 +79,7 @@ cdef class _Translation:
 
     cdef int negate_variable(self, int variable) except -1:
         """A fact is false once an earlier or a later one holds. Chains keep that linear in size."""
-        cdef int start = self.variable_starts[variable], end = self.variable_starts[variable + 1]
+        cdef int start = self.task.variable_starts[variable], end = self.task.variable_starts[variable + 1]
         cdef int fact, step, seen, shorter
         if end - start == 2:
             self.negations[start], self.negations[start + 1] = start + 3, start + 2
@@ -109,19 +97,17 @@ cdef class _Translation:
                 self.derive(seen, fact + 2)
         return 0
 
-    cdef int translate_formulas(self, formulas) except -1:
-        cdef Lists literals = lists_of(formulas.literals), children = lists_of(formulas.children)
-        cdef const int* is_or = ints_of(formulas.is_or)
+    cdef int translate_formulas(self) except -1:
         cdef Array[int] parts
-        cdef int number, index, literal, whole
-        for number in range(len(formulas.is_or)):
+        cdef int number, index, literal, child, whole
+        for number in range(self.task.formula_count):
             parts.clear()
-            for literal in listed(literals, number):
+            for literal in listed(self.task.literals, number):
                 if literal < 0 and self.negations[~literal] < 0:
-                    self.negate_variable(self.fact_variables[~literal])
+                    self.negate_variable(self.task.fact_variables[~literal])
                 parts.push(literal + 2 if literal >= 0 else self.negations[~literal])
-            for index in range(children.starts[number], children.starts[number + 1]):
-                parts.push(self.formula_propositions[children.items[index]])
+            for child in listed(self.task.children, number):
+                parts.push(self.formula_propositions[child])
             tick(self.monitor, 5 + parts.size)
             if parts.size == 1:
                 self.formula_propositions.push(parts[0])
@@ -129,32 +115,28 @@ cdef class _Translation:
             whole = self.new_proposition()
             self.formula_propositions.push(whole)
             for index in range(parts.size):
-                if is_or[number]:
+                if self.task.is_or[number]:
                     self.derive(whole, parts[index])
                 else:
                     self.preconditions.items.push(parts[index])
-            if not is_or[number]:
+            if not self.task.is_or[number]:
                 self.derive(whole, ALWAYS)
         return 0
 
-    cdef int translate_actions(self, task) except -1:
-        cdef Lists facts = lists_of(task.preconditions)
-        cdef const int* formulas = ints_of(task.precondition_formulas)
-        cdef const int* roots = ints_of(task.action_effects)
-        cdef int action, index, outcome, outcome_count
-        for action in range(task.action_count):
-            self.precondition.clear()
-            self.precondition.push(self.formula(formulas[action]))
-            for index in range(facts.starts[action], facts.starts[action + 1]):
-                self.precondition.push(facts.items[index] + 2)
-                self.required[self.fact_variables[facts.items[index]]] = facts.items[index]
+    cdef int translate_actions(self) except -1:
+        cdef int action, fact, outcome, outcome_count
+        for action in range(self.task.action_count):
+            self.precondition.assign(1, self.formula(self.task.precondition_formulas[action]))
+            for fact in listed(self.task.preconditions, action):
+                self.precondition.push(fact + 2)
+                self.required[self.task.fact_variables[fact]] = fact
             outcome, outcome_count = 0, 1
             while outcome < outcome_count:
-                outcome_count = self.collect_outcome(roots[action], outcome)
+                outcome_count = self.collect_outcome(self.task.action_effects[action], outcome)
                 self.emit_outcome(action)
                 outcome += 1
-            for index in range(facts.starts[action], facts.starts[action + 1]):
-                self.required[self.fact_variables[facts.items[index]]] = -1
+            for fact in listed(self.task.preconditions, action):
+                self.required[self.task.fact_variables[fact]] = -1
         return 0
 
     cdef int collect_outcome(self, int root, int outcome) except -1:
@@ -163,47 +145,47 @@ cdef class _Translation:
         cdef long long root_visit = self.visit + 1
         cdef Visit visit
         self.collect_facts(Visit(root, ALWAYS), root_visit)
-        for draw in listed(self.effect_draws, root):
-            branches = self.branch_starts[draw + 1] - self.branch_starts[draw]
-            if self.draw_conditions[draw] < 0 and branches <= MAX_OUTCOMES // outcome_count:
-                branch = self.branch_starts[draw] + outcome // outcome_count % branches
-                self.pending.push(Visit(self.branch_effects[branch], ALWAYS))
+        for draw in listed(self.task.draws, root):
+            branches = self.task.branches.starts[draw + 1] - self.task.branches.starts[draw]
+            if self.task.conditions[draw] < 0 and branches <= MAX_OUTCOMES // outcome_count:
+                branch = self.task.branches.starts[draw] + outcome // outcome_count % branches
+                self.pending.push(Visit(self.task.branches.items[branch], ALWAYS))
                 outcome_count *= branches
             else:
                 self.take_all_branches(draw, ALWAYS)
         while self.pending.size:
             visit = self.pending.pop()
             self.collect_facts(visit, root_visit)
-            for draw in listed(self.effect_draws, visit.effect):
+            for draw in listed(self.task.draws, visit.effect):
                 self.take_all_branches(draw, visit.condition)
         return outcome_count
 
     cdef int take_all_branches(self, int draw, int outer) except -1:
-        cdef int branch, condition = self.formula(self.draw_conditions[draw])
+        cdef int branch, condition = self.formula(self.task.conditions[draw])
         if condition == ALWAYS:
             condition = outer
         elif outer != ALWAYS:
             self.preconditions.items.push(condition)
             condition = self.new_proposition()
             self.derive(condition, outer)
-        for branch in range(self.branch_starts[draw], self.branch_starts[draw + 1]):
-            self.pending.push(Visit(self.branch_effects[branch], condition))
+        for branch in listed(self.task.branches, draw):
+            self.pending.push(Visit(branch, condition))
         return 0
 
     cdef int collect_facts(self, Visit visit, long long root_visit) except -1:
         cdef int fact, variable
         cdef long long key = <long long>visit.condition << 32
         self.visit += 1
-        for fact in listed(self.effect_adds, visit.effect):
+        for fact in listed(self.task.adds, visit.effect):
             self.conditional_adds.push(key | fact + 2)
-            if self.added_by[self.fact_variables[fact]] != root_visit:
-                self.added_by[self.fact_variables[fact]] = self.visit
-        for fact in listed(self.effect_deletes, visit.effect):
-            variable = self.fact_variables[fact]
+            if self.added_by[self.task.fact_variables[fact]] != root_visit:
+                self.added_by[self.task.fact_variables[fact]] = self.visit
+        for fact in listed(self.task.deletes, visit.effect):
+            variable = self.task.fact_variables[fact]
             if self.added_by[variable] in (root_visit, self.visit):
                 continue
             if self.required[variable] in (-1, fact):
-                self.conditional_adds.push(key | self.variable_starts[variable] + 2)
+                self.conditional_adds.push(key | self.task.variable_starts[variable] + 2)
         return tick(self.monitor, 10)
 
     cdef int emit_outcome(self, int action) except -1:

@@ -6,9 +6,9 @@ from ground_tasks import OBJECTIVES, assert_lower_bound, random_ground_task, sol
 from ssplan.context import Context
 from ssplan.ground import GroundSSP
 from ssplan.objective import Objective
-from ssplan.plugins.heuristics._partition import Partition
-from ssplan.plugins.heuristics._patterns import project
-from ssplan.plugins.heuristics._structure import Structure
+from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.pdbs._cost_partitioning import CostPartitioning
+from ssplan.plugins.heuristics.pdbs._projection import project
 
 SEEDS = range(150)
 
@@ -43,8 +43,8 @@ def test_a_pattern_of_all_variables_is_exact(objective):
         task = context.task
         if task.effects.costs.any():
             continue
-        whole = project(context, Structure(task, context.monitor), range(task.variable_count), 10**9)
-        database = Partition(context).solve(whole)
+        whole = project(context, TaskAnalysis(task, context.monitor), range(task.variable_count), 10**9)
+        database = CostPartitioning(context).solve(whole)
         for state, value in values.items():
             assert database.value(context.ssp.state_facts(state)) == pytest.approx(value, 1e-6, 1e-5), seed
 

@@ -6,10 +6,10 @@ import pytest
 from ground_tasks import OBJECTIVES, assert_lower_bound, solved_ppddl_task, solved_task
 
 import ssplan
-from ssplan.plugins.heuristics._collection import Collection
-from ssplan.plugins.heuristics._counting import OperatorCounting
-from ssplan.plugins.heuristics._recipes import Recipes
-from ssplan.plugins.heuristics._structure import Structure
+from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
+from ssplan.plugins.heuristics.auto._portfolio import Portfolio
+from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
@@ -21,14 +21,14 @@ def test_grown_tables_are_lower_bounds(solve, objective):
         context, states = solved.context, list(solved.values)
         if not states:
             continue
-        structure = Structure(context.task, context.monitor)
+        analysis = TaskAnalysis(context.task, context.monitor)
         # Some programs are cut short after a pivot.
-        counting = OperatorCounting(context, structure, allowance=seed % 3 == 0)
-        collection = Collection(context, Recipes(context, structure, counting))
+        counting = RegroupedOperatorCounting(context, analysis, allowance=seed % 3 == 0)
+        portfolio = Portfolio(context, PatternGenerators(context, analysis, counting))
         facts = context.ssp.state_facts(states)
         for _ in range(2):
-            grown += collection.grow(facts, facts, 200_000)
-            for state, estimate in zip(states, collection.tables.values(facts), strict=True):
+            grown += portfolio.grow(facts, facts, 200_000)
+            for state, estimate in zip(states, portfolio.tables.values(facts), strict=True):
                 assert_lower_bound(estimate, solved, state)
     assert grown >= 2
 

@@ -8,8 +8,8 @@ from ground_tasks import random_ground_task, read_ppddl, state_space
 
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
-from ssplan.plugins.heuristics._mutexes import Mutexes
-from ssplan.plugins.heuristics._structure import Structure
+from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.pdbs._h2_mutexes import Mutexes
 
 
 @pytest.mark.parametrize(("generate", "count"), [(random_ground_task, 1000), (extreme_task, 450)])
@@ -17,7 +17,7 @@ def test_reachable_states_have_no_mutex(generate, count):
     found = 0
     for seed in range(count):
         task = generate(seed)
-        ssp, mutexes = GroundSSP(task), Mutexes(Structure(task, Monitor()), 10**9)
+        ssp, mutexes = GroundSSP(task), Mutexes(TaskAnalysis(task, Monitor()), 10**9)
         for facts in ssp.state_facts(list(state_space(ssp))).tolist():
             assert all(mutexes.allow(*pair) for pair in combinations(facts, 2)), seed
         found += sum(
@@ -34,5 +34,5 @@ def test_equal_draws_are_independent():
     task = read_ppddl(
         f"(:predicates (fresh) (red) (blue)) {roll}", "(:init (fresh)) (:goal (and (red) (blue)))"
     ).task
-    mutexes = Mutexes(Structure(task, Monitor()), 10**9)
+    mutexes = Mutexes(TaskAnalysis(task, Monitor()), 10**9)
     assert mutexes.allow(task.atoms.index("(red)"), task.atoms.index("(blue)"))

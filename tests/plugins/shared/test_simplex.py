@@ -7,14 +7,14 @@ import pytest
 from scipy.optimize import linprog
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.shared.lp.program import Matrix, Program
+from ssplan.plugins.shared.lp.linear_program import LinearProgram, SparseMatrix
 from ssplan.plugins.shared.lp.simplex import DualSimplex
 
 
 def simplex_for(matrix, costs, demanding=None):
-    rows = Matrix(dict(enumerate(row)) for row in matrix)
+    rows = SparseMatrix(dict(enumerate(row)) for row in matrix)
     demanding = range(len(matrix)) if demanding is None else demanding
-    return DualSimplex(Program(rows, np.array(costs, dtype=float), demanding, Monitor()), Monitor())
+    return DualSimplex(LinearProgram(rows, np.array(costs, dtype=float), demanding, Monitor()), Monitor())
 
 
 def random_program(generator, height, width, costs):

@@ -1,0 +1,65 @@
+"""The default heuristic, which grows stronger as the search grows longer."""
+
+import attrs
+
+from ssplan.context import Context
+from ssplan.heuristic import Heuristic
+from ssplan.hooks import hookimpl
+from ssplan.plugin import EVERY_OBJECTIVE, Plugin, option
+from ssplan.plugins.heuristics._estimator import Estimator, TaskHeuristic
+from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.auto._online import BudgetedEstimator, OnlineHeuristic
+from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
+from ssplan.plugins.heuristics.auto._portfolio import FIRST_REVISION, GENERATORS, Portfolio
+from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
+from ssplan.plugins.heuristics.relaxation._dead_end_learning import DeadEndLearner
+
+# How many states the search is taken to be spared by one dead end found, and by one better estimate.
+_DEAD_END_REWARD = 50
+_COUNTING_REWARD = 4
+# About 20 ms. Thousands of rows can take minutes, in a task that the search would finish at once.
+_WORK_FOR_A_PROGRAM = 2_000_000
+
+
+@attrs.frozen
+class Options:
+    first_revision: int | None = option(
+        None,
+        f"The search's steps of work before patterns are first built; {FIRST_REVISION:,} if not given.",
+        attrs.validators.optional([attrs.validators.ge(0), attrs.validators.lt(1 << 60)]),
+    )
+    generator: str | None = option(
+        None,
+        f"Use only this pattern generator: {', '.join(GENERATORS)}.",
+        attrs.validators.optional(attrs.validators.in_(GENERATORS)),
+    )
+
+
+def _build(context: Context, options: Options) -> Heuristic:
+    if context.objective.dead_ends_are_free:
+        return TaskHeuristic(context, options, lambda: Estimator(context))
+    analysis = TaskAnalysis(context.task, context.monitor)
+    counting = RegroupedOperatorCounting(context, analysis, allowance=_WORK_FOR_A_PROGRAM)
+    return OnlineHeuristic(
+        context,
+        FIRST_REVISION if options.first_revision is None else options.first_revision,
+        Portfolio(context, PatternGenerators(context, analysis, counting), options.generator),
+        BudgetedEstimator(DeadEndLearner(context), _DEAD_END_REWARD),
+        BudgetedEstimator(counting, _COUNTING_REWARD),
+    )
+
+
+@hookimpl
+def ssplan_plugins() -> list[Plugin]:
+    summary = "Pattern databases on top of h-roc, made stronger for as long as the search goes on."
+    return [
+        Plugin(
+            "heuristic",
+            "auto",
+            _build,
+            summary,
+            options=Options,
+            admissible_for=EVERY_OBJECTIVE,
+            needs_task=True,
+        )
+    ]

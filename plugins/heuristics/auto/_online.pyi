@@ -1,0 +1,17 @@
+from ssplan.context import Context
+from ssplan.heuristic import Heuristic
+from ssplan.plugins.heuristics._estimator import Estimator
+from ssplan.plugins.heuristics.auto._portfolio import Portfolio
+
+class BudgetedEstimator:
+    def __init__(self, estimator: Estimator, reward: float) -> None: ...
+
+class OnlineHeuristic(Heuristic):
+    def __init__(
+        self,
+        context: Context,
+        first_revision: int,
+        portfolio: Portfolio,
+        dead_ends: BudgetedEstimator,
+        counting: BudgetedEstimator,
+    ) -> None: ...

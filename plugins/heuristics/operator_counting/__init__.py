@@ -1,0 +1,1 @@
+"""Heuristics that bound how often actions are applied, by a linear program."""

@@ -1,0 +1,1 @@
+"""Pattern databases: how patterns are chosen and projected onto, and how their values are combined."""

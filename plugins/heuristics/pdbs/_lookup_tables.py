@@ -1,0 +1,34 @@
+"""MaxLookup of lower bounds, and how several of them make one."""
+
+import attrs
+
+from ssplan.task import Floats
+
+Pattern = tuple[int, ...]
+
+UNKNOWN = -1e290
+"""In a table: makes any sum worthless, except one that is infinite."""
+
+
+@attrs.frozen(eq=False)
+class LookupTable:
+    """A value for each assignment to the pattern, whose first variable varies fastest.
+
+    Infinity marks a dead end, and `UNKNOWN` an assignment about which nothing is known.
+    """
+
+    pattern: Pattern
+    values: Floats
+
+
+@attrs.define(eq=False)
+class Combination:
+    """The sum of `summands`, to which each of `factors` then adds its value h.
+
+    Giving up, at the cost D, is paid once. Summands have a share of D each. A factor has all of it, so
+    it is the savings on giving up, 1 - h/D, that multiply. That is admissible if no action changes both a
+    factor's pattern and another table's: it then changes one term of a product whose others are at most 1.
+    """
+
+    summands: list[LookupTable] = attrs.field(factory=list)
+    factors: list[LookupTable] = attrs.field(factory=list)

@@ -1,0 +1,25 @@
+from collections.abc import Iterable
+
+from ssplan.context import Context
+from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.pdbs._h2_mutexes import Mutexes
+
+class Projection:
+    @property
+    def pattern(self) -> tuple[int, ...]: ...
+    @property
+    def table_size(self) -> int: ...
+    @property
+    def state_count(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def has_dead_ends(self) -> bool: ...
+
+def project(
+    context: Context,
+    analysis: TaskAnalysis,
+    pattern: Iterable[int],
+    allowance: int,
+    mutexes: Mutexes | None = None,
+) -> Projection | None: ...

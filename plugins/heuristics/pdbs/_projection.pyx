@@ -1,0 +1,335 @@
+"""A task's state space as it looks on a pattern: the reachable states, with all their transitions."""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from ssplan.containers cimport ints_of
+from ssplan.plugins.heuristics.pdbs._h2_mutexes cimport Mutexes, compatible
+from ssplan.plugins.heuristics.pdbs._abstract_operators cimport Assignment
+from ssplan.plugins.heuristics._task_analysis cimport NO, domain_size
+from ssplan.plugins.shared.containers.lists cimport first, last, length, members
+
+from ssplan.plugins.heuristics._task_analysis import TooLarge
+
+cdef extern from *:
+    int __builtin_ctzll(uint64_t)
+
+cdef int IMPOSSIBLE = -2  # in `states`
+cdef Py_ssize_t MAX_TABLE_SIZE = 1 << 22
+cdef Py_ssize_t MAX_ITEMS = 1 << 24  # of the transitions, and of the operators' bit sets
+
+
+@cython.final
+cdef class Projection:
+    """Raises `TooLarge` once it has taken more work than `allowance`.
+
+    With `surely`, a state counts as able to reach a goal only if some policy is sure to. With `mutexes`,
+    a transition that may lead to an impossible state is left out.
+    """
+
+    def __init__(self, TaskAnalysis analysis, pattern, Py_ssize_t allowance, bint surely, Mutexes mutexes=None):
+        cdef Py_ssize_t size = 1, work_limit = analysis.work + allowance
+        cdef int variable
+        self.analysis, self.pattern = analysis, tuple(pattern)
+        for variable in self.pattern:
+            self.strides.push(size)
+            size *= domain_size(analysis, variable)
+            if size > MAX_TABLE_SIZE or size > 2 * allowance:
+                raise TooLarge
+        self.table_size = size
+        analysis.spend(300 + size // 8)
+        self.operators = AbstractOperators(analysis, self.pattern, allowance, mutexes)
+        self.states.assign(size, -1)
+        _Explorer(self, mutexes).explore(work_limit)
+        self.state_count = self.ranks.size
+        _find_solvable(self, surely)
+
+    @property
+    def size(self):
+        """The number of items that describe the transitions."""
+        return self.transitions.items.size
+
+    cdef int state_of(self, const int* facts) noexcept:
+        return self.states[_rank_of(self, facts)]
+
+
+def project(context, TaskAnalysis analysis, pattern, allowance, Mutexes mutexes=None):
+    """None if that takes more work than `allowance`."""
+    try:
+        return Projection(analysis, pattern, allowance, not context.objective.may_give_up, mutexes)
+    except TooLarge:
+        return None
+
+
+cdef inline int _rank_of(Projection projection, const int* facts) noexcept:
+    cdef const int* starts = projection.analysis.view.variable_starts
+    cdef int place, variable, rank = 0
+    for place in range(projection.strides.size):
+        variable = projection.operators.variables[place]
+        rank += projection.strides[place] * (facts[variable] - starts[variable])
+    return rank
+
+
+@cython.final
+cdef class _Explorer:
+    """Finds a state's operators by intersecting the bit sets of those that allow each of its values."""
+
+    cdef Projection projection
+    cdef AbstractOperators operators
+    cdef Mutexes mutexes
+    cdef Py_ssize_t words
+    cdef Array[uint64_t] allowing, applicable
+    cdef Array[int] first_sets, values, goal_values, facts, forgettable, last_parents, tested
+    cdef IntLists successors
+    cdef int goal_formula
+
+    def __init__(self, Projection projection, Mutexes mutexes):
+        self.projection, self.operators, self.mutexes = projection, projection.operators, mutexes
+        self.successors = IntLists()
+        task = projection.analysis.task
+        cdef Py_ssize_t places = len(projection.pattern)
+        self.values.assign(places, 0)
+        self.tested.assign(places, 0)
+        self.index_operators()
+        self.goal_values.assign(places, -1)
+        self.goal_formula = task.goal_formula
+        self.facts.assign(task.variable_count, -1)
+        for place, variable in enumerate(projection.pattern):
+            self.goal_values[place] = projection.analysis.goal_values.get(variable, -1)
+            if variable in projection.analysis.forgettable_variables:
+                self.forgettable.push(place)
+        cdef const int* initial = ints_of(task.initial_states)
+        cdef Py_ssize_t row, rows = len(task.initial_states)
+        for row in range(rows):
+            self.number(_rank_of(projection, initial + row * self.facts.size))
+        projection.analysis.spend(rows * places // 4)
+
+    cdef int index_operators(self) except -1:
+        cdef AbstractOperators operators = self.operators
+        cdef int place, operator, value, sets = 0, places = operators.sizes.size
+        cdef Py_ssize_t word
+        cdef uint64_t* sets_of_place
+        self.words = (operators.count + 63) // 64
+        for place in range(places):
+            self.first_sets.push(sets)
+            sets += operators.sizes[place]
+        if sets * self.words > MAX_ITEMS:
+            raise TooLarge
+        self.allowing.assign(sets * self.words, 0)
+        for place in range(places):
+            sets_of_place = self.allowing.data + self.first_sets[place] * self.words
+            self.applicable.assign(self.words, 0)
+            for operator in range(operators.count):
+                value = operators.required[<Py_ssize_t>operator * places + place]
+                if value < 0:
+                    self.applicable[operator // 64] |= 1ULL << operator % 64
+                else:
+                    sets_of_place[value * self.words + operator // 64] |= 1ULL << operator % 64
+            for value in range(operators.sizes[place]):
+                for word in range(self.words):
+                    sets_of_place[value * self.words + word] |= self.applicable[word]
+        for operator in range(operators.count):
+            for value in members(operators.excluded, operator):
+                self.allowing[value * self.words + operator // 64] &= ~(1ULL << operator % 64)
+        return 0
+
+    cdef inline int number(self, int rank) except -1:
+        if self.projection.states[rank] < 0:
+            self.projection.states[rank] = self.projection.ranks.size
+            self.projection.ranks.push(rank)
+            self.last_parents.push(-1)
+        return self.projection.states[rank]
+
+    cdef int explore(self, Py_ssize_t work_limit) except -1:
+        cdef Projection projection = self.projection
+        cdef TaskAnalysis analysis = projection.analysis
+        cdef IntLists transitions = IntLists()
+        cdef int state = 0, rank, place
+        projection.transitions = transitions
+        analysis.clear_selection()
+        analysis.select(self.goal_formula)
+        while state < projection.ranks.size:
+            rank = projection.ranks[state]
+            for place in range(self.values.size):
+                self.values[place] = rank % self.operators.sizes[place]
+                rank //= self.operators.sizes[place]
+            projection.is_goal.push(self.may_be_goal())
+            self.expand(state)
+            transitions.close()
+            self.successors.close()
+            # The SSP resets what no longer matters, which no action does.
+            for place in self.forgettable.data[:self.forgettable.size]:
+                self.number(projection.ranks[state] - self.values[place] * projection.strides[place])
+            analysis.spend(5 + self.values.size * (4 + self.words) // 8 + length(transitions, state))
+            if analysis.work > work_limit or transitions.items.size > MAX_ITEMS:
+                raise TooLarge
+            state += 1
+        projection.predecessors = self.successors.transposed(state)
+        return 0
+
+    cdef bint may_be_goal(self) noexcept:
+        cdef TaskAnalysis analysis = self.projection.analysis
+        cdef int place, variable
+        for place in range(self.values.size):
+            if self.goal_values[place] not in (-1, self.values[place]):
+                return False
+        if self.goal_formula < 0:
+            return True
+        for place in range(self.values.size):
+            variable = self.operators.variables[place]
+            self.facts[variable] = analysis.view.variable_starts[variable] + self.values[place]
+        analysis.evaluate(self.facts.data)
+        return analysis.truths[self.goal_formula] != NO
+
+    cdef int expand(self, int state) except -1:
+        cdef uint64_t* applicable = self.applicable.data
+        cdef const uint64_t* allowing
+        cdef Py_ssize_t word
+        cdef int place
+        for place in range(self.values.size):
+            allowing = self.allowing.data + (self.first_sets[place] + self.values[place]) * self.words
+            for word in range(self.words):
+                applicable[word] = allowing[word] & applicable[word] if place else allowing[word]
+        for word in range(self.words):
+            while applicable[word]:
+                self.apply(state, 64 * word + __builtin_ctzll(applicable[word]))
+                applicable[word] &= applicable[word] - 1
+        return 0
+
+    cdef inline int apply(self, int state, int operator) except -1:
+        cdef int outcome, index, rank, successor
+        cdef Assignment change
+        cdef const int* change_starts = &self.operators.change_starts[self.operators.outcome_starts[operator]]
+        cdef int start = self.projection.transitions.items.size
+        cdef int count = outcome_count(self.operators, operator)
+        cdef int* transition = self.projection.transitions.items.extend(1 + count)
+        transition[0] = operator
+        for outcome in range(count):
+            rank = self.projection.ranks[state]
+            for index in range(change_starts[outcome], change_starts[outcome + 1]):
+                change = self.operators.changes[index]
+                rank += (change.value - self.values[change.place]) * self.projection.strides[change.place]
+            if self.projection.states[rank] < 0 and not self.is_possible(rank):
+                self.projection.transitions.items.size = start
+                return 0
+            transition[1 + outcome] = rank
+        for outcome in range(count):
+            successor = transition[1 + outcome] = self.number(transition[1 + outcome])
+            if successor != state and self.last_parents[successor] != state:
+                self.last_parents[successor] = state
+                self.successors.items.push(successor)
+        return 0
+
+    cdef bint is_possible(self, int rank) noexcept:
+        if self.mutexes is None:
+            return True
+        if self.projection.states[rank] == IMPOSSIBLE:
+            return False
+        cdef int place, other, rest = rank
+        cdef int* facts = self.tested.data
+        for place in range(self.values.size):
+            facts[place] = self.projection.analysis.view.variable_starts[self.operators.variables[place]]
+            facts[place] += rest % self.operators.sizes[place]
+            rest //= self.operators.sizes[place]
+            for other in range(place + 1):
+                if not compatible(self.mutexes, facts[place], facts[other]):
+                    self.projection.states[rank] = IMPOSSIBLE
+                    return False
+        return True
+
+
+cdef int _find_solvable(Projection projection, bint surely) except -1:
+    """Searches back from the goals; with `surely` again and again, avoiding what the last search missed."""
+    cdef Array[char] found, allowed
+    cdef Array[int] queue
+    cdef int state, parent, goals, done, previous = projection.state_count
+    allowed.assign(projection.state_count, True)
+    while True:
+        queue.clear()
+        found.assign(projection.state_count, False)
+        for state in range(projection.state_count):
+            if projection.is_goal[state]:
+                found[state] = True
+                queue.push(state)
+        goals, done = queue.size, 0
+        while done < queue.size:
+            state = queue[done]
+            done += 1
+            projection.analysis.spend(1 + length(projection.predecessors, state) // 2)
+            for parent in members(projection.predecessors, state):
+                if not found[parent] and (
+                    previous == projection.state_count
+                    or _leads_safely(projection, parent, state, allowed.data)
+                ):
+                    found[parent] = True
+                    queue.push(parent)
+        if not surely or queue.size == previous:
+            break
+        previous = queue.size
+        allowed.swap(found)
+    projection.has_dead_ends = queue.size < projection.state_count
+    projection.analysis.spend(2 * queue.size + projection.predecessors.items.size // 3)
+    projection.components = _components(projection.predecessors, queue.data + goals, queue.size - goals)
+    return 0
+
+
+cdef struct Frame:
+    int state
+    int number  # in the order of discovery
+    int* next
+
+
+cdef IntLists _components(IntLists predecessors, const int* states, int count):
+    """Tarjan's algorithm on the given states, whose order is kept within each component."""
+    cdef Array[int] marks, open_states  # a mark is 0 at first, then a low link, and at last ~component
+    cdef Array[Frame] path
+    cdef int root, state, other, found = 0, discovered = 0
+    marks.assign(predecessors.count, -1)
+    for root in states[:count]:
+        marks[root] = 0
+    for root in states[:count]:
+        other = root
+        while marks[other] == 0 or path.size:
+            if marks[other] == 0:
+                discovered += 1
+                marks[other] = discovered
+                open_states.push(other)
+                path.push(Frame(other, discovered, first(predecessors, other)))
+            state = path.back().state
+            if 0 < marks[other] < marks[state]:
+                marks[state] = marks[other]
+            if path.back().next < last(predecessors, state):
+                other = path.back().next[0]
+                path[path.size - 1].next += 1
+                continue
+            other = state
+            if path.pop().number == marks[state]:
+                while marks[state] > 0:
+                    marks[open_states.pop()] = ~found
+                found += 1
+    cdef IntLists homes = IntLists()
+    for state in states[:count]:
+        homes.items.push(found - 1 - ~marks[state])
+        homes.close()
+    cdef IntLists result = homes.transposed(found)
+    for other in range(count):
+        result.items[other] = states[result.items[other]]
+    return result
+
+
+cdef bint _leads_safely(Projection projection, int state, int target, const char* allowed) noexcept:
+    """Whether a transition may lead from `state` to `target`, and leads to allowed states alone."""
+    cdef const int* transition = first(projection.transitions, state)
+    cdef int count, successor
+    cdef bint safe, leads
+    projection.analysis.work += length(projection.transitions, state) // 4
+    while transition < last(projection.transitions, state):
+        count = outcome_count(projection.operators, transition[0])
+        safe, leads = allowed[state], False
+        for successor in transition[1:1 + count]:
+            safe &= allowed[successor]
+            leads |= successor == target
+        if safe and leads:
+            return True
+        transition += 1 + count
+    return False

@@ -1,0 +1,1 @@
+"""Heuristics on the delete relaxation."""
