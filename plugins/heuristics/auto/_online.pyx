@@ -82,7 +82,7 @@ cdef class OnlineHeuristic(Heuristic):
     cdef _Reservoir reached, generated
     cdef Py_ssize_t own_work, next_revision, calls
 
-    def __init__(self, context, first_revision, portfolio, BudgetedEstimator dead_ends, BudgetedEstimator counting):
+    def __init__(self, context, first_revision, portfolio, dead_ends, counting):
         super().__init__(context)
         self.has_quick_estimate = True
         self.ground, self.monitor = context.ssp, context.monitor

@@ -76,8 +76,8 @@ cdef tuple _rows(TaskAnalysis analysis, objective):
     task = analysis.task
     cdef SparseMatrix rows = SparseMatrix(), changes
     cdef AbstractOperators operators
+    cdef const int* starts = analysis.view.variable_starts
     cdef int variable, fact, value, entry
-    cdef bint may_give_up = objective.may_give_up
     goals = set(task.goal_facts.tolist())
     for variable in range(analysis.view.variable_count):
         try:
@@ -86,14 +86,14 @@ cdef tuple _rows(TaskAnalysis analysis, objective):
             changes = _changes_by_value(operators)
         except TooLarge:
             changes = None  # its rows stay empty, and demand nothing
-        for fact in range(analysis.view.variable_starts[variable], analysis.view.variable_starts[variable + 1]):
+        for fact in range(starts[variable], starts[variable + 1]):
             if changes is None:
                 goals.discard(fact)
             else:
-                value = fact - analysis.view.variable_starts[variable]
+                value = fact - starts[variable]
                 for entry in range(changes.starts[value], changes.starts[value + 1]):
                     rows.put(operators.actions[changes.items[entry]], changes.values[entry])
-            if may_give_up and fact in goals:
+            if fact in goals and objective.may_give_up:
                 rows.put(task.action_count, 1)
             rows.close()
     return rows, sorted(goals)
@@ -138,8 +138,7 @@ cdef class RegroupedOperatorCounting(Estimator):
 
     cdef double bound(self, const int* facts) except -1:
         cdef int index, row
-        cdef bint is_tested = self.dead_ends is not None and self.patience > 0
-        if is_tested:
+        if self.dead_ends is not None and self.patience > 0:
             if self.dead_ends.bound(facts) == INFINITY:
                 self.patience = FRUITLESS_CALLS
                 return INFINITY
@@ -154,7 +153,7 @@ cdef class RegroupedOperatorCounting(Estimator):
                 self.held[index] = row
         cdef double value = self.capped(self.solve())
         # Where the program cannot tell a dead end from a tiny chance, the relaxation can.
-        if self.has_cheap_actions and self.is_near_cap(value) and self.dead_ends is not None and not is_tested:
+        if self.has_cheap_actions and self.is_near_cap(value) and self.dead_ends is not None:
             return max(value, self.dead_ends.bound(facts))
         return value
 

@@ -17,7 +17,7 @@ from ssplan.task_view cimport TaskView, listed
 
 from ssplan.plugins.heuristics._task_analysis import TooLarge
 
-# An outcome's code has a bit field for each place. Where two effects meet, the larger field wins, as an add does.
+# An outcome's code has a bit field for each place. Of two effects the larger field wins, as an add does.
 cdef enum:
     UNCHANGED = 0
     DELETED = 1

@@ -27,7 +27,7 @@ cdef class Projection:
     a transition that may lead to an impossible state is left out.
     """
 
-    def __init__(self, TaskAnalysis analysis, pattern, Py_ssize_t allowance, bint surely, Mutexes mutexes=None):
+    def __init__(self, TaskAnalysis analysis, pattern, Py_ssize_t allowance, bint surely, Mutexes mutexes):
         cdef Py_ssize_t size = 1, work_limit = analysis.work + allowance
         cdef int variable
         self.analysis, self.pattern = analysis, tuple(pattern)

@@ -12,9 +12,9 @@ The reduced costs are updated from A and the very step that the duals take. They
 duals are from feasible however inexact the inverse is, and the bound is lowered by a margin for that. They
 are recomputed at intervals, and the basis is rebuilt from the surpluses when the error has grown.
 
-A violation lowers the optimum once for each unit of x at the true optimum, which is unknown. It is taken to be
-near the basic solution only while the program is well conditioned: rare events, and long chains of ordinary
-ones, show as numbers of very different sizes in a row or column of the tableau. Past that point, the duals are shrunk until every
+A violation lowers the optimum once for each unit of x at the true optimum, which is unknown. That is taken to
+be near the basic solution only while the program is well conditioned: rare events, and long chains of common
+ones, show as numbers of very different sizes in the tableau. Past that point the duals are shrunk until each
 column's cost covers its violation. A free column covers none, so a program that has one takes no such step.
 """
 
