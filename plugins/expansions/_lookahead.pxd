@@ -5,10 +5,10 @@ from ssplan.expansion cimport Expansion
 
 
 cdef class Lookahead(Expansion):
-    cdef Array[double] q_values
+    cdef Array[double] q_values  # of the choices of the state that was last decided
 
     cdef double decide(self, int state) except -1
 
 
 cdef class Tied(Lookahead):
-    cdef double cutoff
+    cdef double cutoff  # how far above the least Q-value a choice is still admitted

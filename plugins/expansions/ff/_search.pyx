@@ -76,7 +76,8 @@ cdef class Search:
         for action, after in zip(*plan):
             self._list_steps(state)
             state = self.ssp.state_of(after)
-            if (action, state) not in [(step.action, step.state) for step in self.steps.data[:self.steps.size]]:
+            steps = [(step.action, step.state) for step in self.steps.data[:self.steps.size]]
+            if (action, state) not in steps:
                 return False
         return True
 
@@ -153,7 +154,7 @@ cdef class Search:
         return self._meet(Step(NOWHERE, start), NOWHERE)
 
     cdef bint _meet(self, Step step, int parent) except -1:
-        """Whether the step leads to a state that is new to this search, and no dead end of the relaxation."""
+        """Whether the step leads to a state that is new to this search, and no known dead end."""
         cdef int state = step.state
         if self._estimate(state) == DEAD_END or self.records[state].visit == self.visit:
             return False

@@ -36,7 +36,7 @@ cdef class Assembler:
     cdef bint _simplify(self, Py_ssize_t height, bint is_or) except -1:
         """Flattens and sorts the operands of a junction. False if they decide it."""
         cdef Py_ssize_t index = height
-        cdef int term, formula, previous = -1
+        cdef int term, formula, count, previous = -1
         while index < self.terms.size:
             term = self.terms[index]
             if term == (ALWAYS if is_or else NEVER):
@@ -44,7 +44,8 @@ cdef class Assembler:
             if term >= 0 and term & 3 == COMPOUND:
                 formula = term >> 2
                 if first(self._formulas, formula)[0] == is_or:
-                    _append(&self.terms, first(self._formulas, formula) + 1, length(self._formulas, formula) - 1)
+                    count = length(self._formulas, formula) - 1
+                    _append(&self.terms, first(self._formulas, formula) + 1, count)
                     term = -1
             if term < 0:
                 self.terms[index] = self.terms.back()

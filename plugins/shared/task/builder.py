@@ -8,8 +8,9 @@
     task = builder.build(goal="at work")
 
 A *condition* is an atom, `Not(condition)`, `Or(condition, ...)`, or a list, which needs all its items.
-An *effect* is an atom, `Not(atom)`, `When`, `Probabilistic`, `Cost`, or a list, all of which happens. They nest
-in any order, and mean what they mean in PPDDL. Names are spelt as in policy files: `At  home` is `(at home)`.
+An *effect* is an atom, `Not(atom)`, `When`, `Probabilistic`, `Cost`, or a list, all of which happens.
+They nest in any order, and mean what they mean in PPDDL. Names are spelt as in policy files, so that
+`At  home` is `(at home)`.
 """
 
 import math
@@ -56,7 +57,7 @@ class When:
 
 
 class Probabilistic:
-    """Draws one of the `(probability, effect)` pairs, or nothing with what they leave. Draws are independent."""
+    """An independent draw of one of the `(probability, effect)` pairs, or of nothing with what they leave."""
 
     def __init__(self, *branches: tuple[float, "Effect"]) -> None:
         self.branches = branches

@@ -31,7 +31,8 @@ def commute():
 @pytest.mark.parametrize("plain", [False, True])
 @pytest.mark.parametrize("heuristic", HEURISTICS)
 def test_every_heuristic_solves_a_hand_worked_task(heuristic, plain):
-    # At the stop: 2 when dry, and when wet 5 + 2, since the bus would cost 8. At home: 2 + 0.75 * 2 + 0.25 * 7.
+    # At the stop: 2 when dry, and when wet 5 + 2, since the bus would cost 8.
+    # At home: 2 + 0.75 * 2 + 0.25 * 7.
     optimum = (5.25 + 7) / 2
     result = ssplan.solve(commute().build("at work"), heuristic=heuristic, plain=plain)
     assert result.value == pytest.approx(optimum)

@@ -1,7 +1,7 @@
 from ssplan.monitor import Monitor
 from ssplan.task import GroundTask, Ints
 
-class Prover:
+class BalanceChecker:
     @property
     def steps(self) -> int: ...
     def __init__(

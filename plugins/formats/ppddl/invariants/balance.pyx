@@ -21,7 +21,7 @@ cdef struct Step:
     int position  # among the effect's draws, of the one that the path goes on with; -1 at its end
 
 
-cdef class Prover:
+cdef class BalanceChecker:
     """`allowed_actions` flags the actions that count, and `predicates` gives each atom's predicate."""
 
     cdef readonly long long steps

@@ -15,7 +15,7 @@ from itertools import combinations, groupby, islice, product
 import numpy as np
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl.invariants.balance import Prover
+from ssplan.plugins.formats.ppddl.invariants.balance import BalanceChecker
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom
 from ssplan.task import GroundTask, Ints
 
@@ -49,22 +49,22 @@ class Synthesis:
 
         The invariants with most groups come first: where each block is says more than what the hand holds.
         """
-        prover = Prover(self._task, allowed_actions, self._predicates, self._monitor)
+        checker = BalanceChecker(self._task, allowed_actions, self._predicates, self._monitor)
         impossible = possible_atoms == 0
         queue = deque(self._seeds())
         seen = set(queue)
         found: list[list[list[int]]] = []
         self._overhead = 0
-        while queue and prover.steps + self._overhead < self._budget:
+        while queue and checker.steps + self._overhead < self._budget:
             self._monitor.poll()
             candidate = queue.popleft()
             groups = self._groups(candidate)
             groups[impossible] = -1
             count = len(self._group_numbers)
-            holds, imbalance = prover.at_most_one(groups, count, self._budget - self._overhead)
+            holds, imbalance = checker.at_most_one(groups, count, self._budget - self._overhead)
             if holds and (members := _members(groups)):
                 found.append(members)
-                prover.forbid_contradictions(groups, count)
+                checker.forbid_contradictions(groups, count)
             for refined in self._refinements(candidate, *imbalance) if imbalance else ():
                 if refined not in seen:
                     seen.add(refined)
@@ -77,8 +77,8 @@ class Synthesis:
         for number, members in enumerate(variables):
             if len(members) > 1:
                 groups[members] = number
-        prover = Prover(self._task, allowed_actions, self._predicates, self._monitor)
-        return [bool(flag) for flag in prover.can_be_empty(groups, len(variables), self._budget)]
+        checker = BalanceChecker(self._task, allowed_actions, self._predicates, self._monitor)
+        return [bool(flag) for flag in checker.can_be_empty(groups, len(variables), self._budget)]
 
     def _seeds(self) -> Iterator[_Candidate]:
         for predicate, atoms in self._ranges.items():

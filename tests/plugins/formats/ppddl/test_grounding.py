@@ -51,8 +51,10 @@ GUARDED = [
         f"(probabilistic 1/2 (when (and (not (seen ?to)) (road ?from ahead ?to)) {GO}))",
     )
 ] + [
-    f":parameters (?w - way) :precondition (and) :effect (forall (?from ?to - cell) (when (and (at ?from) (road ?from ?w ?to)) {GO}))",
-    ":parameters () :precondition (and) :effect (forall (?a ?b - cell ?w - way) (when (and (at ?a) (road ?a ahead ?b)) (at ?b)))",
+    f""":parameters (?w - way) :precondition (and)
+        :effect (forall (?from ?to - cell) (when (and (at ?from) (road ?from ?w ?to)) {GO}))""",
+    """:parameters () :precondition (and)
+        :effect (forall (?a ?b - cell ?w - way) (when (and (at ?a) (road ?a ahead ?b)) (at ?b)))""",
     """:parameters (?to - cell) :effect (at ?to)
         :precondition (exists (?from - cell ?w - way) (and (road ?from ?w ?to) (at ?from)))""",
     """:parameters (?to - cell) :effect (at ?to)
@@ -85,7 +87,8 @@ def test_guards_change_no_generated_task(seed, always_guard):
     "link",
     [
         "(exists (?w - way) (road ?from ?w ?to))",
-        "(or (road ?from ahead ?to) (exists (?c - cell) (and (= ?c ?to) (exists (?w - way) (road ?c ?w ?from)))))",
+        """(or (road ?from ahead ?to)
+            (exists (?c - cell) (and (= ?c ?to) (exists (?w - way) (road ?c ?w ?from)))))""",
     ],
 )
 def test_exists_narrows_the_bindings(link):
