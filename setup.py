@@ -37,6 +37,7 @@ def sources(pattern: str) -> dict[str, Path]:
 
 def stage_declarations() -> None:
     """Lays the .pxd files out by import name, which is how Cython looks for them."""
+    shutil.rmtree(INCLUDE, ignore_errors=True)
     for name, path in (sources("*.pxd") | sources("__init__.py")).items():
         target = INCLUDE.joinpath(*name.split(".")).with_suffix(path.suffix)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -79,7 +80,14 @@ class BuildExtensions(build_ext):
         for module in self.extensions:
             for field in ("sources", "depends", "include_dirs"):
                 setattr(module, field, getattr(by_name[module.name], field))
+        self.remove_leftovers()
         super().build_extensions()
+
+    def remove_leftovers(self) -> None:
+        """An extension whose source has moved would be shipped, and could hide a module of its old name."""
+        current = {Path(self.get_ext_fullpath(module.name)) for module in self.extensions}
+        for path in set(Path(self.build_lib).rglob("*.so")) - current:
+            path.unlink()
 
     def check_compiler(self) -> None:
         with tempfile.TemporaryDirectory() as folder:

@@ -12,12 +12,14 @@ from command_line import DELIVERY, ROOT, spawn
 
 import ssplan
 
+INSTALLED = Path(ssplan.__file__).parent
+
 
 def install(name, folder, declarations=()):
     """Returns the environment in which the package is installed."""
     shutil.copytree(ROOT / "examples" / name, folder / "source", ignore=shutil.ignore_patterns("build"))
     for path, text in dict(declarations).items():
-        (folder / "source" / path).parent.mkdir(exist_ok=True)
+        (folder / "source" / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / "source" / path).write_text(text)
     options = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--target", folder / "site"]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, folder / "source"], check=True)
@@ -29,6 +31,19 @@ def pass_own_tests(folder, env):
     subprocess.run(
         [sys.executable, "-m", "pytest", "-q", tests], env=os.environ | env, cwd=folder, check=True
     )
+
+
+def test_the_installation_has_every_file_of_every_folder():
+    """A Cython plugin needs the .pxd files of subfolders too, and a type checker each extension's stub."""
+    missing = []
+    for source, target in ((ROOT / "core", INSTALLED), (ROOT / "plugins", INSTALLED / "plugins")):
+        for path in source.rglob("*.*"):
+            place = target / path.relative_to(source)
+            needed = [place.with_suffix(".pyi") if path.suffix == ".pyx" else place]
+            if path.suffix in (".py", ".pyx", ".pxd"):
+                needed.append(place.with_name("__init__.py"))
+            missing += [item for item in needed if path.suffix != ".pyc" and not item.exists()]
+    assert missing == []
 
 
 def test_the_python_package(tmp_path):
@@ -55,10 +70,12 @@ def test_the_cython_package(tmp_path):
 
 def test_a_plugin_built_for_another_binary_interface_asks_for_a_rebuild(tmp_path):
     older = {
-        f"ssplan/{path.name}": re.sub(r"BinaryInterface\d+", "BinaryInterface0", path.read_text())
-        for path in Path(ssplan.__file__).parent.glob("*.pxd")
+        path.relative_to(INSTALLED.parent): re.sub(
+            r"BinaryInterface\d+", "BinaryInterface0", path.read_text()
+        )
+        for path in INSTALLED.rglob("*.pxd")
     }
-    env = install("cython-plugin", tmp_path, older | {"ssplan/__init__.py": ""})
+    env = install("cython-plugin", tmp_path, older | {path.with_name("__init__.py"): "" for path in older})
     outcome = spawn("solve", DELIVERY, "--heuristic", "unmet-goals", env=env)
     assert outcome.code == 32
     assert re.search(r"'ssplan-unmet-goals'.*binary interface 0.*rebuild it", outcome.err)

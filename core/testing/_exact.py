@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from ssplan.testing._task import State, Task
 
@@ -59,27 +59,52 @@ def _exact_solution(task: Task, dead_ends: str, penalty: Fraction) -> Exact:
     return Exact(failure, values, 1 - failure, min(filter(None, losses), default=math.inf))
 
 
+def discounted_optimum(task: Task, discount: float) -> Number:
+    return _q((_FREE, task.initial), _optimise(_discounted(task, discount)))
+
+
+def chain_value(initial: Mapping[Any, Fraction], steps: Mapping[Any, _Choice]) -> Number:
+    """The expected cost of taking each state's one step."""
+    return _q((_FREE, dict(initial)), _optimise({state: {None: step} for state, step in steps.items()}))
+
+
 def evaluate(
-    task: Task, policy: Callable[[State], str | None], dead_ends: str, penalty: float
+    task: Task, policy: Callable[[State], str | None], dead_ends: str, penalty: float, discount: float | None
 ) -> tuple[Number, Fraction]:
     """A policy's cost and goal probability. Doing what the criterion forbids is a `LookupError`."""
-    choices = _choices(task, dead_ends, Fraction(penalty))
-    followed: _Choices = {}
+    choices = (
+        _choices(task, dead_ends, Fraction(penalty)) if discount is None else _discounted(task, discount)
+    )
+    followed: dict[State, _Choice] = {}
     pending = list(task.initial)
     for state in pending:
         if state not in followed:
-            action = None if task.graph[state] is None else policy(state)
+            action = None if task.graph.get(state) is None else policy(state)
             if action not in choices[state]:
                 raise LookupError(f"it cannot {action or 'give up'} in {{{' '.join(sorted(state))}}}")
-            followed[state] = {action: choices[state][action]}
+            followed[state] = choices[state][action]
             pending += choices[state][action][1]
     failing: _Choices = {
-        state: {name: (_FREE, outcomes) for name, (_, outcomes) in options.items()}
-        | {None: (Fraction(task.graph[state] is not None), {})}
-        for state, options in followed.items()
+        state: {"go on": (_FREE, outcomes)} if outcomes else {} for state, (_, outcomes) in followed.items()
     }
-    start = (_FREE, task.initial)
-    return _q(start, _optimise(followed)), 1 - Fraction(_q(start, _optimise(failing)))
+    for state, options in failing.items():
+        options[None] = (Fraction(task.graph.get(state) is not None), {})
+    return chain_value(task.initial, followed), 1 - Fraction(_q((_FREE, task.initial), _optimise(failing)))
+
+
+def _discounted(task: Task, discount: float) -> _Choices:
+    """Each step may lead to a further goal, and a state without actions ends a run for free."""
+    going_on, ended = Fraction(str(discount)), State(["ended"])
+    choices: _Choices = {state: {None: (_FREE, {})} for state in (*task.graph, ended)}
+    for state, actions in task.graph.items():
+        if actions:
+            choices[state] = {
+                name: (cost, {item: p * going_on for item, p in outcomes.items() if going_on})
+                for name, (cost, outcomes) in actions.items()
+            }
+            for _, outcomes in choices[state].values():
+                outcomes[ended] = 1 - going_on
+    return choices
 
 
 def _choices(task: Task, dead_ends: str, penalty: Fraction) -> _Choices:

@@ -1,73 +1,85 @@
 """Compares the planner with one exact solution. Each function describes a fault, or gives None."""
 
 import math
-from typing import Any
 
-from ssplan._api import solve
-from ssplan.plugin import Plugin
+from ssplan.ground import GroundSSP
 from ssplan.policy._labels import AtomIndex
-from ssplan.registry import Registry
 from ssplan.result import Result
 from ssplan.run import Run
-from ssplan.settings import Settings
 from ssplan.source import Source
-from ssplan.testing._exact import Number, evaluate, exact_solution
+from ssplan.testing._exact import Exact, Number, discounted_optimum, evaluate, exact_solution
 from ssplan.testing._task import Task
 
 # Probabilities of 1e-6 leave about this much of a double's precision.
 _TOLERANCE = 1e-8
+# A chance of failure that is near 1 has no more digits than this.
+_ROUNDING = 1e-15
 # `mcmp` may take an action that loses less than this for one that loses nothing.
 _RESOLVED_LOSS = 1e-7
 
 
-def in_solution(task: Task, settings: dict[str, Any], plugins: list[Plugin], bounded: bool) -> str | None:
+def in_solution(task: Task, run: Run, bounded: bool) -> str | None:
     """`bounded`: the heuristic is admissible, so the answer must be optimal."""
-    criterion, penalty = settings["dead_ends"], settings["penalty"]
+    criterion, penalty, discount = run.settings.dead_ends.name, run.settings.penalty, run.settings.discount
     exact = exact_solution(task, criterion, penalty)
-    result = solve(task.text, plugins=plugins, **settings)
-    if result.status == "improper" and settings.get("plain"):
+    optimum = exact.value if discount is None else discounted_optimum(task, discount)
+    result = run.execute(Source(problem=task.text))
+    if result.status == "improper" and run.settings.plain:
         return None
-    expected = "unsolvable" if exact.value == math.inf else "solved"
+    expected = "unsolvable" if optimum == math.inf else "solved"
     if result.status != expected and (bounded or result.status != "unsolvable"):
-        return f"the status is {result.status}, not {expected}; the optimum is {float(exact.value)}"
+        return f"the status is {result.status}, not {expected}; the optimum is {float(optimum)}"
     if result.status == "unsolvable":
         return None
-    if result.policy is None or result.value is None or result.goal_probability is None:
+    if (
+        result.policy is None
+        or result.value is None
+        or (discount is None and result.goal_probability is None)
+    ):
         return "the task is called solved, but a policy or its value is missing"
     try:
-        cost, chance = evaluate(task, result.policy.action, criterion, penalty)
+        cost, chance = evaluate(task, result.policy.action, criterion, penalty, discount)
     except KeyError as error:
         return f"the policy reaches {_spelt(error.args[0])} and has no action there"
     except LookupError as error:
         return f"the policy is not valid: {error}"
-    if _above(cost, result.value) or _above(result.value, cost):
+    if _above(cost, result.value, criterion) or _above(result.value, cost, criterion):
         return f"the value is {result.value}, but the policy costs {float(cost)}"
-    if abs(result.goal_probability - chance) > _TOLERANCE:
+    if result.goal_probability is not None and abs(result.goal_probability - chance) > _TOLERANCE * chance:
         return f"the goal probability is {result.goal_probability}, but the policy's is {float(chance)}"
-    if not bounded or (criterion == "mcmp" and exact.least_loss < _RESOLVED_LOSS):
+    if not bounded:
         return None
-    if criterion == "mcmp" and chance != exact.goal_probability:
+    if criterion == "mcmp" and _is_less_safe(chance, exact):
         return f"the goal probability is {float(chance)}, but {float(exact.goal_probability)} is possible"
-    return _in_bounds(result, exact.value)
+    if criterion == "mcmp" and exact.least_loss < _RESOLVED_LOSS:
+        return None
+    return _in_bounds(result, optimum, criterion)
 
 
-def _in_bounds(result: Result, optimum: Number) -> str | None:
+def _is_less_safe(chance: Number, exact: Exact) -> bool:
+    if exact.least_loss < _RESOLVED_LOSS:
+        return _above(1 - chance, 1 - exact.goal_probability, "max-prob")
+    return chance != exact.goal_probability
+
+
+def _in_bounds(result: Result, optimum: Number, criterion: str) -> str | None:
     value, bound, gap = result.value, result.lower_bound, result.config["gap"]
     assert value is not None
-    if bound is not None and _above(bound, optimum):
+    if bound is not None and _above(bound, optimum, criterion):
         return f"the lower bound {bound} is above the optimum {float(optimum)}"
-    if gap != "off" and (bound is None or _above(value, bound + gap * max(1, value))):
+    if gap != "off" and (bound is None or _above(value, bound + gap * max(1, value), criterion)):
         return f"the gap is open: the value is {value}, the lower bound {bound}, the optimum {float(optimum)}"
     return None
 
 
-def in_estimates(task: Task, settings: dict[str, Any], registry: Registry) -> str | None:
+def in_estimates(task: Task, run: Run) -> str | None:
     """Looks for a state whose cost the heuristic overestimates."""
-    exact = exact_solution(task, settings["dead_ends"], settings["penalty"])
-    run = Run(Settings.of(settings), registry)
+    exact = exact_solution(task, run.settings.dead_ends.name, run.settings.penalty)
     ssp = run.read(Source(problem=task.text))
+    if not isinstance(ssp, GroundSSP) or run.settings.heuristic is None:
+        return None  # Inside a wrapper, the states are not the task's.
     objective = run.transform().objective()
-    heuristic = run.context(objective).heuristic(settings["heuristic"])
+    heuristic = run.context(objective).heuristic(run.settings.heuristic)
     index, pending = AtomIndex(ssp), list(task.initial)
     for atoms in pending if heuristic.admissible else ():
         state, actions = index.state(atoms), task.graph[atoms]
@@ -84,8 +96,13 @@ def in_estimates(task: Task, settings: dict[str, Any], registry: Registry) -> st
     return None
 
 
-def _above(first: Number, second: Number) -> bool:
-    return first > second + _TOLERANCE * max(1, second)
+def _size(value: Number, criterion: str) -> Number:
+    """What an error is relative to: for a probability, the smaller of the chances of success and failure."""
+    return max(0, min(value, 1 - value)) if criterion == "max-prob" else max(1, value)
+
+
+def _above(first: Number, second: Number, criterion: str = "penalty") -> bool:
+    return first > second + _TOLERANCE * _size(second, criterion) + _ROUNDING
 
 
 def _spelt(atoms: frozenset[str]) -> str:

@@ -208,7 +208,7 @@ def solve_chain(moving, ending, costs):
 
 
 def by_verified_lu(moving, costs):
-    """With M = I - moving: if Y >= 0 and MY >= |residual|, then Y bounds the error. None if it is too large."""
+    """None unless the error is small. With M = I - moving, any Y >= 0 with MY >= |residual| bounds it."""
     matrix = (sp.eye_array(len(costs)) - moving).tocsc()
     try:
         factors = splu(matrix, permc_spec="NATURAL", diag_pivot_thresh=0)

@@ -2,7 +2,6 @@
 
 import random
 from contextlib import suppress
-from itertools import count
 
 import numpy as np
 import scipy.sparse as sp
@@ -121,7 +120,7 @@ def draw_task(seed):
     )
     if family in matrix_families.FAMILIES:
         return ExplicitTask(family, seed, source.randint(fewest, most // 2))
-    for attempt in count():
+    for attempt in range(1000):
         variant = source.getrandbits(32)
         # Some families cannot grow as large as was asked for.
         wanted = fewest if attempt < 3 else FEWEST_STATES
@@ -130,3 +129,4 @@ def draw_task(seed):
                 task = PpddlTask(family, variant, size, most)
                 if task.graph.size >= wanted and (task.graph.goals.any() or source.random() < 0.1):
                     return task
+    raise AssertionError(f"{family.__name__} has no task of the right size")

@@ -107,7 +107,7 @@ def draw_trial(task, seed, number):
             settings["expansion"] = weighted(_EXPANSIONS | (planners if usable else {}))
         settings |= weighted_changes(source)
     if task.kind == "ppddl" and source.random() < 0.2 and (names := Registry().names("reduction")):
-        settings["reductions"] = ",".join(name for name in names if source.random() < 0.5) or "none"
+        settings["reductions"] = "+".join(name for name in names if source.random() < 0.5) or "none"
     if source.random() < 0.15:
         return Trial(criterion, settings, int(10 ** source.uniform(4.5, 6.7)), False, True)
     must_finish = is_default and settings.get("heuristic", "auto").startswith("auto")
