@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -90,7 +90,7 @@ class Rollout(Expansion):
     def _follow(self, start: int, plan: Plan) -> bool:
         """Makes the plan the policy, up to a state that is not on the fringe. False if it added nothing."""
         space = self.space
-        path = [start, *map(self._ssp.state_of, plan.states)]
+        path = cast(list[int], [start, *map(self._ssp.state_of, plan.states)])
         # Going on from a state's last visit leaves out cycles.
         steps = zip(pairwise(path), plan.actions, strict=True)
         following = {state: (action, successor) for (state, successor), action in steps if successor != state}

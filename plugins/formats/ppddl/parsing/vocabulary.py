@@ -113,7 +113,7 @@ class Vocabulary:
                 if are_parameters and self._declares_types:
                     raise unknown("type", type_name, self._subtypes)
                 self._refuse_misspelt(type_name)
-            variables.append((name, self._extension(frozenset(map(str, types or ["object"])))))
+            variables.append((name, self._extension(frozenset(map(str, types)) or frozenset(["object"]))))
         return variables
 
     def check_undeclared_types(self, used_objects: set[int]) -> None:
