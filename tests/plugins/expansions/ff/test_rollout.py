@@ -90,13 +90,11 @@ def test_plain_plans_for_the_likeliest_successor(stand_in, program, effect, call
 
 @pytest.mark.parametrize(("plain", "actions"), [(True, 2), (False, 1)])
 def test_only_plain_keeps_a_step_for_which_there_is_a_better_one(stand_in, plain, actions):
-    text = two_ways(
-        "(probabilistic 0.6 (g))", "(:action b :effect (probabilistic 0.9 (g) 0.01 (when (g) (x))))"
-    )
-    stand_in(f"{PLAN}A1'")
-    result = solve(text, "ff-mlo", plain=plain)
+    better = "(:action b :precondition (not (g)) :effect (probabilistic 0.9 (g)))"
+    stand_in(f"{PLAN}A0'")
+    result = solve(two_ways("(probabilistic 0.6 (g))", better), "ff-mlo", plain=plain)
     assert result.value == pytest.approx(1 / 0.9)
-    assert result.statistics["actions"] == actions
+    assert (result.statistics["ff_plans"], result.statistics["actions"]) == (1, actions)
 
 
 def test_metric_ff_is_asked_for_the_standard_search(stand_in, warnings, tmp_path):

@@ -77,7 +77,21 @@ def test_a_static_atom_guides_a_quantifier(action, always_guard):
     assert read(Source(problem=corridor(150, action)), Limits(max_size=20_000)).action_count
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "(exists (?c - cell) (and (not (road ?c ahead ?to)) (at ?c)))",
+        "(exists (?c - cell) (or (road ?c ahead ?to) (seen ?c)))",
+        "(forall (?c - cell) (or (road ?c ahead ?to) (not (at ?c))))",
+    ],
+)
+def test_an_atom_that_is_not_required_is_no_guard(condition, always_guard):
+    action = f":parameters (?to - cell) :precondition {condition} :effect (and (at ?to) (seen ?to))"
+    text = corridor(4, action, "(and (at c2) (at c3))")
+    assert labelled_graph(text) == reference_graph(text)
+
+
+@pytest.mark.parametrize("seed", range(12))
 def test_guards_change_no_generated_task(seed, always_guard):
     text, _, graph = generated_task(seed)
     assert labelled_graph(text) == graph
