@@ -1,8 +1,11 @@
+from typing import final
+
 from ssplan.monitor import Monitor
 from ssplan.task import GroundTask
 
 class TooLarge(Exception): ...
 
+@final
 class TaskAnalysis:
     @property
     def task(self) -> GroundTask: ...

@@ -1,6 +1,8 @@
 from collections.abc import Iterable
+from typing import final
 
 from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 
+@final
 class AbstractOperators:
     def __init__(self, analysis: TaskAnalysis, pattern: Iterable[int], allowance: int) -> None: ...

@@ -1,7 +1,10 @@
+from typing import final
+
 from ssplan.plugins.heuristics.pdbs._lookup_tables import LookupTable
 from ssplan.plugins.heuristics.pdbs._projection import Projection
 from ssplan.task import Floats, Ints
 
+@final
 class PatternDatabase:
     @property
     def projection(self) -> Projection: ...

@@ -1,9 +1,11 @@
 from collections.abc import Iterable
+from typing import final
 
 from ssplan.context import Context
 from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.pdbs._h2_mutexes import Mutexes
 
+@final
 class Projection:
     @property
     def pattern(self) -> tuple[int, ...]: ...
@@ -15,6 +17,14 @@ class Projection:
     def size(self) -> int: ...
     @property
     def has_dead_ends(self) -> bool: ...
+    def __init__(
+        self,
+        analysis: TaskAnalysis,
+        pattern: Iterable[int],
+        allowance: int,
+        surely: bool,
+        mutexes: Mutexes | None,
+    ) -> None: ...
 
 def project(
     context: Context,

@@ -1,8 +1,10 @@
 from collections.abc import Iterable
+from typing import final
 
 from ssplan.monitor import Monitor
 from ssplan.plugins.shared.lp.linear_program import LinearProgram
 
+@final
 class DualSimplex:
     pivot_limit: int
     allowance: int

@@ -1,7 +1,10 @@
+from typing import final
+
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
 from ssplan.plugins.shared.task.relaxation import RelaxedTask
 
+@final
 class Exploration:
     @property
     def task(self) -> RelaxedTask: ...

@@ -69,7 +69,10 @@ def test_initial_estimate(task, heuristic, objective, expected):
     assert initial_estimate(task, heuristic, objective) == pytest.approx(expected, rel=1e-7)
 
 
-@pytest.mark.parametrize("heuristic", ["pdb:size=0", "max:of=roc+", "max:of=roc+nothing"])
+@pytest.mark.parametrize(
+    "heuristic",
+    ["pdb:size=0", "auto:generator=best", "auto:first_revision=-1", "max:of=roc+", "max:of=roc+nothing"],
+)
 def test_bad_options_are_refused(heuristic):
     with pytest.raises(UsageError):
         initial_estimate(TWO_RETRIES, heuristic, PENALTY)

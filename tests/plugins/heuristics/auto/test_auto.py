@@ -1,6 +1,7 @@
 """`auto` stays a lower bound however strong it grows, and grows alike in every run."""
 
 import math
+from pathlib import Path
 
 import pytest
 from ground_tasks import OBJECTIVES, assert_lower_bound, solved_ppddl_task, solved_task
@@ -8,8 +9,10 @@ from ground_tasks import OBJECTIVES, assert_lower_bound, solved_ppddl_task, solv
 import ssplan
 from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
-from ssplan.plugins.heuristics.auto._portfolio import Portfolio
+from ssplan.plugins.heuristics.auto._portfolio import GENERATORS, Portfolio
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
+
+DELIVERY = Path(__file__).parents[4] / "examples/delivery/problem.pddl"
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
@@ -71,3 +74,12 @@ def test_a_long_search_gets_a_stronger_heuristic_and_repeats(tmp_path):
     assert first.statistics["generated_states"] < 2**20 / 4
     for counter in ("q_values", "heuristic_calls", "generated_states", "table_entries"):
         assert first.statistics[counter] == second.statistics[counter]
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_one_generator_can_be_forced_on_a_small_task(generator):
+    choice = f"auto:first_revision=0,generator={generator}"
+    statistics = ssplan.solve(DELIVERY, heuristic=choice).statistics
+    used = {name for name in GENERATORS if statistics[f"{name.replace('-', '_')}_partitions"]}
+    assert used == {generator}
+    assert not ssplan.solve(DELIVERY).statistics["risk_partitions"]
