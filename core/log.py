@@ -5,12 +5,15 @@ Messages are plain text: braces and angle brackets in them mean nothing.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _SEVERITY = {"DEBUG": 10, "INFO": 20, "WARNING": 30, "ERROR": 40}
 _threshold: float = math.inf
 _pending_setup: Callable[[], None] | None = None
 _on_failure: Callable[[OSError], None] | None = None
+_is_silenced = ContextVar("is_silenced", default=False)
 
 
 def enable(
@@ -32,6 +35,16 @@ def disable() -> None:
     _threshold = math.inf
 
 
+@contextmanager
+def silenced() -> Iterator[None]:
+    """A context in which this thread's messages are dropped."""
+    token = _is_silenced.set(True)
+    try:
+        yield
+    finally:
+        _is_silenced.reset(token)
+
+
 def debug(message: str) -> None:
     _emit("DEBUG", message)
 
@@ -50,7 +63,7 @@ def error(message: str) -> None:
 
 def _emit(level: str, message: str) -> None:
     global _pending_setup
-    if _SEVERITY[level] < _threshold:
+    if _SEVERITY[level] < _threshold or _is_silenced.get():
         return
     from loguru import logger
 

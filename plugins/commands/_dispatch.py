@@ -202,3 +202,5 @@ def _add_shared_options(command: click.Command, invocation: Invocation) -> None:
     add("--no-history", setting("keep_history", False), "Keep this run out of the history.")
     add("--debug", setting("debug"), "Show a traceback with an error.")
     add("-h --help", show_help, "Show this help.")
+    for subcommand in getattr(command, "commands", {}).values():
+        _add_shared_options(subcommand, invocation)

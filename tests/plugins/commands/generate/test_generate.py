@@ -33,7 +33,7 @@ def test_the_maps_are_the_papers():
 
 def test_the_command(tmp_path):
     generate = ("generate", "tireworld", "--size", 1)
-    finish(start(tmp_path, *generate, "--out", "tire.pddl"))
+    finish(start(tmp_path, *generate, "--out", "tire.pddl", "--no-history"))
     assert (tmp_path / "tire.pddl").read_text() == finish(start(tmp_path, *generate))
     assert Run(Settings(problem=tmp_path / "tire.pddl")).execute().value == pytest.approx(6.25)
     assert "at most 2" in finish(start(tmp_path, *generate, "--head-start", 3), 36)
