@@ -2,6 +2,8 @@
 
 A policy's equations are solved by sparse LU, and the answer is kept only if a bound on its error is proven.
 Otherwise states are eliminated without subtraction, which is precise however seldom the policy arrives.
+
+Each value is that of a real policy. Where runs take some 1e9 steps, doubles can hide a slightly better one.
 """
 
 from functools import cache, cached_property
@@ -137,25 +139,29 @@ class Problem:
         if not len(states):
             return np.full(self.graph.size, np.inf)
         values = self.cost_of(states, policy[states])
-        while True:
-            better = self._improved(states, policy, values)
-            if np.array_equal(better, policy):
-                return values
-            # Rounding can make a free cycle look like an improvement.
-            moving, ending = self._moving[better[states]][:, states], self._ending[better[states]]
-            trapped = states[np.isinf(_distances(moving, ending > 0))]
-            better[trapped] = policy[trapped]
-            before, policy, values = values[states], better, self.cost_of(states, better[states])
-            if (values[states] >= before - _ROUNDING * abs(before)).all():
-                return values
+        # The second round looks for gains that are as small as rounding, and add up over a very long run.
+        for margin in (_ROUNDING, 1e-15):
+            while not np.array_equal(better := self._improved(states, policy, values, margin), policy):
+                # Rounding can make a free cycle look like an improvement.
+                moving, ending = self._moving[better[states]][:, states], self._ending[better[states]]
+                trapped = states[np.isinf(_distances(moving, ending > 0))]
+                better[trapped] = policy[trapped]
+                before, after = values[states], self.cost_of(states, better[states])
+                if (after[states] >= before - _ROUNDING * abs(before)).all():
+                    break
+                policy, values = better, after
+                if (after[states] > before + PRECISION * abs(before)).any():
+                    values[states] = np.minimum(before, after[states])
+                    break
+        return values
 
-    def _improved(self, states, policy, values):
+    def _improved(self, states, policy, values, margin):
         """Some sweeps from above, in which a state changes its choice only for a strictly better one."""
         policy, values = policy.copy(), values.copy()
         for _ in range(12):
             q = self.q_values(values)
             current, least = q[policy[states]], np.minimum.reduceat(q, self.graph.stops)
-            gains = least[states] < current - _ROUNDING * abs(current)
+            gains = least[states] < current - margin * abs(current)
             if not gains.any():
                 break
             best = np.flatnonzero(q == least[self.owners])

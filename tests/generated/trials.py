@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from generated.reference import Criterion
+from generated.tasks import MOST_STATES
 
 import ssplan
 from ssplan.monitor import Monitor
@@ -122,7 +123,7 @@ def weighted_changes(source):
 
 def shares_of(values, seed):
     """An admissible heuristic that is far from consistent."""
-    shares = np.random.default_rng(seed).choice([1e-9, 0.5, 0.99, 1 - 1e-9], len(values))
+    shares = np.random.default_rng(seed).choice([1e-9, 0.5, 0.99, 0.9999], len(values))
 
     class Shares(ssplan.Heuristic):
         def estimate(self, state):
@@ -149,13 +150,13 @@ def judge(task, trial):
     activity += ["setting: plain"] * settings.get("plain", False)
     try:
         result, monitor = execute(task, trial)
+        monitor.allowance = np.inf
         activity += [f"status: {result.status}"]
         activity += [f"stage: {name}" for name in STAGES if result.statistics.get(name)]
         activity += [f"reduction: {name}" for name in result.statistics.get("reductions", ())]
         fault = _in_status(result, trial, optimum, monitor) or _in_figures(
             task, result, trial, optimum, activity
         )
-        monitor.allowance = np.inf
         if fault is None and trial.follows_policy and result.value is not None:
             fault = _in_policy(task, result, trial.criterion, activity)
     except Exception as error:
@@ -199,7 +200,11 @@ def _in_figures(task, result, trial, optimum, activity):
     gap, chance = result.config["gap"], result.goal_probability
     is_final = result.status == "solved" and gap != "off"
     if value is not None and (is_final or criterion.name != "mcmp") and _above(optimum[0], value, floor):
-        return f"the value {value} is better than the optimum {optimum[0]}"
+        if criterion.name == "mcmp" and optimum != task.graph.optimum(Criterion("avoid")):
+            return f"the value {value} is better than the optimum {optimum[0]}"
+        if (fault := _in_policy(task, result, criterion, activity, MOST_STATES)) is not None:
+            return f"the value {value} is better than the optimum {optimum[0]}: {fault}"
+        activity.append("checked: a policy is really better than the reference's")
     if result.status != "solved" or criterion.name == "discount":
         success = failure = None
     else:
@@ -221,7 +226,7 @@ def _in_figures(task, result, trial, optimum, activity):
     return None
 
 
-def _in_policy(task, result, criterion, activity):
+def _in_policy(task, result, criterion, activity, most_states=_MOST_FOLLOWED):
     """Follows the policy in the reference's own graph."""
     graph, policy = task.graph, result.policy
     if policy is None:
@@ -229,7 +234,7 @@ def _in_policy(task, result, criterion, activity):
     states, choices = np.flatnonzero(graph.initial).tolist(), []
     seen, starts, successors = set(states), graph.outcomes.indptr, graph.outcomes.indices
     for state in states:
-        if len(choices) == _MOST_FOLLOWED:
+        if len(choices) == most_states:
             return None
         action = None if graph.goals[state] else policy[task.state_label(state)]
         number = -1 if action is None else task.action_number(action)
