@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ssplan.plugin import Setting as Setting
     from ssplan.plugin import option as option
     from ssplan.policy import Policy as Policy
+    from ssplan.reduction import Reduction as Reduction
     from ssplan.result import Result as Result
     from ssplan.solver import Solver as Solver
     from ssplan.space import SearchSpace as SearchSpace
@@ -51,6 +52,7 @@ else:
         "objective": "Objective",
         "plugin": "EVERY_OBJECTIVE Plugin Setting option",
         "policy": "Policy",
+        "reduction": "Reduction",
         "result": "Result",
         "solver": "Solver",
         "space": "SearchSpace",

@@ -2,12 +2,14 @@
 
 from libc.string cimport memcpy
 
-from ssplan._ground.state_pool cimport Slot, tag_of
 from ssplan.containers cimport ints_of, prefetch
 from ssplan.monitor cimport Monitor
+from ssplan.packing cimport Canonicaliser, Slot, tag_of, words_of
 from ssplan.ssp cimport Transitions
 
 import numpy as np
+
+from ssplan.reduction import canonicalisers_of
 
 # Up to this many outcomes of an action are compared one by one; more go through a table.
 cdef int FEW_OUTCOMES = 16
@@ -16,19 +18,21 @@ cdef int FEW_OUTCOMES = 16
 cdef class GroundSSP(SSP):
     """Numbers states as it meets them. The seed shuffles the actions once, which decides ties.
 
-    With `fold`, states that differ only in the names of interchangeable objects are one state. A policy
-    over those needs `unfold` before it applies to the task.
+    States that the task's canonicalisers find equivalent are one state. Those that need lifting, as for
+    interchangeable objects, work only with `fold`.
     """
 
-    def __init__(self, task, seed=0, Monitor monitor=None, *, bint fold=False):
+    def __init__(self, task, seed=0, Monitor monitor=None, *, bint fold=False, original=None):
         monitor = monitor or Monitor()
-        self.task = task
-        self._pool = StatePool(task)
+        self.task, self._seed, self.original = task, seed, original
+        self.registry = StateRegistry(task.variable_starts)
         self._conditions = Conditions(task, seed, monitor)
-        self._outcomes = Outcomes(task, self._pool, self._conditions, monitor)
-        self._orbits = Orbits(task, self._pool) if fold and len(task.interchangeable) else None
+        self._outcomes = Outcomes(task, self.registry, self._conditions, monitor)
+        built = [kind(task, self.registry) for kind in canonicalisers_of(task)]
+        self._canonicalisers = tuple([each for each in built if fold or not each.needs_lifting])
+        self.folded = any([each.needs_lifting for each in self._canonicalisers])
+        self._packed.assign(self.registry.width, 0)
         _prepare_goal(self)
-        _prepare_forgetting(self)
         initial = {}
         for facts, probability in zip(task.initial_states, task.initial_probabilities.tolist()):
             if probability > 0:
@@ -36,21 +40,29 @@ cdef class GroundSSP(SSP):
                 initial[state] = initial.get(state, 0.0) + probability
         self._initial = list(initial.items())
 
+    def __reduce__(self):
+        words = (<char*>self.registry.words.data)[:self.registry.words.size * sizeof(uint64_t)]
+        return _restore, (self.task, self._seed, self.folded, self.original, words)
+
+    def leave_run(self):
+        """Stops polling the monitor that this SSP was built with, whose limits do not outlive its run."""
+        self._outcomes.monitor = Monitor()
+
     cdef const int* facts(self, int state) except NULL:
         _check_state(self, state)
-        return self._pool.unpack(state)
+        return self.registry.unpack(state)
 
     cpdef list initial_distribution(self):
         return list(self._initial)
 
     cpdef bint is_goal(self, int state) except -1:
         _check_state(self, state)
-        cdef const uint64_t* packed = _words_of(self, state)
-        cdef int word
-        for word in range(self._pool.width):
+        cdef const uint64_t* packed = words_of(self.registry, state)
+        cdef int word, formula = self._conditions.view.goal_formula
+        for word in range(self.registry.width):
             if packed[word] & self._goal_masks[word] != self._goal_bits[word]:
                 return False
-        return self._goal_formula < 0 or self._conditions.holds(self._goal_formula, self.facts(state))
+        return formula < 0 or self._conditions.holds(formula, self.facts(state))
 
     cpdef int expand(self, int state, Transitions transitions) except -1:
         cdef const int* facts = self.facts(state)
@@ -62,7 +74,7 @@ cdef class GroundSSP(SSP):
         for index in range(self._applicable.size):
             action = <int>self._applicable[index]
             transitions.actions.push(action)
-            transitions.costs.push(self._outcomes.apply(action, _words_of(self, state), facts))
+            transitions.costs.push(self._outcomes.apply(action, words_of(self.registry, state), facts))
             transitions.ends.push(self._outcomes.probabilities.size)
         _hash_outcomes(self)
         return _number_outcomes(self, transitions)
@@ -73,19 +85,17 @@ cdef class GroundSSP(SSP):
         starts = self.task.variable_starts
         if facts.shape != (len(starts) - 1,) or ((facts < starts[:-1]) | (facts >= starts[1:])).any():
             raise ValueError("a state needs one fact of each variable, in order")
-        cdef Array[uint64_t] packed
-        packed.assign(self._pool.width, 0)
-        self._pool.pack(ints_of(facts), packed.data)
         if create:
-            return self._insert(packed.data)
-        self._reduce(packed.data)
-        state = self._pool.find(packed.data)
+            return self.number_of(ints_of(facts))
+        self.registry.pack(ints_of(facts), self._packed.data)
+        self.canonicalise(self._packed.data, 1)
+        state = self.registry.find(self._packed.data)
         return state if state >= 0 else None
 
     def state_facts(self, states):
         """Each variable's fact, as an array: one row for a state, or a matrix for a sequence of states."""
         numbers = np.ascontiguousarray(states, dtype=np.int32)
-        cdef Py_ssize_t index, variables = self._pool.defaults.size
+        cdef Py_ssize_t index, variables = self.registry.defaults.size
         table = np.empty((len(numbers), variables), dtype=np.int32)
         cdef const int* number = ints_of(numbers)
         cdef int* rows = ints_of(table)
@@ -97,66 +107,99 @@ cdef class GroundSSP(SSP):
         """The state's true atoms, as a frozenset, without the static ones."""
         cdef const int* facts = self.facts(state)
         atoms = self.task.atoms
-        true = [atoms[facts[variable]] for variable in range(self._pool.defaults.size)]
+        true = [atoms[facts[variable]] for variable in range(self.registry.defaults.size)]
         return frozenset([atom for atom in true if atom is not None])
 
     def action_label(self, int action):
         return self.task.action_names[action]
 
+    def applicable_actions(self, int state):
+        """Their numbers, ascending."""
+        self._conditions.applicable(self.facts(state), &self._applicable)
+        return sorted([<int>entry for entry in self._applicable.data[:self._applicable.size]])
+
+    def outcomes(self, int state, int action, seed=None):
+        """An applicable action's `(successor, probability)` pairs, in which a successor may repeat.
+
+        With a seed, independent draws are sampled and not multiplied out. To pick one of the pairs is then
+        still to sample the action.
+        """
+        if not 0 <= action < self._conditions.view.action_count:
+            raise IndexError(f"there is no action {action}")
+        cdef Array[uint64_t] words
+        cdef Array[double] chances
+        cdef uint64_t generator = seed or 0
+        cdef Py_ssize_t index, width = self.registry.width
+        if seed is not None:
+            self._outcomes.generator = &generator
+        try:
+            self.apply(state, action, &words, &chances)
+        finally:
+            self._outcomes.generator = NULL
+        return [(self.number(&words[index * width]), chances[index]) for index in range(chances.size)]
+
     def forgotten_variables(self, int state):
         """The variables that no longer matter in this state, which therefore stands for all their values."""
-        cdef const int* facts = self.facts(state)
-        forgotten = set()
-        for index in range(self._witnesses.size):
-            forgotten.update(self.task.forgettable[facts[self._witnesses[index]]].tolist())
-        return frozenset(forgotten)
+        _check_state(self, state)
+        return frozenset().union(*[each.forgotten_variables(state) for each in self._canonicalisers])
+
+    def lifter(self, states, actions):
+        """A `Lifter` for the policy that takes these actions in these states; None unless `folded`."""
+        for each in self._canonicalisers:
+            if each.needs_lifting:
+                return each.lifter(self, states, actions)
 
     def unfold(self, policy, Monitor monitor=None):
         """A closed policy of this SSP, restated over an SSP that is not folded."""
-        if self._orbits is None:
-            return policy
-        from ssplan._ground.unfold import unfold
+        return policy.lifted(monitor)
 
-        return unfold(policy, monitor or Monitor())
+    cdef int canonicalise(self, uint64_t* packed, Py_ssize_t count) except -1:
+        cdef Canonicaliser each
+        for each in self._canonicalisers:
+            each.canonicalise(packed, count)
+        return 0
 
-    cdef const uint64_t* _packed(self, int state) noexcept:
-        return _words_of(self, state)
+    cdef int number(self, uint64_t* packed) except -1:
+        self.canonicalise(packed, 1)
+        return self.registry.insert(packed, tag_of(packed, self.registry.width))
 
-    cdef void _reduce(self, uint64_t* packed) noexcept:
-        """Turns a state into the one that stands for it."""
-        _forget(self, packed)
-        if self._orbits is not None:
-            self._orbits.fold(packed)
+    cdef int number_of(self, const int* facts) except -1:
+        self.registry.pack(facts, self._packed.data)
+        return self.number(self._packed.data)
 
-    cdef int _insert(self, uint64_t* packed) except -1:
-        self._reduce(packed)
-        return self._pool.insert(packed, tag_of(packed, self._pool.width))
-
-    cdef double _apply(self, int state, int action) except -1:
-        """Leaves just this action's outcomes in `_outcomes`."""
+    cdef double apply(self, int state, int action, Array[uint64_t]* words, Array[double]* chances) except -1:
+        cdef const int* facts = self.facts(state)
         self._outcomes.words.clear()
         self._outcomes.probabilities.clear()
-        return self._outcomes.apply(action, _words_of(self, state), self.facts(state))
+        cdef double cost = self._outcomes.apply(action, words_of(self.registry, state), facts)
+        words.swap(self._outcomes.words)
+        chances.swap(self._outcomes.probabilities)
+        return cost
+
+
+def _restore(task, seed, fold, original, bytes words):
+    """Unpickles an SSP, with each state under its old number."""
+    cdef GroundSSP ssp = GroundSSP(task, seed, fold=fold, original=original)
+    cdef Py_ssize_t start, width = ssp.registry.width
+    cdef const uint64_t* packed = <const uint64_t*><const char*>words
+    for start in range(0, len(words) // sizeof(uint64_t), width):
+        ssp.registry.insert(packed + start, tag_of(packed + start, width))
+    return ssp
 
 
 cdef inline int _check_state(GroundSSP ssp, int state) except -1:
-    if not 0 <= state < ssp._pool.size:
+    if not 0 <= state < ssp.registry.size:
         raise IndexError(f"there is no state {state}")
     return 0
-
-
-cdef inline const uint64_t* _words_of(GroundSSP ssp, int state) noexcept:
-    return &ssp._pool.words[<Py_ssize_t>state * ssp._pool.width]
 
 
 cdef int _prepare_goal(GroundSSP ssp) except -1:
     cdef Slot slot
     cdef bint contradictory = False
-    ssp._goal_formula = ssp.task.goal_formula
-    ssp._goal_masks.assign(ssp._pool.width, 0)
-    ssp._goal_bits.assign(ssp._pool.width, 0)
+    ssp._goal_masks.assign(ssp.registry.width, 0)
+    ssp._goal_bits.assign(ssp.registry.width, 0)
     for fact in set(ssp.task.goal_facts.tolist()):
-        slot = ssp._pool.slots[fact]
+        slot = ssp.registry.slots[fact]
         contradictory |= ssp._goal_masks[slot.word] & slot.mask != 0
         ssp._goal_masks[slot.word] |= slot.mask
         ssp._goal_bits[slot.word] |= slot.bits
@@ -165,56 +208,28 @@ cdef int _prepare_goal(GroundSSP ssp) except -1:
     return 0
 
 
-cdef int _prepare_forgetting(GroundSSP ssp) except -1:
-    """Turns the task's lists of forgettable variables into a mask for each fact."""
-    forgettable = ssp.task.forgettable
-    if forgettable is None:
-        return 0
-    cdef Py_ssize_t fact, width = ssp._pool.width
-    cdef Slot slot
-    facts = np.flatnonzero(np.diff(forgettable.starts))
-    ssp._remembered.assign(ssp.task.fact_count * width, ~(<uint64_t>0))
-    for fact in facts.tolist():
-        for variable in forgettable[fact].tolist():
-            slot = ssp._pool.variable_slots[variable]
-            ssp._remembered[fact * width + slot.word] &= ~slot.mask
-    for variable in sorted(set(ssp.task.fact_variables[facts].tolist())):
-        ssp._witnesses.push(variable)
-    return 0
-
-
-cdef inline void _forget(GroundSSP ssp, uint64_t* packed) noexcept:
-    cdef Py_ssize_t index, word, fact, width = ssp._pool.width
-    cdef const Slot* slot
-    for index in range(ssp._witnesses.size):
-        slot = &ssp._pool.variable_slots[ssp._witnesses[index]]
-        fact = ssp._pool.defaults[ssp._witnesses[index]] + ((packed[slot.word] & slot.mask) >> slot.shift)
-        for word in range(width):
-            packed[word] &= ssp._remembered[fact * width + word]
-
-
 cdef int _hash_outcomes(GroundSSP ssp) except -1:
     """Hashes all of a state's outcomes before any is looked up, so that their cache misses overlap."""
-    cdef Py_ssize_t index, width = ssp._pool.width
+    cdef Py_ssize_t index, width = ssp.registry.width
     cdef uint64_t* packed = ssp._outcomes.words.data
     ssp._tags.clear()
     cdef uint32_t* tags = ssp._tags.extend(ssp._outcomes.probabilities.size)
+    ssp.canonicalise(packed, ssp._tags.size)
     for index in range(ssp._tags.size):
-        ssp._reduce(packed + index * width)
         tags[index] = tag_of(packed + index * width, width)
-        prefetch(ssp._pool.buckets.data + (tags[index] >> ssp._pool.bucket_shift))
+        prefetch(ssp.registry.buckets.data + (tags[index] >> ssp.registry.bucket_shift))
     return 0
 
 
 cdef int _number_outcomes(GroundSSP ssp, Transitions transitions) except -1:
     """Turns the packed outcomes into states, and adds up those of one action that are the same."""
-    cdef Py_ssize_t action, outcome, first, position, listed, start = 0, end, width = ssp._pool.width
+    cdef Py_ssize_t action, outcome, first, position, listed, start = 0, end, width = ssp.registry.width
     cdef double probability
     cdef int successor
     for action in range(transitions.actions.size):
         first, end = transitions.successors.size, transitions.ends[action]
         for outcome in range(start, end):
-            successor = ssp._pool.insert(&ssp._outcomes.words[outcome * width], ssp._tags[outcome])
+            successor = ssp.registry.insert(&ssp._outcomes.words[outcome * width], ssp._tags[outcome])
             probability = ssp._outcomes.probabilities[outcome]
             if end - start <= FEW_OUTCOMES:
                 position, listed = first, transitions.successors.size
@@ -224,7 +239,7 @@ cdef int _number_outcomes(GroundSSP ssp, Transitions transitions) except -1:
                 position = _position_of(ssp, transitions, first, successor)
             if position < transitions.successors.size:
                 transitions.probabilities[position] += probability
-            elif probability > 0:  # a product of very many probabilities can underflow
+            elif probability > 0:
                 transitions.successors.push(successor)
                 transitions.probabilities.push(probability)
         start = end

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import attrs
 
+from ssplan._defaults import DEFAULTS
 from ssplan.monitor import Monitor
+from ssplan.reduction import Reducer
+from ssplan.settings import Settings
 
 
 @attrs.frozen(kw_only=True)
@@ -20,11 +23,22 @@ class Source:
     discount: float | None = None
     """With a discount, a format may shift rewards or negative costs; see `SSP.cost_shift`."""
     prune: bool = True
-    """Whether to drop facts and actions that cannot matter. Off to evaluate a policy, which may name them."""
+    """Whether a format may drop facts and actions that cannot help towards the goal."""
     plain: bool = False
     """Whether to leave out what the paper's planner does not do, such as forgetting facts."""
+    settings: Settings = attrs.field(factory=Settings)
+    """The run's settings, for a format that declares some of its own."""
     monitor: Monitor = attrs.field(factory=Monitor)
     files_read: list[Path] = attrs.field(factory=list)
     """The format appends every file that it opens, so that a run can record its inputs."""
     notes: list[str] = attrs.field(factory=list)
     """The format appends what the result should tell the user."""
+    # Not an argument, so that a changed copy of a run's source follows its own fields.
+    _reducer: Reducer | None = attrs.field(default=None, init=False, repr=False, eq=False)
+
+    def reducer(self) -> Reducer:
+        """For a format that applies the reductions itself: those of the run, or else the default ones."""
+        objectives = (DEFAULTS["dead_ends"], *([] if self.discount is None else [DEFAULTS["discounting"]]))
+        return self._reducer or Reducer(
+            objectives=objectives, chosen=None if self.prune else (), plain=self.plain, monitor=self.monitor
+        )

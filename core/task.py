@@ -16,10 +16,10 @@ variable the default, if the fact held before and no add names that variable. In
 outcome adds two different facts of one variable.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, Final, Self
+from typing import Any, Final, Self, overload
 
 import attrs
 import numpy as np
@@ -44,7 +44,9 @@ class Ragged:
     """A list of integer lists: list `i` is `items[starts[i]:starts[i + 1]]`."""
 
     starts: Ints = attrs.field(converter=_ints)
+    """Where each list starts, and at last where the last one ends."""
     items: Ints = attrs.field(converter=_ints)
+    """All lists, end to end."""
 
     @classmethod
     def of(cls, lists: Iterable[Sequence[int]]) -> Self:
@@ -57,6 +59,35 @@ class Ragged:
     def __getitem__(self, index: int) -> Ints:
         return self.items[self.starts[index] : self.starts[index + 1]]
 
+    @property
+    def owners(self) -> Ints:
+        """For each of `items`, the number of its list."""
+        return _ints(np.repeat(np.arange(len(self)), np.diff(self.starts)))
+
+    def where(self, kept: Any) -> Self:
+        """The same lists, with only those of `items` whose flag is true."""
+        return type(self)(np.concatenate([[0], np.cumsum(kept)])[self.starts], self.items[kept])
+
+
+@attrs.frozen(eq=False)
+class _Selected(Sequence[str]):
+    """Some of a sequence's names, which it may build on demand."""
+
+    names: Sequence[str]
+    numbers: Ints
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        if isinstance(index, slice):
+            return [self.names[number] for number in self.numbers[index].tolist()]
+        return self.names[int(self.numbers[index])]
+
 
 @attrs.frozen(eq=False, kw_only=True)
 class Formulas:
@@ -67,6 +98,7 @@ class Formulas:
     literals: Ragged
     """`fact` where it must hold, `~fact` where it must not."""
     children: Ragged
+    """The formulas among each one's operands."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -74,11 +106,13 @@ class Effects:
     """The effect trees of all actions. The effects below an effect have smaller numbers than it has."""
 
     adds: Ragged
+    """The facts that each effect gives their variables."""
     deletes: Ragged
+    """The facts that give way to their variable's default."""
     costs: Floats = attrs.field(converter=_floats)
     """What an effect adds to its action's cost when it happens; not zero only below a condition."""
     draws: Ragged
-    """Each effect's draws, which are independent."""
+    """Each effect's draws, which are independent, also where one is listed twice."""
     draw_conditions: Ints = attrs.field(converter=_ints)
     """A formula or `TRUE` for each draw."""
     branch_starts: Ints = attrs.field(converter=_ints)
@@ -86,6 +120,7 @@ class Effects:
     branch_probabilities: Floats = attrs.field(converter=_floats)
     """Positive, and 1 in sum for each draw."""
     branch_effects: Ints = attrs.field(converter=_ints)
+    """The effect of each branch."""
 
 
 @attrs.frozen(eq=False, kw_only=True, slots=False)
@@ -93,24 +128,31 @@ class GroundTask:
     """A probabilistic planning task over finite-domain variables."""
 
     name: str
+    """The problem's name, for messages."""
     variable_starts: Ints = attrs.field(converter=_ints)
     """Variable `v` has the facts `variable_starts[v]` up to `variable_starts[v + 1]`."""
     atoms: Sequence[str | None]
     """Each fact's atom in lower case, as `(at truck a)`, or None."""
     static_atoms: Sequence[str] = ()
     """Atoms that are true in every state, and so have no fact."""
+    dropped_atoms: Sequence[str] = ()
+    """Atoms that have no fact because they cannot matter. A policy ignores them in a state."""
 
     initial_states: Ints = attrs.field(converter=_ints)
     """One row for each initial state, with each variable's fact."""
     initial_probabilities: Floats = attrs.field(converter=_floats)
+    """Of each row, 1 in sum. No run starts in a row with 0; see `interchangeable`."""
     goal_facts: Ints = attrs.field(converter=_ints)
+    """The facts that a goal requires."""
     goal_formula: int = TRUE
+    """What else a goal requires: a formula, or `TRUE`."""
 
     action_names: Sequence[str]
     """In lower case, as `(drive truck a b)`. The sequence may build them on demand."""
     preconditions: Ragged
     """Each action's required facts, ascending, at most one for a variable."""
     precondition_formulas: Ints = attrs.field(converter=_ints)
+    """What else each action requires: a formula, or `TRUE`."""
     action_effects: Ints = attrs.field(converter=_ints)
     """The root of each action's effect tree."""
     action_costs: Floats = attrs.field(converter=_floats)
@@ -119,7 +161,9 @@ class GroundTask:
     """A lower bound on each action's cost in any state; never negative."""
 
     formulas: Formulas
+    """Those of the goal, the preconditions and the draws."""
     effects: Effects
+    """Those of all actions. A reduction may leave some behind that no action has."""
 
     forgettable: Ragged | None = None
     """For each fact, the variables that can never again matter once it holds.
@@ -135,12 +179,34 @@ class GroundTask:
     It maps `initial_states` to themselves too, if need be to one with the probability 0, so that whatever
     holds in all states reachable from those also holds in their permutations.
     """
+    canonicalisers: tuple[Callable[["GroundTask", Any], Any], ...] = ()
+    """Subclasses of `ssplan.packing.Canonicaliser`, in the order in which they work on a state."""
+    reductions: tuple[str, ...] = ()
+    """The names of the reductions that have changed this task."""
     cost_convention: str = "unit"
+    """How the format made the costs, for the result and the policy file."""
     max_outcomes: int = 1 << 20
     """Applying an action with more distinct outcomes than this is an input error.
 
     Where a state takes more than 512 bits, the limit shrinks in proportion.
     """
+
+    def with_actions(self, kept: Any) -> Self:
+        """The task with only the actions whose flag is true; this very task if all are."""
+        kept = np.asarray(kept, bool)
+        if kept.all():
+            return self
+        lengths = np.diff(self.preconditions.starts)
+        required = self.preconditions.items[np.repeat(kept, lengths)]
+        return attrs.evolve(
+            self,
+            action_names=_Selected(self.action_names, _ints(np.flatnonzero(kept))),
+            preconditions=Ragged(np.concatenate([[0], np.cumsum(lengths[kept])]), required),
+            precondition_formulas=self.precondition_formulas[kept],
+            action_effects=self.action_effects[kept],
+            action_costs=self.action_costs[kept],
+            minimum_costs=self.minimum_costs[kept],
+        )
 
     @property
     def variable_count(self) -> int:

@@ -1,9 +1,11 @@
 from libc.stdint cimport uint64_t
 
-from ssplan.containers cimport Array, Lists
+from ssplan.containers cimport Array
+from ssplan.task_view cimport TaskView
 
 
-cdef struct Node:
+# A node of the decision tree: ranges of `actions` and of `switches`.
+cdef struct DecisionNode:
     int first_action
     int last_action
     int first_switch
@@ -18,18 +20,14 @@ cdef struct Switch:
 
 
 cdef class Conditions:
-    cdef object task
-    cdef const int* fact_variables
-    cdef const int* is_or
-    cdef const int* precondition_formulas
-    cdef Lists literals
-    cdef Lists children
-    cdef Array[Node] nodes
-    cdef Array[Switch] switches
-    cdef Array[int] table
-    cdef Array[int] actions
-    cdef Array[int] pending
-    cdef uint64_t salt
+    cdef object task  # keeps the view alive
+    cdef TaskView view
+    cdef Array[DecisionNode] nodes  # the root first
+    cdef Array[Switch] switches  # of all nodes
+    cdef Array[int] table  # the children of all switches
+    cdef Array[int] actions  # of all nodes
+    cdef Array[int] pending  # the nodes that a look-up has still to visit
+    cdef uint64_t salt  # from the seed, which orders the actions
 
     cdef bint holds(self, int formula, const int* facts) noexcept
     cdef int applicable(self, const int* facts, Array[uint64_t]* found) except -1

@@ -1,4 +1,4 @@
-"""Which formulas hold in a state, and which actions are applicable there.
+"""The successor generator: which formulas hold in a state, and which actions apply there.
 
 Preconditions form a decision tree. Each action's facts are put in one order, variables with many
 facts first, and actions that start alike share a path. A node holds the actions whose facts are used
@@ -7,8 +7,9 @@ up, and one switch for each variable on which others go on.
 
 from libcpp.algorithm cimport sort
 
-from ssplan.containers cimport ints_of, lists_of, mix
+from ssplan.containers cimport ints_of, mix
 from ssplan.monitor cimport Monitor, tick
+from ssplan.task_view cimport listed, view_of
 
 import numpy as np
 
@@ -24,12 +25,7 @@ cdef struct Group:
 
 cdef class Conditions:
     def __init__(self, task, seed, Monitor monitor):
-        self.task = task
-        self.fact_variables = ints_of(task.fact_variables)
-        self.is_or = ints_of(task.formulas.is_or)
-        self.literals = lists_of(task.formulas.literals)
-        self.children = lists_of(task.formulas.children)
-        self.precondition_formulas = ints_of(task.precondition_formulas)
+        self.task, self.view = task, view_of(task)
         self.salt = mix(seed % 2**64)
         _build_tree(self, monitor)
 
@@ -37,23 +33,22 @@ cdef class Conditions:
         # The recursion is only as deep as the formula is nested in its file.
         if formula < 0:
             return True
-        cdef bint decisive = self.is_or[formula] != 0
-        cdef int index, literal, fact
-        for index in range(self.literals.starts[formula], self.literals.starts[formula + 1]):
-            literal = self.literals.items[index]
+        cdef bint decisive = self.view.is_or[formula] != 0
+        cdef int child, literal, fact
+        for literal in listed(self.view.literals, formula):
             fact = literal if literal >= 0 else ~literal
-            if ((facts[self.fact_variables[fact]] == fact) == (literal >= 0)) == decisive:
+            if ((facts[self.view.fact_variables[fact]] == fact) == (literal >= 0)) == decisive:
                 return decisive
-        for index in range(self.children.starts[formula], self.children.starts[formula + 1]):
-            if self.holds(self.children.items[index], facts) == decisive:
+        for child in listed(self.view.children, formula):
+            if self.holds(child, facts) == decisive:
                 return decisive
         return not decisive
 
     cdef int applicable(self, const int* facts, Array[uint64_t]* found) except -1:
         """Lists the applicable actions, each in the low half of a word, in the seed's order."""
-        cdef Node node
+        cdef DecisionNode node
         cdef const Switch* switch
-        cdef int index, action, child
+        cdef int index, action, formula, child
         cdef unsigned offset
         found.clear()
         self.pending.assign(1, 0)
@@ -61,9 +56,8 @@ cdef class Conditions:
             node = self.nodes[self.pending.pop()]
             for index in range(node.first_action, node.last_action):
                 action = self.actions[index]
-                if self.precondition_formulas[action] < 0 or self.holds(
-                    self.precondition_formulas[action], facts
-                ):
+                formula = self.view.precondition_formulas[action]
+                if formula < 0 or self.holds(formula, facts):
                     found.push(mix(self.salt + action) << 32 | action)
             for index in range(node.first_switch, node.last_switch):
                 switch = &self.switches[index]
@@ -82,7 +76,7 @@ cdef int _build_tree(Conditions tree, Monitor monitor) except -1:
     by_rank = np.argsort(-sizes, kind="stable").astype(np.int32)
     ranked = np.argsort(by_rank).astype(np.int32)[task.preconditions.items]
     cdef const int* fact_of_rank = ints_of(by_rank)
-    cdef const int* starts = ints_of(task.preconditions.starts)
+    cdef const int* starts = tree.view.preconditions.starts
     cdef int* ranks = ints_of(ranked)
 
     # An entry is an action in the low half of a word, under its next fact's rank plus one, or 0.
@@ -94,7 +88,7 @@ cdef int _build_tree(Conditions tree, Monitor monitor) except -1:
 
     cdef Array[Group] groups
     cdef Group group
-    cdef Node node
+    cdef DecisionNode node
     cdef int index, run, position
     cdef uint64_t key
     groups.push(Group(0, entries.size, 0))
@@ -108,7 +102,7 @@ cdef int _build_tree(Conditions tree, Monitor monitor) except -1:
             entries[index] = key << 32 | action
         sort(entries.data + group.start, entries.data + group.end)
 
-        node = Node(tree.actions.size, 0, tree.switches.size, 0)
+        node = DecisionNode(tree.actions.size, 0, tree.switches.size, 0)
         index = group.start
         while index < group.end:
             key = entries[index] >> 32
@@ -126,7 +120,7 @@ cdef int _build_tree(Conditions tree, Monitor monitor) except -1:
 
 
 cdef int _add_edge(Conditions tree, int first_switch, int fact, int child) except -1:
-    cdef int variable = tree.fact_variables[fact]
+    cdef int variable = tree.view.fact_variables[fact]
     cdef Switch* last = &tree.switches.back() if tree.switches.size > first_switch else NULL
     if last == NULL or last.variable != variable or fact > last.lowest + last.span + WIDEST_HOLE:
         tree.switches.push(Switch(variable, fact, 0, tree.table.size))

@@ -1,9 +1,10 @@
 from libc.stdint cimport uint64_t
 
 from ssplan._ground.conditions cimport Conditions
-from ssplan._ground.state_pool cimport StatePool
-from ssplan.containers cimport Array, Lists
+from ssplan.containers cimport Array
 from ssplan.monitor cimport Monitor
+from ssplan.packing cimport StateRegistry
+from ssplan.task_view cimport TaskView
 
 
 # If the old word shows `test_bits` under `test_mask`, the new one gets `bits` under `mask`.
@@ -14,6 +15,7 @@ cdef struct Edit:
     uint64_t mask
     uint64_t bits
 
+# One outcome of a compiled action: a range of `edits`.
 cdef struct Branch:
     double probability
     int first_edit
@@ -21,43 +23,34 @@ cdef struct Branch:
 
 # `count` branches from `first`. A count of 0 means not compiled yet; -1 means a tree, and then `first`
 # is the place of the action's mask of deletable variables.
-cdef struct Program:
+cdef struct CompiledAction:
     int first
     int count
 
 
 cdef class Outcomes:
-    cdef Array[uint64_t] words
-    cdef Array[double] probabilities
+    cdef Array[uint64_t] words  # the successors that `apply` has appended, end to end
+    cdef Array[double] probabilities  # and theirs
+    cdef uint64_t* generator  # unless NULL, a tree's draws are sampled with it
 
-    cdef object task
-    cdef StatePool pool
-    cdef Conditions conditions
-    cdef Monitor monitor
-    cdef Py_ssize_t width
-    cdef Py_ssize_t max_outcomes
-    cdef Lists adds
-    cdef Lists deletes
-    cdef Lists draws
-    cdef const int* action_effects
-    cdef const int* draw_conditions
-    cdef const int* branch_starts
-    cdef const int* branch_effects
-    cdef const double* branch_probabilities
-    cdef const double* effect_costs
-    cdef const double* action_costs
-    cdef const double* minimum_costs
+    cdef object task  # keeps the view alive
+    cdef TaskView view
+    cdef StateRegistry registry  # for its slots
+    cdef Conditions conditions  # of draws
+    cdef Monitor monitor  # polled while a tree branches
+    cdef Py_ssize_t width  # words per state
+    cdef Py_ssize_t max_outcomes  # the task's limit, for states of this width
 
-    cdef Array[Program] programs
-    cdef Array[Branch] branches
-    cdef Array[Edit] edits
-    cdef Array[uint64_t] deletable
+    cdef Array[CompiledAction] compiled  # by action
+    cdef Array[Branch] branches  # of all compiled actions
+    cdef Array[Edit] edits  # of all branches
+    cdef Array[uint64_t] deletable  # for each tree, a mask of the variables that it may delete from
 
-    cdef int action
-    cdef const int* facts
-    cdef double cost
-    cdef Array[uint64_t] partial_words
-    cdef Array[double] partial_probabilities
-    cdef Array[int] buckets
+    cdef int action  # whose tree is being walked
+    cdef const int* facts  # of the state before it
+    cdef double cost  # so far
+    cdef Array[uint64_t] partial_words  # of each partial outcome: its state, and a mask of what was added
+    cdef Array[double] partial_probabilities  # and its probability
+    cdef Array[int] buckets  # the hash table that merges partial outcomes
 
     cdef double apply(self, int action, const uint64_t* state, const int* facts) except -1

@@ -7,12 +7,15 @@ delete, whichever comes first). Equal partial outcomes are merged after every dr
 effects cost only as much as the distinct states that they lead to.
 """
 
+from libc.float cimport DBL_MIN
 from libc.string cimport memcmp, memcpy, memmove
 
-from ssplan._ground.state_pool cimport Slot, tag_of
-from ssplan.containers cimport doubles_of, ints_of, lists_of
+from ssplan.containers cimport uniform
 from ssplan.monitor cimport tick
+from ssplan.packing cimport Slot, tag_of
+from ssplan.task_view cimport length, listed, row, view_of
 
+from ssplan._defaults import DEFAULTS
 from ssplan.errors import InputError
 
 cdef int TREE = -1
@@ -21,36 +24,25 @@ cdef int NARROW_WORDS = 8
 
 
 cdef class Outcomes:
-    def __init__(self, task, StatePool pool, Conditions conditions, Monitor monitor):
-        self.task, self.pool, self.conditions, self.monitor = task, pool, conditions, monitor
-        self.width = pool.width
+    def __init__(self, task, StateRegistry registry, Conditions conditions, Monitor monitor):
+        self.task, self.registry, self.conditions, self.monitor = task, registry, conditions, monitor
+        self.width = registry.width
         self.max_outcomes = min(task.max_outcomes * NARROW_WORDS // max(self.width, NARROW_WORDS), 1 << 28)
         self.max_outcomes = max(self.max_outcomes, 1)
-        effects = task.effects
-        self.adds = lists_of(effects.adds)
-        self.deletes = lists_of(effects.deletes)
-        self.draws = lists_of(effects.draws)
-        self.draw_conditions = ints_of(effects.draw_conditions)
-        self.branch_starts = ints_of(effects.branch_starts)
-        self.branch_effects = ints_of(effects.branch_effects)
-        self.branch_probabilities = doubles_of(effects.branch_probabilities)
-        self.effect_costs = doubles_of(effects.costs)
-        self.action_effects = ints_of(task.action_effects)
-        self.action_costs = doubles_of(task.action_costs)
-        self.minimum_costs = doubles_of(task.minimum_costs)
-        self.programs.assign(task.action_count, Program(0, 0))
+        self.view = view_of(task)
+        self.compiled.assign(task.action_count, CompiledAction(0, 0))
 
     cdef double apply(self, int action, const uint64_t* state, const int* facts) except -1:
         """Appends the action's outcomes to `words` and `probabilities`, and returns its cost."""
-        if self.programs[action].count == 0:
+        if self.compiled[action].count == 0:
             _compile(self, action)
-        cdef Program program = self.programs[action]
-        if program.count == TREE:
+        cdef CompiledAction compiled = self.compiled[action]
+        if compiled.count == TREE:
             return _apply_tree(self, action, state, facts)
-        cdef uint64_t* successor = self.words.extend(self.width * program.count)
+        cdef uint64_t* successor = self.words.extend(self.width * compiled.count)
         cdef const Edit* edit
         cdef Py_ssize_t branch, index
-        for branch in range(program.first, program.first + program.count):
+        for branch in range(compiled.first, compiled.first + compiled.count):
             self.probabilities.push(self.branches[branch].probability)
             for index in range(self.width):
                 successor[index] = state[index]
@@ -59,48 +51,43 @@ cdef class Outcomes:
                 if state[edit.word] & edit.test_mask == edit.test_bits:
                     successor[edit.word] = successor[edit.word] & ~edit.mask | edit.bits
             successor += self.width
-        return self.action_costs[action]
-
-
-cdef inline int _length(Lists lists, int index) noexcept:
-    return lists.starts[index + 1] - lists.starts[index]
+        return self.view.action_costs[action]
 
 
 cdef bint _is_flat(Outcomes self, int root) noexcept:
-    if _length(self.draws, root) != 1:
-        return _length(self.draws, root) == 0
-    cdef int branch, draw = self.draws.items[self.draws.starts[root]]
-    for branch in range(self.branch_starts[draw], self.branch_starts[draw + 1]):
-        if _length(self.draws, self.branch_effects[branch]):
+    if length(self.view.draws, root) != 1:
+        return length(self.view.draws, root) == 0
+    cdef int branch, draw = row(self.view.draws, root)[0]
+    for branch in listed(self.view.branches, draw):
+        if length(self.view.draws, branch):
             return False
-    return self.draw_conditions[draw] < 0
+    return self.view.conditions[draw] < 0
 
 
 cdef int _compile(Outcomes self, int action) except -1:
-    cdef int draw, branch, root = self.action_effects[action], first = self.branches.size
+    cdef int draw, branch, root = self.view.action_effects[action], first = self.branches.size
     if not _is_flat(self, root):
         first = self.deletable.size
         self.deletable.resize(first + self.width, 0)
         _mark_deletable(self, root, &self.deletable[first])
-        self.programs[action] = Program(first, TREE)
+        self.compiled[action] = CompiledAction(first, TREE)
         return 0
-    if _length(self.draws, root) == 0:
+    if length(self.view.draws, root) == 0:
         _compile_branch(self, 1.0, root, root)
     else:
-        draw = self.draws.items[self.draws.starts[root]]
-        for branch in range(self.branch_starts[draw], self.branch_starts[draw + 1]):
-            _compile_branch(self, self.branch_probabilities[branch], root, self.branch_effects[branch])
-    self.programs[action] = Program(first, self.branches.size - first)
+        draw = row(self.view.draws, root)[0]
+        for branch in range(self.view.branches.starts[draw], self.view.branches.starts[draw + 1]):
+            _compile_branch(self, self.view.probabilities[branch], root, self.view.branches.items[branch])
+    self.compiled[action] = CompiledAction(first, self.branches.size - first)
     return 0
 
 
 cdef int _compile_branch(Outcomes self, double probability, int root, int leaf) except -1:
-    cdef int effect, index, fact, first = self.edits.size
+    cdef int effect, fact, first = self.edits.size
     cdef Slot slot
     for effect in (root, leaf):
-        for index in range(self.deletes.starts[effect], self.deletes.starts[effect + 1]):
-            fact = self.deletes.items[index]
-            slot = self.pool.slots[fact]
+        for fact in listed(self.view.deletes, effect):
+            slot = self.registry.slots[fact]
             if slot.bits == slot.mask == <uint64_t>1 << slot.shift:
                 # A variable of one bit ends at its default either way.
                 _add_edit(self, first, Edit(slot.word, 0, 0, slot.mask, 0))
@@ -109,8 +96,8 @@ cdef int _compile_branch(Outcomes self, double probability, int root, int leaf) 
         if leaf == root:
             break
     for effect in (root, leaf):
-        for index in range(self.adds.starts[effect], self.adds.starts[effect + 1]):
-            slot = self.pool.slots[self.adds.items[index]]
+        for fact in listed(self.view.adds, effect):
+            slot = self.registry.slots[fact]
             _add_edit(self, first, Edit(slot.word, 0, 0, slot.mask, slot.bits))
     self.branches.push(Branch(probability, first, self.edits.size))
     return 0
@@ -127,61 +114,66 @@ cdef int _add_edit(Outcomes self, int first, Edit edit) except -1:
 
 
 cdef void _mark_deletable(Outcomes self, int effect, uint64_t* mask) noexcept:
-    cdef int index, draw, branch
-    cdef Slot slot
-    for index in range(self.deletes.starts[effect], self.deletes.starts[effect + 1]):
-        slot = self.pool.slots[self.deletes.items[index]]
-        mask[slot.word] |= slot.mask
-    for index in range(self.draws.starts[effect], self.draws.starts[effect + 1]):
-        draw = self.draws.items[index]
-        for branch in range(self.branch_starts[draw], self.branch_starts[draw + 1]):
-            _mark_deletable(self, self.branch_effects[branch], mask)
+    cdef int fact, draw, branch
+    for fact in listed(self.view.deletes, effect):
+        mask[self.registry.slots[fact].word] |= self.registry.slots[fact].mask
+    for draw in listed(self.view.draws, effect):
+        for branch in listed(self.view.branches, draw):
+            _mark_deletable(self, branch, mask)
 
 
 cdef double _apply_tree(Outcomes self, int action, const uint64_t* state, const int* facts) except -1:
     cdef Py_ssize_t index, size = self.width * sizeof(uint64_t)
-    self.action, self.facts, self.cost = action, facts, self.action_costs[action]
+    self.action, self.facts, self.cost = action, facts, self.view.action_costs[action]
     self.partial_words.assign(2 * self.width, 0)
     memcpy(self.partial_words.data, state, size)
     self.partial_probabilities.assign(1, 1.0)
-    _walk(self, self.action_effects[action], 0, 1.0)
+    _walk(self, self.view.action_effects[action], 0, 1.0)
     for index in range(self.partial_probabilities.size):
         memcpy(self.words.extend(self.width), &self.partial_words[2 * self.width * index], size)
         self.probabilities.push(self.partial_probabilities[index])
-    return max(self.cost, self.minimum_costs[action])
+    return max(self.cost, self.view.minimum_costs[action])
 
 
 cdef int _walk(Outcomes self, int effect, Py_ssize_t begin, double chance) except -1:
     """Applies an effect, which happens with `chance`, to the partial outcomes from `begin` on."""
-    cdef int index, draw, branch
-    self.cost += chance * self.effect_costs[effect]
+    cdef int draw
+    self.cost += chance * self.view.costs[effect]
     _change(self, effect, begin)
-    for index in range(self.draws.starts[effect], self.draws.starts[effect + 1]):
-        draw = self.draws.items[index]
-        if self.conditions.holds(self.draw_conditions[draw], self.facts):
-            branch = self.branch_starts[draw]
-            if self.branch_starts[draw + 1] == branch + 1:
-                _walk(self, self.branch_effects[branch], begin, chance)
+    for draw in listed(self.view.draws, effect):
+        if self.conditions.holds(self.view.conditions[draw], self.facts):
+            if length(self.view.branches, draw) == 1:
+                _walk(self, row(self.view.branches, draw)[0], begin, chance)
+            elif self.generator != NULL:
+                _walk(self, _sample(self, draw), begin, chance)
             else:
                 _split(self, draw, begin, chance)
     return 0
 
 
+cdef int _sample(Outcomes self, int draw) noexcept:
+    cdef int branch = self.view.branches.starts[draw]
+    cdef double rest = uniform(self.generator) - self.view.probabilities[branch]
+    while rest >= 0 and branch + 1 < self.view.branches.starts[draw + 1]:
+        branch += 1
+        rest -= self.view.probabilities[branch]
+    return self.view.branches.items[branch]
+
+
 cdef void _change(Outcomes self, int effect, Py_ssize_t begin) noexcept:
-    cdef const uint64_t* deletable = &self.deletable[self.programs[self.action].first]
+    cdef const uint64_t* deletable = &self.deletable[self.compiled[self.action].first]
     cdef Py_ssize_t outcome, end = self.partial_probabilities.size
     cdef uint64_t* word
-    cdef int index, fact
+    cdef int fact
     cdef Slot slot
-    for index in range(self.deletes.starts[effect], self.deletes.starts[effect + 1]):
-        fact = self.deletes.items[index]
-        if self.facts[self.conditions.fact_variables[fact]] == fact:
-            slot = self.pool.slots[fact]
+    for fact in listed(self.view.deletes, effect):
+        if self.facts[self.view.fact_variables[fact]] == fact:
+            slot = self.registry.slots[fact]
             for outcome in range(begin, end):
                 word = &self.partial_words[2 * self.width * outcome + slot.word]
                 word[0] &= ~slot.mask | word[self.width]
-    for index in range(self.adds.starts[effect], self.adds.starts[effect + 1]):
-        slot = self.pool.slots[self.adds.items[index]]
+    for fact in listed(self.view.adds, effect):
+        slot = self.registry.slots[fact]
         for outcome in range(begin, end):
             word = &self.partial_words[2 * self.width * outcome + slot.word]
             word[0] = word[0] & ~slot.mask | slot.bits
@@ -194,14 +186,15 @@ cdef int _split(Outcomes self, int draw, Py_ssize_t begin, double chance) except
     cdef double probability
     cdef uint64_t* copy
     cdef int branch
-    for branch in range(self.branch_starts[draw], self.branch_starts[draw + 1]):
+    for branch in range(self.view.branches.starts[draw], self.view.branches.starts[draw + 1]):
         tick(self.monitor, 2 * (end - begin))
-        probability, start = self.branch_probabilities[branch], self.partial_probabilities.size
+        probability, start = self.view.probabilities[branch], self.partial_probabilities.size
         copy = self.partial_words.extend((end - begin) * stride)
         memcpy(copy, &self.partial_words[begin * stride], (end - begin) * stride * sizeof(uint64_t))
         for index in range(begin, end):
-            self.partial_probabilities.push(self.partial_probabilities[index] * probability)
-        _walk(self, self.branch_effects[branch], start, chance * probability)
+            # An outcome must not vanish by underflow: it may be a dead end.
+            self.partial_probabilities.push(max(self.partial_probabilities[index] * probability, DBL_MIN))
+        _walk(self, self.view.branches.items[branch], start, chance * probability)
         if self.partial_probabilities.size - end > self.max_outcomes:
             _merge(self, end, end)
     return _merge(self, end, begin)
@@ -234,6 +227,6 @@ cdef int _merge(Outcomes self, Py_ssize_t source, Py_ssize_t target) except -1:
         raise InputError(
             f"the action {self.task.action_names[self.action]} has more than {self.max_outcomes:,} "
             "outcomes in one state, which is past the limit max_outcomes. "
-            "Raise it with --format ppddl:max_outcomes=N."
+            f"Raise it with --format {DEFAULTS['format']}:max_outcomes=N."
         )
     return 0

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import attrs
 
 from ssplan._defaults import DEFAULTS
-from ssplan._ground.folding import unfolded
 from ssplan.context import build_plugin
 from ssplan.errors import PluginError
 from ssplan.ground import GroundSSP
 from ssplan.models import Matrices
+from ssplan.reduction import Reducer
 from ssplan.result import Result
 from ssplan.source import Source
 from ssplan.ssp import SSP
@@ -21,22 +21,34 @@ if TYPE_CHECKING:
 
 
 class Reading:
-    """A model as the search sees it, below any wrapper, and the way back to the user's own."""
+    """A model as the search sees it, below any wrapper."""
 
     def __init__(self, run: "Run", model: Source | GroundTask | SSP, *, prune: bool, fold: bool) -> None:
-        self._monitor = run.monitor  # not the run, which must be freed without the garbage collector
+        settings = run.settings
+        reducer = Reducer(
+            objectives=run.objective_names(),
+            chosen=settings.reductions if prune else (),
+            plain=settings.plain,
+            monitor=run.monitor,
+            registry=run.registry,
+        )
         if isinstance(model, Source):
-            model = self._read_source(run, model, prune)
+            model = self._read_source(run, model, reducer)
+        if isinstance(model, GroundTask) and model is not reducer.reduced:
+            model = reducer.apply(model)
         run.monitor.enter("setup")
         if isinstance(model, GroundTask):
-            model = GroundSSP(model, run.settings.seed, run.monitor, fold=fold)
+            model = GroundSSP(model, settings.seed, run.monitor, fold=fold, original=reducer.original)
+            if prune:
+                _record_choice(run, reducer)
         self.ssp: SSP = model
 
     def lift(self, result: Result) -> Result:
-        """The result with its policy in the user's own task."""
-        return unfolded(result, self._monitor)
+        """The result with the reductions that changed the task. Its policy lifts itself when asked."""
+        changed = list(self.ssp.task.reductions if self.ssp.task else ())
+        return attrs.evolve(result, statistics=result.statistics | {"reductions": changed})
 
-    def _read_source(self, run: "Run", source: Source, prune: bool) -> GroundTask | SSP:
+    def _read_source(self, run: "Run", source: Source, reducer: Reducer) -> GroundTask | SSP:
         if run.settings.format is None:
             run.choose(format=self._format_of(run, source))
         assert run.settings.format is not None
@@ -45,11 +57,13 @@ class Reading:
             costs=run.settings.costs,
             discount=run.settings.discount,
             plain=run.settings.plain,
-            prune=prune,
+            prune=reducer.wants(DEFAULTS["reduction for prune"]),
+            settings=run.settings,
             monitor=run.monitor,
             files_read=run.files_read,
             notes=run.notes,
         )
+        object.__setattr__(source, "_reducer", reducer)
         model = build_plugin(run.registry, "format", run.settings.format, source, None)
         if not isinstance(model, GroundTask | SSP):
             raise PluginError(f"the format '{run.settings.format.name}' returned no ground task and no SSP")
@@ -61,8 +75,22 @@ class Reading:
                 "format for Matrices" if isinstance(source.model, Matrices) else "format for Model"
             ]
         problem = source.problem
-        if isinstance(problem, Path) and problem.suffix.lower() != ".pddl":
+        # Trying the default first spares importing the other formats.
+        default = run.registry.find("format", DEFAULTS["format"]).plugin
+        if isinstance(problem, Path) and not problem.name.lower().endswith(default.suffixes):
             for item in run.registry.all("format"):
                 if problem.name.lower().endswith(item.plugin.suffixes):
                     return item.plugin.name
-        return DEFAULTS["format"]
+        return default.name
+
+
+def _record_choice(run: "Run", reducer: Reducer) -> None:
+    """Leaves in the settings the reductions that ran, and in the notes why others that were named did not."""
+    ran, named = dict.fromkeys(reducer.ran), {each.name: each for each in run.settings.reductions or ()}
+    for name in named:
+        if not reducer.keeps(name):
+            objective = " with ".join(f"'{each}'" for each in reducer.objectives)
+            run.notes.append(f"The reduction '{name}' is off, since it is not known to keep {objective}.")
+        elif name not in ran:
+            run.notes.append(f"The reduction '{name}' is off, since it does not apply to this task.")
+    run.choose(reductions=[named.get(name, name) for name in ran] or "none")

@@ -1,11 +1,11 @@
-"""How states and actions are spelt in policy files, traces and drawings."""
+"""How states and actions are spelt in policies and their files."""
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from ssplan.ground import GroundSSP
-from ssplan.ssp import SSP
 
 
 def normalised(name: str) -> str:
@@ -36,28 +36,45 @@ def key(data: Any) -> str:
     return json.dumps(data, sort_keys=True)
 
 
-def state_parts(ssp: SSP, state: int) -> list[str]:
-    """The atoms of a ground state, or else its label, as text."""
-    label: Any = ssp.state_label(state)
-    return [str(label)] if ssp.task is None else sorted(label)
-
-
 class AtomIndex:
-    """Finds the states of a ground task by their atoms."""
+    """Finds the states and actions of a ground task by their names."""
 
-    def __init__(self, ssp: SSP) -> None:
-        assert isinstance(ssp, GroundSSP)
-        self._ssp = ssp
-        self._facts = {atom: fact for fact, atom in enumerate(ssp.task.atoms) if atom is not None}
+    def __init__(self, ssp: GroundSSP) -> None:
+        self.ssp, task = ssp, ssp.task
+        self._facts = {atom: fact for fact, atom in enumerate(task.atoms) if atom is not None}
+        self._ignored = {*task.static_atoms, *task.dropped_atoms}
+        self._variables = task.fact_variables.tolist()
+        self._defaults = task.variable_starts[:-1].tolist()
+        self._never_empty = {self._variables[fact] for fact in self._defaults if task.atoms[fact] is not None}
+        self._name = cache(ssp.action_label)
 
-    def state(self, atoms: Iterable[str]) -> int | None:
-        """The state in which these atoms are true, if it has been met. Irrelevant atoms are ignored."""
+    def spelt(self, atoms: Iterable[str]) -> set[str]:
+        """The atoms as the task spells them. One that it does not have is a `KeyError`."""
         if isinstance(atoms, str):
             raise TypeError(f"a state is a collection of atoms, such as [{atoms!r}]")
-        task = self._ssp.task
-        true = sorted({self._facts[atom] for atom in map(normalised, atoms) if atom in self._facts})
-        facts = task.variable_starts[:-1].copy()
-        facts[task.fact_variables[true]] = true
-        if [fact for fact in facts.tolist() if task.atoms[fact] is not None] != true:
+        spelt = {atom if atom in self._facts else normalised(atom) for atom in atoms}
+        for atom in spelt.difference(self._facts) - self._ignored:
+            raise KeyError(atom)
+        return spelt
+
+    def state(self, atoms: Iterable[str], *, create: bool = False) -> int | None:
+        """The state in which these are the true ones of the task's atoms; None if there is none."""
+        true = {self._facts[atom] for atom in atoms if atom in self._facts}
+        given = {self._variables[fact]: fact for fact in true}
+        if len(given) < len(true):
             return None
-        return self._ssp.state_of(facts, create=False)
+        state = self.ssp.state_of([given.get(*each) for each in enumerate(self._defaults)], create)
+        missing = self._never_empty - given.keys()
+        return None if state is None or (missing and missing - self.ssp.forgotten_variables(state)) else state
+
+    def label(self, state: int) -> frozenset[str]:
+        """The state's true atoms, without the defaults that stand in for forgotten variables."""
+        label = self.ssp.state_label(state)
+        if not self._never_empty:
+            return label
+        forgotten = self.ssp.forgotten_variables(state)
+        return frozenset(atom for atom in label if self._variables[self._facts[atom]] not in forgotten)
+
+    def action(self, state: int, name: str) -> int | None:
+        """The action of this name, if it is applicable."""
+        return next((each for each in self.ssp.applicable_actions(state) if self._name(each) == name), None)

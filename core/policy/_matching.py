@@ -16,7 +16,11 @@ from ssplan.task import Ints
 
 
 class Undecidable(Exception):
-    """A rule looks at an atom that this SSP has dropped or forgotten."""
+    """A rule looks at an atom that this SSP has dropped."""
+
+
+class Forgotten(Undecidable):
+    """A rule looks at an atom that this SSP has forgotten."""
 
 
 def follow(file: PolicyFile, ssp: SSP, monitor: Monitor, complete: bool) -> tuple[Ints, Ints]:
@@ -93,7 +97,7 @@ class _AtomRules:
         if not matches:
             return None
         if self._masks[min(matches)][0] & forgotten:
-            raise Undecidable
+            raise Forgotten
         return min(matches)
 
     def why_uncovered(self) -> str:

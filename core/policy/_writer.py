@@ -7,14 +7,15 @@ from typing import Any
 
 from ssplan.errors import UsageError
 from ssplan.ground import GroundSSP
-from ssplan.policy import Policy
+from ssplan.monitor import Monitor
 from ssplan.policy._labels import key, plain
+from ssplan.policy._table import Table
 
 FORMAT = "ssplan-policy"
 VERSION = 1
 
 
-def lines(policy: Policy) -> Iterator[str]:
+def lines(policy: Table, monitor: Monitor) -> Iterator[str]:
     header: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
@@ -31,11 +32,12 @@ def lines(policy: Policy) -> Iterator[str]:
         rules = _labelled_rules(policy)
     yield ' "rules": ['
     for index, rule in enumerate(rules):
+        monitor.poll()
         yield f"{',' if index else ''}\n  {json.dumps(rule)}"
     yield "]}\n"
 
 
-def _ground_rules(policy: Policy, ssp: GroundSSP) -> Iterator[dict[str, Any]]:
+def _ground_rules(policy: Table, ssp: GroundSSP) -> Iterator[dict[str, Any]]:
     task = ssp.task
 
     @cache
@@ -53,7 +55,7 @@ def _ground_rules(policy: Policy, ssp: GroundSSP) -> Iterator[dict[str, Any]]:
             yield {"state": true, "action": name(action)}
 
 
-def _labelled_rules(policy: Policy) -> Iterator[dict[str, Any]]:
+def _labelled_rules(policy: Table) -> Iterator[dict[str, Any]]:
     ssp, spellings = policy.ssp, set()
     for state, action in zip(policy.states.tolist(), policy.actions.tolist(), strict=True):
         label = plain(ssp.state_label(state))

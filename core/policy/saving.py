@@ -20,7 +20,7 @@ def save_within_limits(result: Result, path: Path, monitor: Monitor) -> Result:
         return result
     reached = monitor.reason_to_stop()
     try:
-        result.policy.save(path)
+        result.policy.save(path, monitor if reached is None else Monitor(_SECONDS_AFTER_A_LIMIT))
     except (Stopped, MemoryError) as stop:
         status = reached or getattr(stop, "status", "memory-limit")
         ending = "an interruption" if status == "interrupted" else f"the {status.replace('-', ' ')}"

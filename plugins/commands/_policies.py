@@ -35,7 +35,7 @@ def load(invocation: Invocation, values: dict[str, Any], monitor: Monitor) -> "t
     from ssplan import policy_file
 
     given = given_settings(invocation, values)
-    path = Settings.of(given).policy
+    path = Settings.of(given, invocation.registry).policy
     if path is None:
         raise UsageError(f"--policy is missing. See 'ssplan {invocation.command} --help'.")
     invocation.inputs = [*(invocation.inputs or ()), path]
@@ -46,5 +46,5 @@ def load(invocation: Invocation, values: dict[str, Any], monitor: Monitor) -> "t
             invocation.registry.find("transform", Selection.of(named).name)
         except UsageError as error:
             raise InputError(f"{path}: {error}") from None
-    run = start_run(invocation, Settings.of(file.settings | given), monitor)
+    run = start_run(invocation, Settings.of(file.settings | given, invocation.registry), monitor)
     return run, policy_file.load(file, run)

@@ -4,14 +4,12 @@ While an action is rewritten, the *context* is the facts that its precondition, 
 through its effect tree, require. They settle other conditions, and most deletes.
 """
 
-from libc.math cimport INFINITY
-
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.plugins.shared.task.assembler cimport (
-    ALWAYS, FAILS, HOLDS, NEVER, NO_EFFECT, Branch, Mark, Assembler, add_costs,
+    ALWAYS, FAILS, HOLDS, NEVER, Branch, Mark, Assembler, add_costs,
 )
-from ssplan.task_view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.task_view cimport NO_FORMULA, TaskView, length, listed, row, view_of
 
 import numpy as np
 
@@ -30,7 +28,7 @@ cdef class Encoder:
     """`atom_facts` gives each atom's new fact, or -1 if its value in `truths` never changes."""
 
     cdef TaskView task
-    cdef Assembler builder
+    cdef Assembler assembler
     cdef Monitor monitor
     cdef object source
     cdef Array[Variable] variables
@@ -56,39 +54,37 @@ cdef class Encoder:
                 self.terms.push(4 * fact + FAILS)
             self.terms.push(4 * fact + HOLDS)
 
-    def run(self, allowed_actions, bint drop_idle, bint merge_equal):
+    def run(self, allowed_actions):
         """What `Assembler.arrays` returns; the origins are the old actions."""
         fact_variables = [each for each in self.fact_variables.data[:self.fact_variables.size]]
-        self.builder = Assembler(np.array(fact_variables, np.int32), merge_equal)
+        self.assembler = Assembler(np.array(fact_variables, np.int32), False)
         goal_facts = self.source.goal_facts
         self._assume(ints_of(goal_facts), len(goal_facts))
-        self.builder.terms.push(self._translate(self.source.goal_formula))
-        self.builder.close_goal()
+        self.assembler.terms.push(self._translate(self.source.goal_formula))
+        self.assembler.close_goal()
         self._retract(0)
         cdef const int* allowed = ints_of(allowed_actions)
         cdef int action
         for action in range(self.task.action_count):
             if allowed[action]:
-                self._encode_action(action, drop_idle)
-                self.builder.terms.clear()
+                self._encode_action(action)
+                self.assembler.terms.clear()
                 self._retract(0)
-        return self.builder.arrays()
+        return self.assembler.arrays()
 
-    cdef int _encode_action(self, int action, bint drop_idle) except -1:
+    cdef int _encode_action(self, int action) except -1:
         if not self._assume(row(self.task.preconditions, action), length(self.task.preconditions, action)):
             return 0
-        self.builder.terms.push(self._translate(self.task.precondition_formulas[action]))
-        if self.builder.terms.back() == NEVER:
+        self.assembler.terms.push(self._translate(self.task.precondition_formulas[action]))
+        if self.assembler.terms.back() == NEVER:
             return 0
         cdef int effect = self.task.action_effects[action]
-        cdef Mark mark = self.builder.mark()
+        cdef Mark mark = self.assembler.mark()
         self._count_changes(effect, 1)
         cdef double cost = add_costs(self.task.action_costs[action], self._effect(effect))
         self._count_changes(effect, -1)
-        effect = self.builder.close_effect(mark, 0)
-        if drop_idle and effect == NO_EFFECT and 0 <= cost < INFINITY:
-            return 0
-        return self.builder.close_action(action, effect, cost)
+        effect = self.assembler.close_effect(mark, 0)
+        return self.assembler.close_action(action, effect, cost)
 
     cdef double _effect(self, int effect) except? -1:
         """Pushes an effect's parts, and returns the expected cost of those that have no condition."""
@@ -97,18 +93,18 @@ cdef class Encoder:
         self._count_sure_adds(effect, 1)
         self._push_adds(effect)
         self._push_deletes(effect)
-        for draw in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
+        for draw in listed(self.task.draws, effect):
             cost = add_costs(cost, self._draw(draw))
         self._count_sure_adds(effect, -1)
         return cost
 
     cdef double _draw(self, int draw) except? -1:
-        cdef Py_ssize_t trail_height = self.trail.size, height = self.builder.branches.size
+        cdef Py_ssize_t trail_height = self.trail.size, height = self.assembler.branches.size
         cdef int condition = self._assume_condition(self.task.conditions[draw])
         cdef int index, branch, first = self.task.branches.starts[draw]
         cdef int count = length(self.task.branches, draw)
         cdef double cost, expected = 0
-        cdef Mark mark = self.builder.mark()
+        cdef Mark mark = self.assembler.mark()
         if condition != NEVER:
             self._count_branches(draw, -1)
             for index in range(first, first + count):
@@ -118,10 +114,10 @@ cdef class Encoder:
                 self._count_changes(branch, -1)
                 if condition == ALWAYS:
                     expected, cost = add_costs(expected, self.task.probabilities[index] * cost), 0
-                branch = self.builder.close_effect(mark, cost)
-                self.builder.branches.push(Branch(self.task.probabilities[index], branch))
+                branch = self.assembler.close_effect(mark, cost)
+                self.assembler.branches.push(Branch(self.task.probabilities[index], branch))
             self._count_branches(draw, 1)
-            self.builder.close_draw(height, condition)
+            self.assembler.close_draw(height, condition)
         self._retract(trail_height)
         return expected
 
@@ -130,19 +126,19 @@ cdef class Encoder:
         cdef Variable* variable
         # This effect's own deletes lose against its adds. One elsewhere may need the add that undoes it.
         self._count_deletes(effect, -1)
-        for old in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
+        for old in listed(self.task.adds, effect):
             if self.terms[old] >= 0:
                 fact = self.terms[old] >> 2
                 variable = self._variable(fact)
                 if variable.value != fact or (variable.has_none and variable.possible_deletes):
-                    self.builder.adds.push(fact)
+                    self.assembler.adds.push(fact)
         self._count_deletes(effect, 1)
         return 0
 
     cdef int _push_deletes(self, int effect) except -1:
         cdef int old, fact
         cdef Variable* variable
-        for old in row(self.task.deletes, effect)[:length(self.task.deletes, effect)]:
+        for old in listed(self.task.deletes, effect):
             if self.terms[old] < 0:
                 continue
             fact = self.terms[old] >> 2
@@ -150,37 +146,37 @@ cdef class Encoder:
             if variable.sure_adds or not variable.has_none or variable.value not in (-1, fact):
                 continue
             if not variable.possible_adds and (variable.is_binary or variable.value == fact):
-                self.builder.adds.push(variable.first)
+                self.assembler.adds.push(variable.first)
             else:
-                self.builder.deletes.push(fact)
+                self.assembler.deletes.push(fact)
         return 0
 
     cdef int _count_changes(self, int effect, int change) except -1:
         cdef int item
         tick(self.monitor, 2 + length(self.task.adds, effect) + length(self.task.deletes, effect))
-        for item in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
+        for item in listed(self.task.adds, effect):
             if self.terms[item] >= 0:
                 self._variable(self.terms[item] >> 2).possible_adds += change
         self._count_deletes(effect, change)
-        for item in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
+        for item in listed(self.task.draws, effect):
             self._count_branches(item, change)
         return 0
 
     cdef int _count_branches(self, int draw, int change) except -1:
         cdef int branch
-        for branch in row(self.task.branches, draw)[:length(self.task.branches, draw)]:
+        for branch in listed(self.task.branches, draw):
             self._count_changes(branch, change)
         return 0
 
     cdef inline void _count_deletes(self, int effect, int change) noexcept:
         cdef int old
-        for old in row(self.task.deletes, effect)[:length(self.task.deletes, effect)]:
+        for old in listed(self.task.deletes, effect):
             if self.terms[old] >= 0:
                 self._variable(self.terms[old] >> 2).possible_deletes += change
 
     cdef inline void _count_sure_adds(self, int effect, int change) noexcept:
         cdef int old
-        for old in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
+        for old in listed(self.task.adds, effect):
             if self.terms[old] >= 0:
                 self._variable(self.terms[old] >> 2).sure_adds += change
 
@@ -188,10 +184,10 @@ cdef class Encoder:
         """Extends the context by a draw's condition, and returns the condition's new term."""
         if formula == NO_FORMULA or self.task.is_or[formula]:
             return self._translate(formula)
-        cdef Py_ssize_t height = self.builder.terms.size
+        cdef Py_ssize_t height = self.assembler.terms.size
         self._assume(row(self.task.literals, formula), length(self.task.literals, formula))
         self._push_children(formula)
-        return self.builder.close_junction(height, False)
+        return self.assembler.close_junction(height, False)
 
     cdef bint _assume(self, int* old_facts, int count) except -1:
         """Extends the context by a conjunction, and pushes its terms. False if one of them is `NEVER`."""
@@ -203,29 +199,29 @@ cdef class Encoder:
             if term >= 0 and term & 3 == HOLDS:
                 self._variable(term >> 2).value = term >> 2
                 self.trail.push(term >> 2)
-                self.builder.terms.push(term)
+                self.assembler.terms.push(term)
         for old in old_facts[:count]:
             term = self._literal(old)
             if term != ALWAYS:
-                self.builder.terms.push(term)
+                self.assembler.terms.push(term)
                 possible &= term != NEVER
         return possible
 
     cdef int _translate(self, int formula) except? -3:
         if formula == NO_FORMULA:
             return ALWAYS
-        cdef Py_ssize_t height = self.builder.terms.size
+        cdef Py_ssize_t height = self.assembler.terms.size
         cdef int old
         tick(self.monitor, 5 + length(self.task.literals, formula))
-        for old in row(self.task.literals, formula)[:length(self.task.literals, formula)]:
-            self.builder.terms.push(self._literal(old))
+        for old in listed(self.task.literals, formula):
+            self.assembler.terms.push(self._literal(old))
         self._push_children(formula)
-        return self.builder.close_junction(height, self.task.is_or[formula])
+        return self.assembler.close_junction(height, self.task.is_or[formula])
 
     cdef int _push_children(self, int formula) except -1:
         cdef int child
-        for child in row(self.task.children, formula)[:length(self.task.children, formula)]:
-            self.builder.terms.push(self._translate(child))
+        for child in listed(self.task.children, formula):
+            self.assembler.terms.push(self._translate(child))
         return 0
 
     cdef inline int _literal(self, int old) noexcept:

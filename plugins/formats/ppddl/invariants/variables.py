@@ -7,7 +7,6 @@ import numpy as np
 
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl.invariants.encoding import Encoder
-from ssplan.source import Source
 from ssplan.task import GroundTask, Ints
 
 
@@ -36,7 +35,7 @@ def encode(
     has_none: list[bool],
     always_true: Ints,
     allowed_actions: Ints,
-    source: Source,
+    monitor: Monitor,
 ) -> tuple[GroundTask, Ints]:
     """The task over `variables`, and the old number of each of its actions, whose names it lacks.
 
@@ -46,16 +45,16 @@ def encode(
     starts = [0]
     atoms: list[str | None] = []
     for members, none in zip(variables, has_none, strict=True):
-        source.monitor.poll()
+        monitor.poll()
         atoms += [None] * none
         for atom in members:
             atom_facts[atom] = len(atoms)
             atoms.append(task.atoms[2 * atom + 1])
         starts.append(len(atoms))
 
-    encoder = Encoder(task, atom_facts, always_true.tolist(), starts, has_none, source.monitor)
-    actions, arrays = encoder.run(allowed_actions, source.prune, source.prune and not source.plain)
-    states, probabilities = _initial_states(task, atom_facts, starts, source.monitor)
+    encoder = Encoder(task, atom_facts, always_true.tolist(), starts, has_none, monitor)
+    actions, arrays = encoder.run(allowed_actions)
+    states, probabilities = _initial_states(task, atom_facts, starts, monitor)
     constants = [str(task.atoms[2 * atom + 1]) for atom in np.flatnonzero(always_true).tolist()]
     encoded = attrs.evolve(
         task,

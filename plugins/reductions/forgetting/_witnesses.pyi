@@ -1,4 +1,7 @@
 from ssplan.monitor import Monitor
+from ssplan.packing import Canonicaliser
 from ssplan.task import GroundTask, Ragged
+
+class Forgetter(Canonicaliser): ...
 
 def forgettable(task: GroundTask, monitor: Monitor) -> Ragged | None: ...

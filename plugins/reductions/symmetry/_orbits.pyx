@@ -1,16 +1,42 @@
 """Maps the states that differ only in the names of interchangeable objects to one of them.
 
 The objects of a class are its *members*. A member's *signature* is a hash of the roles in which it holds,
-and the state that stands for the others is the one whose members have descending signatures.
+and an orbit's representative is the state whose members have descending signatures.
 """
 
-from ssplan._ground.state_pool cimport Slot
-from ssplan.containers cimport mix
+from libc.stdint cimport uint64_t
+
+from ssplan.containers cimport Array, mix
+from ssplan.packing cimport Canonicaliser, Slot, StateRegistry, fact_in
 
 
-cdef class Orbits:
-    def __init__(self, task, StatePool pool):
-        self.pool = pool
+cdef struct Cell:
+    int member  # -1 for a fact of no member
+    int role
+    uint64_t code  # of the role
+
+cdef struct Member:
+    uint64_t signature
+    int number
+
+cdef struct Class:
+    int first_member
+    int last_member
+
+
+cdef class Orbits(Canonicaliser):
+    cdef Array[Cell] cells  # by fact
+    cdef Array[int] variables  # those with a member's fact
+    cdef Array[Class] classes
+    cdef Array[int] rows  # where each member's facts start in `table`
+    cdef Array[int] table
+    cdef Array[Member] members
+    cdef Array[int] places  # by member: the row that it moves to
+    cdef Array[int] holding  # the members' facts in the current state
+
+    def __init__(self, task, StateRegistry registry):
+        super().__init__(task, registry)
+        self.needs_lifting = len(task.interchangeable) > 0
         self.cells.assign(task.fact_count, Cell(-1, 0, 0))
         variables = set()
         for facts in task.interchangeable:
@@ -27,15 +53,24 @@ cdef class Orbits:
         self.places.assign(self.rows.size, 0)
         self.holding.assign(self.variables.size, 0)
 
-    cdef void fold(self, uint64_t* packed) noexcept:
+    def lifter(self, ssp, states, actions):
+        from ssplan.plugins.reductions.symmetry._lifting import OrbitLifter
+
+        return OrbitLifter(ssp, states, actions)
+
+    cdef void canonicalise(self, uint64_t* packed, Py_ssize_t count) noexcept:
+        cdef Py_ssize_t index
+        for index in range(count):
+            self._sort_members(packed + index * self.registry.width)
+
+    cdef inline void _sort_members(self, uint64_t* packed) noexcept:
         cdef Member* members = self.members.data
         cdef const Slot* slot
         cdef int index, variable, fact, count = 0
         for index in range(self.members.size):
             members[index] = Member(0, index)
         for variable in self.variables.data[:self.variables.size]:
-            slot = &self.pool.variable_slots[variable]
-            fact = self.pool.defaults[variable] + ((packed[slot.word] & slot.mask) >> slot.shift)
+            fact = fact_in(self.registry, packed, variable)
             if self.cells[fact].member >= 0:
                 members[self.cells[fact].member].signature += self.cells[fact].code
                 self.holding[count] = fact
@@ -49,10 +84,11 @@ cdef class Orbits:
         for index in range(self.members.size):
             self.places[members[index].number] = self.rows[index]
         for fact in self.holding.data[:count]:
-            slot = &self.pool.slots[fact]
+            slot = &self.registry.slots[fact]
             packed[slot.word] &= ~slot.mask
         for fact in self.holding.data[:count]:
-            slot = &self.pool.slots[self.table[self.places[self.cells[fact].member] + self.cells[fact].role]]
+            fact = self.table[self.places[self.cells[fact].member] + self.cells[fact].role]
+            slot = &self.registry.slots[fact]
             packed[slot.word] |= slot.bits
 
 

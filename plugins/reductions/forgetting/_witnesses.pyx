@@ -5,12 +5,14 @@ the goal reads it, can be forgotten under each fact of `w` from which `w`'s tran
 the required ones: a spare tyre, once the car is past it on one-way roads.
 """
 
+from libc.stdint cimport uint64_t
 from libcpp.vector cimport vector
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
+from ssplan.packing cimport Canonicaliser, Slot, StateRegistry, fact_in, words_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
-from ssplan.task_view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.task_view cimport NO_FORMULA, TaskView, listed, view_of
 
 import numpy as np
 
@@ -25,8 +27,6 @@ cdef enum:
 cdef class _Finder:
     cdef TaskView task
     cdef Monitor monitor
-    cdef const int* fact_variables
-    cdef const int* variable_starts
     cdef Array[int] required  # the current action's fact of each variable, or ANYWHERE
     cdef Array[char] was_read
     cdef vector[vector[int]] witnesses
@@ -41,14 +41,12 @@ cdef class _Finder:
     def run(self, task, Monitor monitor):
         """For each witness, the variables with the facts under which each is forgettable."""
         self.task, self.monitor = view_of(task), monitor
-        self.fact_variables = ints_of(task.fact_variables)
-        self.variable_starts = ints_of(task.variable_starts)
         self.required.assign(self.task.variable_count, ANYWHERE)
         self.was_read.assign(self.task.variable_count, False)
         self.witnesses.resize(self.task.variable_count)
         self.needs = DistinctLists()
         for fact in task.goal_facts:
-            self._read(self.fact_variables[fact], -1)
+            self._read(self.task.fact_variables[fact], -1)
         self._read_formula(task.goal_formula, -1)
         cdef int action, variable, witness
         for action in range(self.task.action_count):
@@ -77,27 +75,27 @@ cdef class _Finder:
     cdef int _read_action(self, int action) except -1:
         cdef int fact
         self._set_required(action, True)
-        for fact in row(self.task.preconditions, action)[:length(self.task.preconditions, action)]:
-            self._read(self.fact_variables[fact], action)
+        for fact in listed(self.task.preconditions, action):
+            self._read(self.task.fact_variables[fact], action)
         self._read_formula(self.task.precondition_formulas[action], action)
         self._read_effect(self.task.action_effects[action], action)
         return self._set_required(action, False)
 
     cdef int _read_effect(self, int effect, int action) except -1:
         cdef int draw, branch
-        for draw in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
+        for draw in listed(self.task.draws, effect):
             tick(self.monitor, 2)
             self._read_formula(self.task.conditions[draw], action)
-            for branch in row(self.task.branches, draw)[:length(self.task.branches, draw)]:
+            for branch in listed(self.task.branches, draw):
                 self._read_effect(branch, action)
         return 0
 
     cdef int _read_formula(self, int formula, int action) except -1:
         cdef int item
         if formula != NO_FORMULA:
-            for item in row(self.task.literals, formula)[:length(self.task.literals, formula)]:
-                self._read(self.fact_variables[max(item, ~item)], action)
-            for item in row(self.task.children, formula)[:length(self.task.children, formula)]:
+            for item in listed(self.task.literals, formula):
+                self._read(self.task.fact_variables[max(item, ~item)], action)
+            for item in listed(self.task.children, formula):
                 self._read_formula(item, action)
         return 0
 
@@ -109,11 +107,11 @@ cdef class _Finder:
         cdef int[2] need
         tick(self.monitor, 1 + witnesses.size())
         if action >= 0 and not self.was_read[variable]:
-            for fact in row(self.task.preconditions, action)[:length(self.task.preconditions, action)]:
+            for fact in listed(self.task.preconditions, action):
                 if witnesses.size() == MOST_WITNESSES:
                     break
-                if self.fact_variables[fact] != variable:
-                    witnesses.push_back(self.fact_variables[fact])
+                if self.task.fact_variables[fact] != variable:
+                    witnesses.push_back(self.task.fact_variables[fact])
         self.was_read[variable] = True
         for index in range(witnesses.size()):
             witness = witnesses[0][index]
@@ -127,8 +125,8 @@ cdef class _Finder:
 
     cdef int _set_required(self, int action, bint on) except -1:
         cdef int fact
-        for fact in row(self.task.preconditions, action)[:length(self.task.preconditions, action)]:
-            self.required[self.fact_variables[fact]] = fact if on else ANYWHERE
+        for fact in listed(self.task.preconditions, action):
+            self.required[self.task.fact_variables[fact]] = fact if on else ANYWHERE
         return tick(self.monitor, 2)
 
     cdef int _build_graphs(self) except -1:
@@ -145,12 +143,12 @@ cdef class _Finder:
 
     cdef int _add_edges(self, int effect) except -1:
         cdef int item, branch
-        for item in row(self.task.adds, effect)[:length(self.task.adds, effect)]:
-            self._add_edge(self.required[self.fact_variables[item]], item)
-        for item in row(self.task.deletes, effect)[:length(self.task.deletes, effect)]:
-            self._add_edge(item, self.variable_starts[self.fact_variables[item]])
-        for item in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
-            for branch in row(self.task.branches, item)[:length(self.task.branches, item)]:
+        for item in listed(self.task.adds, effect):
+            self._add_edge(self.required[self.task.fact_variables[item]], item)
+        for item in listed(self.task.deletes, effect):
+            self._add_edge(item, self.task.variable_starts[self.task.fact_variables[item]])
+        for item in listed(self.task.draws, effect):
+            for branch in listed(self.task.branches, item):
                 self._add_edges(branch)
         return 0
 
@@ -159,13 +157,14 @@ cdef class _Finder:
         cdef int count = self.edges.starts.size - 1
         if source == ANYWHERE:
             self.is_always_reachable[target] = True
-        elif self.is_witness[self.fact_variables[target]] and self.edges.intern_copy(edge, 2) == count:
+        elif self.is_witness[self.task.fact_variables[target]] and self.edges.intern_copy(edge, 2) == count:
             self.predecessors[target].push_back(source)
         return tick(self.monitor, 2)
 
     cdef object _facts_past(self, int witness, vector[int]& needed):
         """The witness's facts that lead to none of the needed ones, or None if there are none."""
-        cdef int fact, source, first = self.variable_starts[witness], stop = self.variable_starts[witness + 1]
+        cdef int fact, source
+        cdef int first = self.task.variable_starts[witness], stop = self.task.variable_starts[witness + 1]
         cdef Array[int] reached
         cdef Py_ssize_t index = 0, work = stop - first + needed.size()
         for fact in range(first, stop):
@@ -193,6 +192,48 @@ cdef class _Finder:
                 target += 1
         self.steps += 10 * len(facts)  # The lists take memory, and time in every new state.
         return facts
+
+
+cdef class Forgetter(Canonicaliser):
+    """Gives the variables that `GroundTask.forgettable` lists for a state's facts their defaults."""
+
+    cdef object forgettable
+    cdef Array[int] witnesses
+    cdef Array[uint64_t] remembered  # by fact: a mask of the variables that stay
+    cdef dict forgotten  # by the witnesses' facts
+
+    def __init__(self, task, StateRegistry registry):
+        super().__init__(task, registry)
+        self.forgettable, self.forgotten = task.forgettable, {}
+        if self.forgettable is None:
+            return
+        cdef Py_ssize_t fact, width = registry.width
+        cdef Slot slot
+        facts = self.forgettable.owners
+        self.remembered.assign(task.fact_count * width, ~(<uint64_t>0))
+        for fact, variable in zip(facts.tolist(), self.forgettable.items.tolist()):
+            slot = registry.variable_slots[variable]
+            self.remembered[fact * width + slot.word] &= ~slot.mask
+        for variable in sorted(set(task.fact_variables[facts].tolist())):
+            self.witnesses.push(variable)
+
+    cdef void canonicalise(self, uint64_t* packed, Py_ssize_t count) noexcept:
+        cdef Py_ssize_t word, fact, width = self.registry.width
+        cdef int witness
+        for _ in range(count):
+            for witness in self.witnesses.data[:self.witnesses.size]:
+                fact = fact_in(self.registry, packed, witness)
+                for word in range(width):
+                    packed[word] &= self.remembered[fact * width + word]
+            packed += width
+
+    def forgotten_variables(self, int state):
+        cdef const uint64_t* packed = words_of(self.registry, state)
+        cdef int* witnesses = self.witnesses.data
+        facts = tuple([fact_in(self.registry, packed, each) for each in witnesses[:self.witnesses.size]])
+        if facts not in self.forgotten:
+            self.forgotten[facts] = frozenset().union(*[self.forgettable[fact].tolist() for fact in facts])
+        return self.forgotten[facts]
 
 
 def forgettable(task, monitor):

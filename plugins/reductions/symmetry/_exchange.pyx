@@ -8,10 +8,10 @@ and every rule for forgetting has a code that one of them had before.
 from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
 
-from ssplan.containers cimport Array, Lists, ints_of, lists_of
+from ssplan.containers cimport Array, Lists, lists_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
-from ssplan.task_view cimport NO_FORMULA, TaskView, length, row, view_of
+from ssplan.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
 
 cdef enum Kind:
     AND, OR, EFFECT, DRAW, BRANCH, ACTION, GOAL, FORGETTING
@@ -26,8 +26,6 @@ cdef class ExchangeCheck:
     cdef TaskView task
     cdef object source
     cdef Monitor monitor
-    cdef const int* fact_variables
-    cdef const int* starts
     cdef Array[int] images  # of each fact
     cdef Array[int] moved
     cdef Array[int] users  # for each fact, an action that requires it, or -1
@@ -37,13 +35,12 @@ cdef class ExchangeCheck:
 
     def __init__(self, task, Monitor monitor):
         self.task, self.source, self.monitor = view_of(task), task, monitor
-        self.fact_variables, self.starts = ints_of(task.fact_variables), ints_of(task.variable_starts)
         self.users.assign(self.task.fact_count, -1)
         cdef int action, fact
         for fact in range(self.task.fact_count):
             self.images.push(fact)
         for action in range(self.task.action_count):
-            for fact in row(self.task.preconditions, action)[:length(self.task.preconditions, action)]:
+            for fact in listed(self.task.preconditions, action):
                 self.users[fact] = action
         self.codes, self.original_codes = DistinctLists(), 1 << 30
         self._maps_task()
@@ -71,16 +68,16 @@ cdef class ExchangeCheck:
         cdef int index, fact, variable, target, first
         atoms = self.source.atoms
         for index in range(self.moved.size):
-            variable = self.fact_variables[self.moved[index]]
-            target = self.fact_variables[self.images[self.moved[index]]]
-            first = self.starts[variable]
+            variable = self.task.fact_variables[self.moved[index]]
+            target = self.task.fact_variables[self.images[self.moved[index]]]
+            first = self.task.variable_starts[variable]
             if target == variable:
                 continue
-            if atoms[first] is None and atoms[self.starts[target]] is None and self.images[first] == first:
-                self._exchange(first, self.starts[target])
-            self.steps += self.starts[variable + 1] - first
-            for fact in range(first, self.starts[variable + 1]):
-                if self.fact_variables[self.images[fact]] != target:
+            if atoms[first] is None and atoms[self.task.variable_starts[target]] is None and self.images[first] == first:
+                self._exchange(first, self.task.variable_starts[target])
+            self.steps += self.task.variable_starts[variable + 1] - first
+            for fact in range(first, self.task.variable_starts[variable + 1]):
+                if self.task.fact_variables[self.images[fact]] != target:
                     return False
         return True
 
@@ -109,8 +106,8 @@ cdef class ExchangeCheck:
         for fact in range(self.task.fact_count):
             if length(forgettable, fact):
                 self.stack.push(4 * self.images[fact] + FACT)
-                for variable in row(forgettable, fact)[:length(forgettable, fact)]:
-                    self.stack.push(4 * self.images[self.starts[variable]] + ADDED)
+                for variable in listed(forgettable, fact):
+                    self.stack.push(4 * self.images[self.task.variable_starts[variable]] + ADDED)
                 if not self._is_original(FORGETTING, 0):
                     return False
         return True
@@ -127,7 +124,7 @@ cdef class ExchangeCheck:
 
     cdef int _push_facts(self, Lists lists, int index, int item_sort) except -1:
         cdef int literal
-        for literal in row(lists, index)[:length(lists, index)]:
+        for literal in listed(lists, index):
             if literal >= 0:
                 self.stack.push(4 * self.images[literal] + item_sort)
             else:
@@ -140,16 +137,18 @@ cdef class ExchangeCheck:
         if formula == NO_FORMULA:
             return 0
         self._push_facts(self.task.literals, formula, FACT)
-        for child in row(self.task.children, formula)[:length(self.task.children, formula)]:
+        for child in listed(self.task.children, formula):
             self._push_formula(child)
         return self._close(height, OR if self.task.is_or[formula] else AND, 0)
 
     cdef int _push_effect(self, int effect) except -1:
         cdef Py_ssize_t height = self.stack.size, draw_height
-        cdef int draw, branch
+        cdef int fact, draw, branch
         self._push_facts(self.task.adds, effect, ADDED)
         self._push_facts(self.task.deletes, effect, NEGATED)
-        for draw in row(self.task.draws, effect)[:length(self.task.draws, effect)]:
+        for fact in listed(self.task.deletes, effect):  # the default that takes its place
+            self.stack.push(4 * self.images[self.task.variable_starts[self.task.fact_variables[fact]]] + FACT)
+        for draw in listed(self.task.draws, effect):
             draw_height = self.stack.size
             self._push_formula(self.task.conditions[draw])
             for branch in range(self.task.branches.starts[draw], self.task.branches.starts[draw + 1]):

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from ssplan.monitor import Monitor
-from ssplan.plugins.formats.ppddl._exchange import ExchangeCheck
+from ssplan.plugins.reductions.symmetry._exchange import ExchangeCheck
 from ssplan.task import GroundTask, Ints
 
 _STEP_BUDGET = 20_000_000
@@ -20,7 +20,7 @@ _MOST_STATE_FACTS = 100_000
 
 
 def with_symmetries(task: GroundTask, monitor: Monitor) -> GroundTask:
-    """The task with `interchangeable`, and with every permutation of its initial states."""
+    """The task with `interchangeable`, and every permutation of its initial states, if there are any."""
     states, classes = task.initial_states, []
     for table in _classes(task, monitor):
         alike = _split_by_states(task, table, states)
@@ -30,6 +30,8 @@ def with_symmetries(task: GroundTask, monitor: Monitor) -> GroundTask:
         else:
             states = permuted
             classes.append(table)
+    if not classes:
+        return task
     probabilities = np.zeros(len(states))
     probabilities[: len(task.initial_states)] = task.initial_probabilities
     return attrs.evolve(

@@ -2,17 +2,11 @@
 
 from itertools import pairwise
 
-import numpy as np
 import pytest
 from ppddl_reference import explore_ssp, optimal_values
 
-from ssplan._ground.folding import unfolded
 from ssplan.ground import GroundSSP
-from ssplan.monitor import Monitor
-from ssplan.objective import Objective
 from ssplan.plugins.formats.ppddl import read
-from ssplan.policy import Policy
-from ssplan.result import Result
 from ssplan.source import Source
 
 BLOCKS = """(define (domain blocks) (:predicates (on ?a ?b) (table ?a) (held ?a) (clear ?a) (free) (dusty ?a))
@@ -88,17 +82,3 @@ def test_interchangeable_objects_are_counted_rather_than_named(text, size, value
 
 def test_plain_does_not_fold():
     assert size_and_value(lamps(6), plain=True) == (2**6, 12)
-
-
-def test_a_limit_during_unfolding_leaves_no_policy_over_renamed_objects():
-    text = lamps(8).replace(
-        ":effect (probabilistic 1/2 (lit ?l))", ":effect (forall (?m) (probabilistic 1/2 (lit ?m)))"
-    )
-    ssp = GroundSSP(read(Source(problem=text)), fold=True)
-    states = np.int32([state for state, choices in explore_ssp(ssp).items() if choices])
-    settings = {"objective": Objective(name="avoid"), "dead_ends": "avoid", "penalty": 1, "costs": None}
-    policy = Policy(ssp=ssp, states=states, actions=np.zeros_like(states), **settings)
-    monitor = Monitor()
-    monitor.stop("time-limit")
-    result = unfolded(Result(status="solved", value=5.0, policy=policy), monitor)
-    assert (result.status, result.policy, result.value) == ("time-limit", None, None)

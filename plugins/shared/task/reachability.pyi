@@ -2,6 +2,3 @@ from ssplan.monitor import Monitor
 from ssplan.task import GroundTask, Ints
 
 def reachable(task: GroundTask, allowed_actions: Ints, monitor: Monitor) -> tuple[Ints, Ints]: ...
-def relevant(
-    task: GroundTask, reached_facts: Ints, allowed_actions: Ints, monitor: Monitor
-) -> tuple[Ints, Ints]: ...

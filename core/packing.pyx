@@ -1,4 +1,4 @@
-"""Numbers the states of a ground task.
+"""Packs and numbers states of finite-domain variables.
 
 A state is packed into a few 64-bit words, a bit field for each variable, and all states lie end to end
 in one array. An open-addressing table maps words to numbers. A bucket keeps 32 bits of the hash, whose
@@ -16,32 +16,34 @@ cdef int INITIAL_BUCKET_BITS = 8
 cdef int MOST_BUCKET_BITS = 31
 
 
-cdef inline Bucket* _probe(StatePool pool, const uint64_t* packed, uint32_t tag) noexcept:
+cdef inline Bucket* _probe(StateRegistry registry, const uint64_t* packed, uint32_t tag) noexcept:
     """The bucket that holds this state, or the empty one where it belongs."""
-    cdef uint32_t position = tag >> pool.bucket_shift
+    cdef uint32_t position = tag >> registry.bucket_shift
     cdef const uint64_t* stored
     cdef Bucket* bucket
     cdef int word
     while True:
-        bucket = &pool.buckets[position]
+        bucket = &registry.buckets[position]
         if bucket.state < 0:
             return bucket
         if bucket.tag == tag:
-            stored = &pool.words[<Py_ssize_t>bucket.state * pool.width]
-            for word in range(pool.width):
+            stored = words_of(registry, bucket.state)
+            for word in range(registry.width):
                 if stored[word] != packed[word]:
                     break
             else:
                 return bucket
-        position = (position + 1) & (pool.buckets.size - 1)
+        position = (position + 1) & (registry.buckets.size - 1)
 
 
-cdef class StatePool:
-    def __init__(self, task):
-        cdef const int* starts = ints_of(task.variable_starts)
+cdef class StateRegistry:
+    """Variable `v` has the facts `variable_starts[v]` up to `variable_starts[v + 1]`, an int32 array."""
+
+    def __init__(self, variable_starts):
+        cdef const int* starts = ints_of(variable_starts)
         cdef int variable, fact, bits, word = 0, used = 0
         cdef uint64_t mask
-        for variable in range(task.variable_count):
+        for variable in range(len(variable_starts) - 1):
             bits = 1
             while (starts[variable + 1] - starts[variable] - 1) >> bits > 0:
                 bits += 1
@@ -53,16 +55,16 @@ cdef class StatePool:
             for fact in range(starts[variable], starts[variable + 1]):
                 self.slots.push(Slot(word, used, mask, <uint64_t>(fact - starts[variable]) << used))
             used += bits
-            self.bit_variables.resize(64 * word + used, variable)
-            self.unpacked_facts.push(starts[variable])
+            self._bit_variables.resize(64 * word + used, variable)
+            self._unpacked_facts.push(starts[variable])
         self.width = word + 1
-        self.unpacked_words.assign(self.width, 0)
-        self.unpacked_facts.push(0)  # so that a task without variables has memory to point to
+        self._unpacked_words.assign(self.width, 0)
+        self._unpacked_facts.push(0)  # so that a task without variables has memory to point to
         self.bucket_shift = 32 - INITIAL_BUCKET_BITS
         self.buckets.assign(1 << INITIAL_BUCKET_BITS, Bucket(0, -1))
 
     cdef int insert(self, const uint64_t* packed, uint32_t tag) except -1:
-        """The state's number, new if need be. `packed` must not point into the pool."""
+        """The state's number, new if need be. `packed` must not point into the registry."""
         cdef Bucket* bucket = _probe(self, packed, tag)
         if bucket.state >= 0:
             return bucket.state
@@ -87,19 +89,17 @@ cdef class StatePool:
 
     cdef const int* unpack(self, int state) noexcept:
         """Each variable's fact, until the next call. Reads only what differs from the state before."""
-        cdef const uint64_t* packed = &self.words[<Py_ssize_t>state * self.width]
-        cdef int* facts = self.unpacked_facts.data
-        cdef const Slot* slot
+        cdef const uint64_t* packed = words_of(self, state)
+        cdef int* facts = self._unpacked_facts.data
         cdef uint64_t changed
         cdef int word, variable
         for word in range(self.width):
-            changed = packed[word] ^ self.unpacked_words[word]
-            self.unpacked_words[word] = packed[word]
+            changed = packed[word] ^ self._unpacked_words[word]
+            self._unpacked_words[word] = packed[word]
             while changed:
-                variable = self.bit_variables[64 * word + __builtin_ctzll(changed)]
-                slot = &self.variable_slots[variable]
-                facts[variable] = self.defaults[variable] + ((packed[word] & slot.mask) >> slot.shift)
-                changed &= ~slot.mask
+                variable = self._bit_variables[64 * word + __builtin_ctzll(changed)]
+                facts[variable] = fact_in(self, packed, variable)
+                changed &= ~self.variable_slots[variable].mask
         return facts
 
     cdef int _grow(self) except -1:
@@ -118,3 +118,25 @@ cdef class StatePool:
                 larger[position] = self.buckets[index]
         self.buckets.swap(larger)
         return 0
+
+
+cdef class Canonicaliser:
+    """Maps each class of equivalent states to one *representative*, before they are numbered.
+
+    Equivalent states are goals alike, and offer the same costs and the same distributions over classes.
+    A reduction adds its subclass to `GroundTask.canonicalisers`.
+    """
+
+    def __init__(self, task, StateRegistry registry not None):
+        self.registry = registry
+
+    cdef void canonicalise(self, uint64_t* packed, Py_ssize_t count) noexcept:
+        """Overwrites `count` states, which lie end to end, with their representatives."""
+
+    def forgotten_variables(self, int state):
+        """The variables for all of whose values this representative stands."""
+        return frozenset()
+
+    def lifter(self, ssp, states, actions):
+        """With `needs_lifting`: a `Lifter` for the policy that takes these actions in these states."""
+        raise NotImplementedError

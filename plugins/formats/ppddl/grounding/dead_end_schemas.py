@@ -1,4 +1,4 @@
-"""Drops the schemas that apply only once the goal is lost for good, before they are grounded."""
+"""Dead-end pruning before grounding: drops the schemas that apply only once the goal is lost for good."""
 
 from collections.abc import Iterator
 
@@ -17,27 +17,27 @@ from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
 )
 
 
-def without_hopeless_schemas(model: LiftedTask) -> LiftedTask:
+def without_dead_end_schemas(lifted: LiftedTask) -> LiftedTask:
     """Such a schema requires the opposite of a goal literal that no effect can bring about."""
     achievable = {
         (leaf.predicate, leaf.positive)
-        for schema in model.schemas
+        for schema in lifted.schemas
         for leaf in _leaves(schema.effect)
         if isinstance(leaf, Literal)
     }
     fatal = {
         (literal.predicate, literal.terms, not literal.positive)
-        for literal in _conjuncts(model.goal)
+        for literal in _conjuncts(lifted.goal)
         if (literal.predicate, literal.positive) not in achievable
     }
 
-    def is_hopeless(schema: Schema) -> bool:
+    def is_dead(schema: Schema) -> bool:
         required = _conjuncts(schema.precondition)
         return any((literal.predicate, literal.terms, literal.positive) in fatal for literal in required)
 
     # A cost that might be wrong is still reported.
-    kept = [schema for schema in model.schemas if not (is_hopeless(schema) and _has_plain_costs(schema))]
-    return attrs.evolve(model, schemas=kept)
+    kept = [schema for schema in lifted.schemas if not (is_dead(schema) and _has_plain_costs(schema))]
+    return attrs.evolve(lifted, schemas=kept)
 
 
 def _has_plain_costs(schema: Schema) -> bool:

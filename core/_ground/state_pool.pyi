@@ -1,1 +1,0 @@
-# Used from compiled code only; see _state_pool.pxd.

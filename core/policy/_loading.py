@@ -1,0 +1,56 @@
+"""Joins a policy file to its model.
+
+The rules are followed in a reduced task only where that is exact: it must have every atom that they look at
+and every action that they take. A run there has the costs and probabilities of the user's task, and
+exponentially fewer states may do. Otherwise reductions are switched off until the rules fit.
+"""
+
+from ssplan import log
+from ssplan._defaults import DEFAULTS, POLICY_REDUCTIONS
+from ssplan.errors import InputError
+from ssplan.policy import Policy
+from ssplan.policy._matching import Forgotten, Undecidable, follow
+from ssplan.policy._reader import PolicyFile
+from ssplan.run import Model, Run
+from ssplan.ssp import SSP
+from ssplan.task import Ints
+from ssplan.wrapper import unwrapped
+
+
+def load(file: PolicyFile, run: Run, model: Model | None = None) -> Policy:
+    """The file's policy on the run's model, which this reads."""
+    ssp, states, actions = _follow_on_smallest(file, run, model)
+    policy = Policy(
+        ssp=ssp,
+        states=states,
+        actions=actions,
+        objective=run.transform().objective(),
+        dead_ends=run.settings.dead_ends.name,
+        penalty=run.settings.penalty,
+        costs=ssp.task.cost_convention if ssp.task else None,
+        discount=run.settings.discount,
+    )
+    if policy.discount is not None:
+        for state in states[actions < 0].tolist():
+            if ssp.transitions(state):
+                raise InputError(f"{file.name}: a discounted run cannot give up, as in {ssp.describe(state)}")
+    return policy
+
+
+def _follow_on_smallest(file: PolicyFile, run: Run, model: Model | None) -> tuple[SSP, Ints, Ints]:
+    asked, forgetting = run.settings.reductions, {DEFAULTS["reduction for forgettable"]}
+    names = {name for name in POLICY_REDUCTIONS if asked is None or name in (each.name for each in asked)}
+    while True:
+        run.choose(reductions=sorted(names) or "none")
+        ssp = unwrapped(run.read(model, prune=bool(names)))
+        run.choose(reductions=asked)
+        try:
+            return ssp, *follow(file, ssp, run.monitor, complete=not names)
+        except (Undecidable, InputError) as misfit:
+            if ssp.task is None or not names:
+                raise
+            log.debug(f"the policy does not fit the task as reduced by {', '.join(sorted(names))}")
+            if isinstance(misfit, Forgotten) and names & forgetting:
+                names -= forgetting
+            else:
+                names &= forgetting if names.intersection(ssp.task.reductions) - forgetting else set()

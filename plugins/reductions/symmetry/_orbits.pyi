@@ -1,0 +1,3 @@
+from ssplan.packing import Canonicaliser
+
+class Orbits(Canonicaliser): ...
