@@ -1,2 +1,6 @@
+from typing import final
+
 class IntLists: ...
+
+@final
 class DistinctLists(IntLists): ...

@@ -43,7 +43,6 @@ cdef class Assembler:
     cdef object _fact_variables_array  # keeps `_fact_variables` alive
     cdef const int* _fact_variables  # by fact: its variable
     cdef DistinctLists _formulas, _effects, _draws  # laid out as assembler.pyx says
-    cdef DistinctLists _distinct_actions  # None unless equal actions are merged
     cdef Array[int] _required  # the facts of all preconditions
     cdef Array[int] _required_starts  # by action: where its facts begin
     cdef Array[int] _action_formulas  # by action: the rest of its precondition

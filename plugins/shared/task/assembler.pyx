@@ -23,13 +23,10 @@ cdef enum:
 
 
 cdef class Assembler:
-    """With `merge_actions`, an action is left out if it equals an earlier one in all but its origin."""
-
-    def __init__(self, fact_variables, bint merge_actions):
+    def __init__(self, fact_variables):
         self._fact_variables_array = fact_variables
         self._fact_variables = ints_of(fact_variables)
         self._formulas, self._effects, self._draws = DistinctLists(), DistinctLists(), DistinctLists()
-        self._distinct_actions = DistinctLists() if merge_actions else None
         self._required_starts.push(0)
         self.close_effect(self.mark(), 0)  # NO_EFFECT
 
@@ -157,18 +154,8 @@ cdef class Assembler:
         if not self._simplify(0, False):
             self.terms.clear()
             return 0
-        cdef int start = self._required.size
-        cdef int formula = self._split_conjunction()
-        if self._distinct_actions is not None:
-            self._distinct_actions.items.push(formula)
-            self._distinct_actions.items.push(effect)
-            push_double(self._distinct_actions, cost)
-            _append(&self._distinct_actions.items, self._required.data + start, self._required.size - start)
-            if self._distinct_actions.intern() < self._origins.size:
-                self._required.size = start
-                return 0
+        self._action_formulas.push(self._split_conjunction())
         self._required_starts.push(self._required.size)
-        self._action_formulas.push(formula)
         self._action_effects.push(effect)
         self._action_costs.push(cost)
         self._origins.push(origin)
@@ -205,7 +192,6 @@ cdef class Assembler:
 
         `minimum_costs` may be negative.
         """
-        self._distinct_actions = None
         effects, least_costs = _effect_arrays(self._effects, self._draws)
         self._effects = self._draws = None
         action_effects = take_ints(&self._action_effects)

@@ -145,7 +145,7 @@ class TaskBuilder:
 
     def build(self, goal: Condition) -> GroundTask:
         """The task, which a format returns and `ssplan.solve` takes."""
-        assembler = Assembler(np.array(self._fact_variables, np.int32), False)
+        assembler = Assembler(np.array(self._fact_variables, np.int32))
         with _place("the goal"):
             assembler.set_goal(self._formula(goal))
         for number, (precondition, tree) in enumerate(self._actions.values()):

@@ -33,7 +33,7 @@ def ground(
     atoms, bindings = reachable(lifted, limits, monitor)
     initial_states, initial_probabilities = _InitialStates(lifted, atoms, limits, monitor).enumerate()
 
-    assembler = Assembler(np.arange(2 * len(atoms), dtype=np.int32) // 2, False)
+    assembler = Assembler(np.arange(2 * len(atoms), dtype=np.int32) // 2)
     instantiator = Instantiator(lifted, atoms, assembler, limits, monitor)
     instantiator.set_goal(lifted.goal)
     origin = 0

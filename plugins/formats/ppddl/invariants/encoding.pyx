@@ -57,7 +57,7 @@ cdef class Encoder:
     def run(self, allowed_actions):
         """What `Assembler.arrays` returns; the origins are the old actions."""
         fact_variables = [each for each in self.fact_variables.data[:self.fact_variables.size]]
-        self.assembler = Assembler(np.array(fact_variables, np.int32), False)
+        self.assembler = Assembler(np.array(fact_variables, np.int32))
         goal_facts = self.source.goal_facts
         self._assume(ints_of(goal_facts), len(goal_facts))
         self.assembler.terms.push(self._translate(self.source.goal_formula))

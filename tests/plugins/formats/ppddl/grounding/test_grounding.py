@@ -139,3 +139,26 @@ def test_equal_draws_are_independent(draw):
     action = f":parameters () :precondition (at c0) :effect (and {draw} {draw} (probabilistic 1/3 (seen c0)))"
     text = corridor(3, action, "(and (at c1) (at c2))")
     assert labelled_graph(text) == reference_graph(text)
+
+
+@pytest.mark.parametrize(
+    ("goal", "blamed"),
+    [
+        ("(and (at c1) (seen c1))", "(seen c1)"),
+        ("(and (at c1) (not (at c0)))", "(not (at c0))"),
+        ("(road c2 ahead c0)", "(road c2 ahead c0)"),
+        ("(at ahead)", "(at ahead)"),
+        ("(forall (?c - cell) (imply (road c0 ahead ?c) (seen ?c)))", "(seen c1)"),
+        ("(exists (?c - cell) (and (road c1 ahead ?c) (seen ?c)))", "(seen c2)"),
+        ("(not (exists (?c - cell) (at ?c)))", "(not (at c0))"),
+        ("(forall (?c - cell) (seen ?c))", "(seen c0), (seen c1), (seen c2) and more"),
+        ("(or (seen c0) (at c1))", None),
+        ("(forall (?c - cell) (at ?c))", None),
+    ],
+)
+def test_a_note_names_the_goal_atom_that_nothing_achieves(goal, blamed):
+    source = Source(problem=corridor(4, ":parameters (?c - cell) :effect (at ?c)", goal))
+    read(source)
+    assert [note.split(", which")[0] for note in source.notes] == [f"The goal asks for {blamed}"] * bool(
+        blamed
+    )
