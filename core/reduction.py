@@ -20,7 +20,7 @@ __all__ = ["Lifter", "Original", "Reducer", "Reduction"]
 Original: TypeAlias = GroundTask | Callable[[Monitor], GroundTask] | None
 
 # The fields in which a task may bring a reduction's findings along, and their values when it does not.
-_FINDINGS = {"forgettable": None, "interchangeable": ()}
+_FINDINGS: dict[str, Any] = {"forgettable": None, "interchangeable": ()}
 
 
 class Reduction(ABC):

@@ -40,7 +40,7 @@ class Reading:
         if isinstance(model, GroundTask):
             model = GroundSSP(model, settings.seed, run.monitor, fold=fold, original=reducer.original)
             if prune:
-                _record_choice(run, reducer)
+                _record_choice(run, reducer, model.task)
         self.ssp: SSP = model
 
     def lift(self, result: Result) -> Result:
@@ -84,13 +84,15 @@ class Reading:
         return default.name
 
 
-def _record_choice(run: "Run", reducer: Reducer) -> None:
-    """Leaves in the settings the reductions that ran, and in the notes why others that were named did not."""
+def _record_choice(run: "Run", reducer: Reducer, task: GroundTask) -> None:
+    """Leaves in the settings the reductions that ran, and in the notes what the user would not expect."""
     ran, named = dict.fromkeys(reducer.ran), {each.name: each for each in run.settings.reductions or ()}
+    doubt = "is not known to keep " + " with ".join(f"'{each}'" for each in reducer.objectives)
     for name in named:
-        if not reducer.keeps(name):
-            objective = " with ".join(f"'{each}'" for each in reducer.objectives)
-            run.notes.append(f"The reduction '{name}' is off, since it is not known to keep {objective}.")
-        elif name not in ran:
-            run.notes.append(f"The reduction '{name}' is off, since it does not apply to this task.")
+        if name not in ran:
+            reason = "does not apply to this task" if reducer.keeps(name) else doubt
+            run.notes.append(f"The reduction '{name}' is off, since it {reason}.")
+    for name in task.reductions:
+        if name in run.registry.names("reduction") and not reducer.keeps(name):
+            run.notes.append(f"The task was given as reduced by '{name}', which {doubt}. Read it with prune=False.")
     run.choose(reductions=[named.get(name, name) for name in ran] or "none")

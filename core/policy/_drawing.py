@@ -33,7 +33,8 @@ def to_dot(policy: Table, max_states: int) -> str:
         step = policy.step(state)
         return (-1, []) if step is None else (step.action, step.outcomes)
 
-    captions, moves = [], _explore(policy.ssp, move, max_states)
+    captions: list[str] = []
+    moves = _explore(policy.ssp, move, max_states)
     if moves is None:
         raise UsageError(
             f"the policy has more than {max_states:,} states; "

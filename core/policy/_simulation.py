@@ -92,9 +92,10 @@ class _Move(NamedTuple):
     thresholds: tuple[float, ...] = ()
     """Where in [0, 1) each successor but the last ends."""
 
-    def leading_to(self, outcomes: list[tuple[int, float]]) -> "_Move":
-        successors, probabilities = zip(*outcomes, strict=True)
-        return self._replace(successors=successors, thresholds=tuple(accumulate(probabilities[:-1])))
+
+def _taking(action: int, value: float, outcomes: list[tuple[int, float]]) -> _Move:
+    successors, probabilities = zip(*outcomes, strict=True)
+    return _Move(None, action, value, successors, tuple(accumulate(probabilities[:-1])))
 
 
 def _stored_move(policy: Table, state: int) -> _Move:
@@ -105,7 +106,7 @@ def _stored_move(policy: Table, state: int) -> _Move:
     if (step := step_of(ssp, state, policy._actions[policy._places[state]])) is None:
         return _Move("gave up", value=sign * (objective.give_up_cost if policy.discount is None else 0.0))
     value = sign * (step.cost - ssp.cost_shift) * objective.cost_scale + 0.0
-    return _Move(None, step.action, value).leading_to(step.outcomes)
+    return _taking(step.action, value, step.outcomes)
 
 
 def _user_moves(
@@ -117,9 +118,11 @@ def _user_moves(
         if ssp.is_goal(state):
             return _Move("goal")
         place, action = rule(state)
-        own = stored_move(int(policy._states[place]))._replace(action=action)
+        stored = stored_move(int(policy._states[place]))
+        if stored.ending is not None:
+            return stored
         # Draws over dropped atoms may be too many to multiply out.
-        return own if own.ending else own.leading_to(ssp.outcomes(state, action, generator.getrandbits(64)))
+        return _taking(action, stored.value, ssp.outcomes(state, action, generator.getrandbits(64)))
 
     return move
 

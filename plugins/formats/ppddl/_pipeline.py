@@ -10,6 +10,7 @@ from functools import partial
 import attrs
 import numpy as np
 
+from ssplan import log
 from ssplan.monitor import Monitor
 from ssplan.plugin import Selection
 from ssplan.plugins.formats.ppddl._limits import Limits
@@ -75,7 +76,8 @@ def _with_every_atom(
 ) -> GroundTask:
     """Grounds the task again, to follow a policy in it. Few runs need that, so none keeps it in memory."""
     source = Source(domain=texts[0], problem=texts[1], costs=costs, monitor=monitor)
-    return _ground_task(source, limits, Reducer(chosen=list(map(Selection, pruning))), checked=False)[0]
+    with log.silenced():
+        return _ground_task(source, limits, Reducer(chosen=list(map(Selection, pruning))), checked=False)[0]
 
 
 def _narrow_to_possible(

@@ -65,7 +65,7 @@ cdef class ExchangeCheck:
 
     cdef bint _maps_variables(self) except -1:
         """Whether each variable goes to one variable as a whole. Exchanges their facts without atoms."""
-        cdef int index, fact, variable, target, first
+        cdef int index, fact, variable, target, first, default
         atoms = self.source.atoms
         for index in range(self.moved.size):
             variable = self.task.fact_variables[self.moved[index]]
@@ -73,8 +73,9 @@ cdef class ExchangeCheck:
             first = self.task.variable_starts[variable]
             if target == variable:
                 continue
-            if atoms[first] is None and atoms[self.task.variable_starts[target]] is None and self.images[first] == first:
-                self._exchange(first, self.task.variable_starts[target])
+            default = self.task.variable_starts[target]
+            if atoms[first] is None and atoms[default] is None and self.images[first] == first:
+                self._exchange(first, default)
             self.steps += self.task.variable_starts[variable + 1] - first
             for fact in range(first, self.task.variable_starts[variable + 1]):
                 if self.task.fact_variables[self.images[fact]] != target:
