@@ -165,3 +165,9 @@ def test_the_kernel_names_no_plugin():
         and ast.literal_eval(token.string) in names
     ]
     assert not faults, "\n".join(faults)
+
+
+def test_the_tests_mirror_the_sources():
+    folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").glob("*/**/test_*.py")}
+    own = {"faults", "generated", "release"}
+    assert [str(path) for path in folders if str(path) not in own and not (ROOT / path).is_dir()] == []

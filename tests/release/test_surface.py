@@ -37,6 +37,8 @@ def broken_calls(old, new):
             faults.append(f"'{name}' has moved")
         elif default != "required" and found[name][2] == "required":
             faults.append(f"'{name}' has lost its default")
+        elif name.startswith("max_") and default.isdigit() and found[name][2].isdigit():
+            faults += [f"the limit '{name}' has fallen"] * (int(found[name][2]) < int(default))
         elif default not in ("required", "optional") and found[name][2] not in (default, "optional"):
             faults.append(f"the default of '{name}' was {default}, and is {found[name][2]}")
     return faults
