@@ -97,5 +97,5 @@ class Objective:
         """What the gap between a lower bound and a policy's cost is relative to."""
         if self.is_probability:
             certainty = self.give_up_cost if self.actions_are_free else 1.0
-            return max(min(value, certainty - bound), 0.0)
+            return max(min(value, certainty - value), 0.0)
         return max(1.0, min(abs(value + self.offset), abs(bound + self.offset)))

@@ -13,9 +13,10 @@ from ssplan._defaults import DEFAULTS
 from ssplan._run.answer import with_answer
 from ssplan._run.choices import chosen_wrappers
 from ssplan._run.choices import resolve as resolve
+from ssplan._run.idle_settings import idle_settings
 from ssplan._run.reading import Reading
 from ssplan._run.statistics import Statistics
-from ssplan.check import Solution
+from ssplan.check import Check, Solution
 from ssplan.context import Context, build_plugin
 from ssplan.errors import SsplanError, Stopped, UsageError, blaming
 from ssplan.monitor import Monitor
@@ -28,6 +29,7 @@ from ssplan.space import SearchSpace
 from ssplan.ssp import SSP
 from ssplan.task import GroundTask
 from ssplan.transform import Transform
+from ssplan.wrapper import unwrapped
 
 Model = Source | GroundTask | SSP
 
@@ -53,8 +55,10 @@ class Run:
         """For the result, beside those of its solution."""
         self.warnings: list[Warning] = []
         """What `ssplan.solve` raises as Python warnings."""
+        self._asked = settings
         self._reading: Reading | None = None
-        self._solution: Solution | None = None
+        self.solution: Solution | None = None
+        """What is reported, also if a limit ends the run."""
         self._statistics = Statistics(self.monitor)
 
     def execute(self, model: Model | None = None) -> Result:
@@ -63,10 +67,11 @@ class Run:
         self.monitor.listen(lambda progress: self.registry.hook.ssplan_progress(progress=progress))
         try:
             self.read(model, fold=True)
+            self.notes += idle_settings(self._asked, self.settings, self.registry, unwrapped(self.ssp))
             transform = self.transform()
             with blaming("transform", self.settings.dead_ends.name):
-                self._solution = transform.solve()
-            status = self._solution.status or "interrupted"
+                self.solution = transform.solve()
+            status = self.solution.status or "interrupted"
         except Stopped as stop:
             status = stop.status
         except MemoryError:
@@ -123,19 +128,22 @@ class Run:
         space = SearchSpace(context, heuristic)
         check = context.build("check", settings.check, space)
         if final:
-            self._solution = check.solution
-        if prepare is not None:
-            prepare(space)
+            self.solution = check.solution
         driver = context.build("driver", settings.driver, space)
         solver = context.build("solver", settings.solver, space)
         with self._statistics.recording(solver, check, driver), blaming("driver", settings.driver.name):
-            driver.drive(solver, check)
+            if prepare is not None:
+                prepare(space)
+            if type(check).drive is Check.drive:
+                driver.drive(solver, check)
+            else:
+                check.drive(solver)
         solution: Solution = check.solution
         return solution
 
     def result(self, status: str) -> Result:
         """What is known so far. It may be called from another thread, to give up on a run that is stuck."""
-        reading, solution = self._reading, self._solution
+        reading, solution = self._reading, self.solution
         task = None if reading is None else reading.ssp.task
         result = Result(
             status=status,

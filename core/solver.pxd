@@ -8,5 +8,7 @@ cdef class Solver:
     cdef readonly object options
     cdef public double residual
     cdef public bint keeps_lower_bound
+    cdef public bint admits_on_demand
+    cdef readonly list notes
 
     cpdef bint solve(self, double epsilon) except -1

@@ -6,6 +6,9 @@ from ssplan.space import SearchSpace
 class Solver:
     residual: float
     keeps_lower_bound: bool
+    admits_on_demand: bool
+    @property
+    def notes(self) -> list[str]: ...
     @property
     def space(self) -> SearchSpace: ...
     @property

@@ -8,12 +8,15 @@ cdef class Solver:
 
     A solver keeps `residual` current for the progress display. It sets `keeps_lower_bound` if its values
     never exceed the optimum while the heuristic is admissible, so that a run that is cut off can report them.
+    It sets `admits_on_demand` if it finds by itself the choices that an expanded state lacks; for any other
+    solver, a driver expands states in full. What it appends to `notes` goes into the result.
     """
 
     def __init__(self, SearchSpace space not None, options=None):
         self.space = space
         self.options = options
         self.residual = NAN
+        self.notes = []
 
     cpdef bint solve(self, double epsilon) except -1:
         """Returns True once every state that the policy reaches has a policy and a residual within `epsilon`.
@@ -27,7 +30,7 @@ cdef class Solver:
     def revise(self, violations):
         """Called before a resumption if values or the policy were changed from outside.
 
-        `violations` are the states whose constraints the check found violated. Their values have been
+        `violations` are the states whose constraints were found violated. Their values have been
         lowered and their better actions included. The solver drops whatever it derived from the old values.
         """
 

@@ -7,7 +7,8 @@
 #     ^ first                       ^ first + internal    ^ first + live      ^ first + count
 #
 # `admit` and `eliminate` move choices between the runs, and so renumber them. `generate` grows the
-# arrays, so pointers into them do not survive it.
+# arrays, so pointers into them do not survive it. Plugins read the arrays, and write them only through the
+# methods and the inline functions below.
 
 cimport cython
 from libc.math cimport INFINITY
@@ -42,11 +43,22 @@ cdef struct Choice:
     int target  # the only successor, or where in `successors` they start
 
 cdef struct Node:
-    int first
+    int first  # choice
     int internal
     int live
     int count
-    int policy
+    int policy  # an internal choice, GIVE_UP or UNDECIDED
+
+
+@cython.final
+cdef class ChoiceData:
+    cdef Array[double] data  # by choice
+    cdef double _initial
+
+
+@cython.final
+cdef class _Numbers:
+    cdef Array[double] data  # by state
 
 
 @cython.final
@@ -57,13 +69,14 @@ cdef class SearchSpace:
     cdef readonly Monitor monitor
     cdef readonly bint plain
     cdef readonly double give_up_cost
-    cdef public bint lazy  # set by a solver that calls `refine`
+    cdef readonly bint keeps_self_loops  # see `simplify`
+    cdef public bint lazy  # see `evaluate_lazily`
     # A policy keeps its choice unless that choice's Q-value exceeds least * tie_factor + tie_margin.
     cdef public double tie_factor
     cdef public double tie_margin
 
     # By state.
-    cdef Array[double] values
+    cdef Array[double] values  # the value function
     cdef Array[double] estimates  # the heuristic's, capped; raised to infinity in a proven dead end
     cdef Array[uint8_t] flags
     cdef Array[Node] nodes
@@ -83,13 +96,17 @@ cdef class SearchSpace:
     cdef readonly double heuristic_seconds  # by the wall clock, which is cheap to read
 
     cdef double _cost_scale
-    cdef int _revision
-    cdef int _estimate_work
+    cdef Array[double] _further_weights  # by the SSP's `cost_names`
+    cdef bint _merges_twins
+    cdef list _choice_data
+    cdef list _upper_bounds  # of `_Numbers`
+    cdef int _revision  # of the heuristic, as last seen
+    cdef int _estimate_work  # ticked for a call
     cdef object _restriction
     cdef object _estimate_batch
     cdef Transitions _transitions
-    cdef Array[int] _fresh
-    cdef Array[int] _recent_weights
+    cdef Array[int] _fresh  # states that wait for the heuristic
+    cdef Array[int] _recent_weights  # caches by hash, of places in `weights` and of choices
     cdef Array[int] _recent_choices
 
     cpdef int generate(self, int state) except -1
@@ -102,6 +119,32 @@ cdef class SearchSpace:
     cpdef int mark_dead_end(self, int state) except -1
     cpdef double backup(self, int state) except -1
     cpdef bint pause_due(self) noexcept
+
+
+@cython.final
+cdef class ValueFunction:
+    cdef SearchSpace _space
+    cdef _Numbers _own  # None for the space's own value function
+
+    cdef double* data(self) noexcept  # by state; valid until the space next generates one
+
+
+cdef inline void set_value(SearchSpace space, int state, double value) noexcept:
+    space.values[state] = value
+
+
+cdef inline void raise_value(SearchSpace space, int state, double value) noexcept:
+    space.values[state] = max(space.values[state], value)
+
+
+# Makes a generated state an internal one with this policy: one of its choices, which is admitted, or GIVE_UP.
+cdef inline int choose(SearchSpace space, int state, int choice) except -1:
+    cdef Node* node = &space.nodes[state]
+    space.flags[state] |= INTERNAL
+    if choice >= node.first + node.internal:
+        choice = space.admit(state, choice)
+    node.policy = choice
+    return 0
 
 
 cdef inline const int* successors_of(SearchSpace space, int choice) noexcept:
@@ -137,6 +180,11 @@ cdef inline double q_under(SearchSpace space, int choice, const double* values) 
     for outcome in range(entry.size):
         total += weights[outcome + 1] * values[successors[outcome]]
     return total
+
+
+# For Q-values that a plugin has worked out by `q_under`.
+cdef inline void count_q_values(SearchSpace space, int64_t count) noexcept:
+    space.q_values += count
 
 
 # The paper's Q(s, a), counted.

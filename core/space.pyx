@@ -7,28 +7,25 @@ from libc.string cimport memcmp, memcpy
 
 from ssplan.containers cimport doubles_of, mix
 from ssplan.monitor cimport tick
+from ssplan.ssp cimport FurtherCost
 
 from types import FunctionType
 
 import numpy as np
 
-from ssplan.errors import InputError, PluginError, blaming
+from ssplan import tolerances
+from ssplan.errors import InputError, PluginError, UsageError, blaming
 
 # Equal weights and equal choices are found through small caches; a miss costs only memory.
 cdef int CACHE_SIZE = 1 << 12
-# A sum that overflowed would pass for a dead end.
-cdef double LARGEST_COST = 1e100
-# Q-values that differ by no more than this share are tied; heuristics round, too.
-cdef double ROUNDING = 1e-10
+cdef double LARGEST_COST = tolerances.LARGEST_COST
 
 
 @cython.final
 cdef class SearchSpace:
     """What a solver works on: values, the policy, and the choices of every generated state.
 
-    Outside `--plain`, choices are simplified as they are generated, without changing any state's value:
-    an action that may leave its state as it is stands for repeating it until it does not, and of actions
-    with the same outcomes only the cheapest is kept.
+    A *choice* is an action in a state, and has a number. `admit` and `eliminate` renumber a state's choices.
     """
 
     def __init__(self, context, Heuristic heuristic not None):
@@ -38,7 +35,10 @@ cdef class SearchSpace:
         self.pause_at = 2**62
         self._cost_scale = context.objective.cost_scale
         self._restriction = context.objective.restriction
-        self.tie_factor = 1 + ROUNDING
+        self.tie_factor = 1 + tolerances.TIE
+        self.keeps_self_loops, self._merges_twins = self.plain, not self.plain
+        self._choice_data, self._upper_bounds = [], []
+        _weigh_further_costs(self, context.objective.weights)
         self._estimate_batch = getattr(heuristic, "estimate_batch", None)
         # Compiled heuristics tick for themselves.
         self._estimate_work = 200 if isinstance(type(heuristic).estimate, FunctionType) else 5
@@ -63,6 +63,7 @@ cdef class SearchSpace:
         cdef int start = 0, first = self.choices.size
         if max(self.choices.size, self.successors.size, self.weights.size) + 2 * outcomes > INT32_MAX:
             raise MemoryError("too many transitions for 32-bit numbers")
+        _apply_weights(self)
         for index in range(self._transitions.actions.size):
             if self._restriction is None or self._restriction.allows(state, self._transitions.actions[index]):
                 _add_choice(self, state, first, index, start)
@@ -72,6 +73,8 @@ cdef class SearchSpace:
         self.nodes[state] = Node(first, 0, count, count, self.nodes[state].policy)
         self.flags[state] |= GENERATED if count else GENERATED | DEAD_END
         self.expanded_count += 1
+        for kept in self._choice_data:
+            (<ChoiceData>kept).data.resize(self.choices.size, (<ChoiceData>kept)._initial)
         return tick(self.monitor, 30 + 10 * outcomes)
 
     cpdef bint refine(self, int state) except -1:
@@ -162,16 +165,63 @@ cdef class SearchSpace:
         return distance(old, self.values[state])
 
     cpdef bint pause_due(self) noexcept:
-        """Whether the solver should return, unfinished, so that the check can look at its work."""
+        """Whether the solver should return, unfinished, so that the driver can look at its work."""
         return self.q_values >= self.pause_at
+
+    def pause_after(self, q_values):
+        """Makes a pause due once so many more Q-values have been computed."""
+        self.pause_at = self.q_values + q_values
+
+    def simplify(self, *, self_loops=None, twins=None):
+        """Says how new choices are simplified, which changes no value. By default both are on, or off under
+        `--plain`. With `self_loops`, an action that may leave its state as it is stands for repeating it
+        until it does not. With `twins`, of actions with the same outcomes only the cheapest is kept.
+        """
+        if self_loops is not None:
+            # Those that were generated before stay.
+            self.keeps_self_loops = not self_loops or (self.keeps_self_loops and self.expanded_count > 0)
+        if twins is not None:
+            self._merges_twins = twins
+
+    def evaluate_lazily(self, bint lazy):
+        """Gives new states the heuristic's quick estimate, if it has one, until `refine` is called."""
+        self.lazy = lazy and self.heuristic.has_quick_estimate
+
+    def tolerate_ties(self, double epsilon):
+        """Lets the policy keep a choice that is all but the best, or it would wander over every plateau."""
+        self.tie_margin = epsilon / 2
+        self.tie_factor = 1 + max(min(epsilon * 1e-3, 1e-7), 10 * tolerances.LEAST_GAIN)
+
+    def choice_data(self, double initial=0):
+        """A new number for each choice, as `data[choice]`, that follows the choice when it is renumbered."""
+        cdef ChoiceData kept = ChoiceData()
+        kept._initial = initial
+        kept.data.assign(self.choices.size, initial)
+        self._choice_data.append(kept)
+        return kept
+
+    def upper_bounds(self):
+        """A new value function for the solver's own use. It starts at the cost of giving up, or 0 in goals."""
+        cdef _Numbers bounds = _Numbers()
+        for state in range(self.flags.size):
+            _start_upper_bound(self, bounds, state)
+        self._upper_bounds.append(bounds)
+        return ValueFunction(self, bounds)
 
     # What follows is the same data, for plugins in Python.
 
     @property
+    def value_function(self):
+        """The solver's values, on which the policy is greedy and from which the check starts."""
+        return ValueFunction(self)
+
+    @property
     def choice_count(self):
+        """How many choices have been generated."""
         return self.choices.size
 
     def initial_states(self):
+        """The initial states whose probability is above 0."""
         return [self.roots[index] for index in range(self.roots.size)]
 
     def initial_value(self):
@@ -179,6 +229,7 @@ cdef class SearchSpace:
         return at_roots(self, self.values.data)
 
     def initial_estimate(self):
+        """The expected estimate of the initial states, each capped at the cost of giving up."""
         return at_roots(self, self.estimates.data)
 
     def is_terminal(self, int state):
@@ -192,10 +243,12 @@ cdef class SearchSpace:
         return is_fringe(self, state)
 
     def value(self, int state):
+        """The state's value, which starts as its estimate."""
         _check_state(self, state)
         return self.values[state]
 
     def set_value(self, int state, double value):
+        """Changes the state's value, unless it is terminal."""
         _check_state(self, state)
         if not value >= 0:
             raise ValueError(f"a state cannot have the value {value}")
@@ -204,15 +257,10 @@ cdef class SearchSpace:
 
     def value_array(self):
         """A copy of all values, by state; NaN for a state that has none."""
-        array = np.empty(self.values.size)
-        cdef double* values = doubles_of(array)
-        cdef Py_ssize_t state
-        cdef double unknown = np.nan
-        for state in range(self.values.size):
-            values[state] = self.values[state] if self.flags[state] & SEEN else unknown
-        return array
+        return self.value_function.array()
 
     def give_up_cost_in(self, int state):
+        """The cost of giving up in this state; infinite where that is not allowed."""
         _check_state(self, state)
         return give_up_cost_in(self, state)
 
@@ -224,8 +272,7 @@ cdef class SearchSpace:
     def set_policy(self, int state, choice):
         """Admits the choice and makes it the state's policy. None gives up."""
         self.open(state)
-        cdef int policy = GIVE_UP if choice is None else self.admit(state, choice)
-        self.nodes[state].policy = policy
+        choose(self, state, GIVE_UP if choice is None else self.admit(state, choice))
 
     def choices_of(self, int state):
         """The numbers of the state's internal and external choices. Generates the state."""
@@ -233,24 +280,79 @@ cdef class SearchSpace:
         return range(self.nodes[state].first, self.nodes[state].first + self.nodes[state].live)
 
     def internal_choices(self, int state):
+        """The numbers of the state's choices that are in the partial SSP."""
         _check_state(self, state)
         return range(self.nodes[state].first, self.nodes[state].first + self.nodes[state].internal)
 
     def action(self, int choice):
-        return self.choices[_existing(self, choice)].action
+        """The SSP's number of the choice's action."""
+        return self.choices[_existing(self.choices.size, choice)].action
 
     def cost(self, int choice):
-        return cost_of(self, _existing(self, choice))
+        """The choice's cost under the objective."""
+        return cost_of(self, _existing(self.choices.size, choice))
 
     def outcomes(self, int choice):
         """The choice's `(successor, probability)` pairs."""
-        cdef const int* successors = successors_of(self, _existing(self, choice))
+        cdef const int* successors = successors_of(self, _existing(self.choices.size, choice))
         cdef const double* probabilities = probabilities_of(self, choice)
         return [(successors[index], probabilities[index]) for index in range(self.choices[choice].size)]
 
-    def q_value(self, int choice):
+    def q_value(self, int choice, ValueFunction values=None):
+        """The choice's cost plus the expected value of its outcomes, by default the space's own. Counted."""
         tick(self.monitor, 10)
-        return q_value(self, _existing(self, choice))
+        count_q_values(self, 1)
+        _existing(self.choices.size, choice)
+        return q_under(self, choice, self.values.data if values is None else values.data())
+
+
+@cython.final
+cdef class ValueFunction:
+    """A value for each state that the space has met, as `values[state]`."""
+
+    def __init__(self, SearchSpace space not None, _Numbers own=None):
+        self._space, self._own = space, own
+
+    cdef double* data(self) noexcept:
+        return self._space.values.data if self._own is None else self._own.data.data
+
+    def __getitem__(self, int state):
+        _check_state(self._space, state)
+        return self.data()[state]
+
+    def __setitem__(self, int state, double value):
+        _check_state(self._space, state)
+        if self._own is not None:
+            self.data()[state] = value
+        else:
+            self._space.set_value(state, value)
+
+    def array(self):
+        """A copy of all values, by state; NaN for a state that has none."""
+        array = np.full(self._space.flags.size, np.nan)
+        cdef double* copy = doubles_of(array)
+        cdef const double* values = self.data()
+        cdef Py_ssize_t state
+        for state in range(self._space.flags.size):
+            if self._space.flags[state] & SEEN:
+                copy[state] = values[state]
+        return array
+
+
+@cython.final
+cdef class _Numbers:
+    pass
+
+
+@cython.final
+cdef class ChoiceData:
+    """See `SearchSpace.choice_data`."""
+
+    def __getitem__(self, int choice):
+        return self.data[_existing(self.data.size, choice)]
+
+    def __setitem__(self, int choice, double number):
+        self.data[_existing(self.data.size, choice)] = number
 
 
 cdef inline int _check_state(SearchSpace space, int state) except -1:
@@ -266,16 +368,20 @@ cdef inline int _check_choice(SearchSpace space, int state, int choice) except -
     return 0
 
 
-cdef inline int _existing(SearchSpace space, int choice) except -1:
-    if not 0 <= choice < space.choices.size:
+cdef inline int _existing(Py_ssize_t count, int choice) except -1:
+    if not 0 <= choice < count:
         raise IndexError(f"there is no choice {choice}")
     return choice
 
 
 cdef inline int _swap(SearchSpace space, Node* node, int choice, int place) noexcept:
     cdef Choice moved = space.choices[choice]
+    cdef double* data
     space.choices[choice] = space.choices[place]
     space.choices[place] = moved
+    for kept in space._choice_data:
+        data = (<ChoiceData>kept).data.data
+        data[choice], data[place] = data[place], data[choice]
     if node.policy == place:
         node.policy = choice
     elif node.policy == choice:
@@ -283,14 +389,35 @@ cdef inline int _swap(SearchSpace space, Node* node, int choice, int place) noex
     return place
 
 
+cdef int _weigh_further_costs(SearchSpace space, weights) except -1:
+    for name in weights:
+        if name not in space.ssp.cost_names:
+            raise UsageError(f"the objective weighs the cost '{name}', which this model does not have")
+    for name in space.ssp.cost_names:
+        space._further_weights.push(weights.get(name, 0.0))
+    return 0
+
+
+cdef inline void _apply_weights(SearchSpace space) noexcept:
+    """Turns the buffered costs into the objective's."""
+    cdef double* costs = space._transitions.costs.data
+    cdef Py_ssize_t index
+    cdef FurtherCost further
+    for index in range(space._transitions.costs.size):
+        costs[index] *= space._cost_scale
+    for further in space._transitions.further_costs.data[:space._transitions.further_costs.size]:
+        if further.which < space._further_weights.size:
+            costs[further.position] += space._further_weights[further.which] * further.amount
+
+
 cdef int _add_choice(SearchSpace space, int state, int first, int index, int start) except -1:
     """Appends the buffered action `index`, whose outcomes begin at `start`."""
     cdef int* successors = space._transitions.successors.data + start
     cdef double* probabilities = space._transitions.probabilities.data + start
     cdef int outcome, size = 0, listed = space._transitions.ends[index] - start
-    cdef double leaving = 0, cost = space._transitions.costs[index] * space._cost_scale
+    cdef double leaving = 0, cost = space._transitions.costs[index]
     for outcome in range(listed):
-        if successors[outcome] != state or space.plain:
+        if successors[outcome] != state or space.keeps_self_loops:
             successors[size], probabilities[size] = successors[outcome], probabilities[outcome]
             leaving += probabilities[size]
             size += 1
@@ -307,7 +434,7 @@ cdef int _add_choice(SearchSpace space, int state, int first, int index, int sta
     cdef Choice choice = Choice(
         space._transitions.actions[index], size, _intern(space, cost, probabilities, size), successors[0]
     )
-    if not space.plain and _merge_twins(space, first, choice, successors):
+    if space._merges_twins and _merge_twins(space, first, choice, successors):
         return 0
     if size > 1:
         choice.target = space.successors.size
@@ -375,10 +502,20 @@ cdef inline int _meet(SearchSpace space, int state) except -1:
     space.generated_states += 1
     if space.ssp.is_goal(state):
         space.flags[state] |= GOAL | TERMINAL
-        return 0
-    if space._restriction is not None and not space._restriction.may_give_up(state):
-        space.flags[state] |= MUST_GO_ON
-    space._fresh.push(state)
+    else:
+        if space._restriction is not None and not space._restriction.may_give_up(state):
+            space.flags[state] |= MUST_GO_ON
+        space._fresh.push(state)
+    if space._upper_bounds:
+        for bounds in space._upper_bounds:
+            _start_upper_bound(space, bounds, state)
+    return 0
+
+
+cdef int _start_upper_bound(SearchSpace space, _Numbers bounds, int state) except -1:
+    bounds.data.resize(space.flags.size, 0)
+    if not space.flags[state] & GOAL:
+        bounds.data[state] = give_up_cost_in(space, state)
     return 0
 
 

@@ -18,7 +18,8 @@ cdef class Wrapper(SSP):
 
     def __init__(self, context, options=None):
         self.parent, self.options = context.ssp, options
-        self.value_offset, self.has_parent_goals = self.parent.value_offset, True
+        self.value_offset = self.parent.value_offset
+        self.has_parent_goals = getattr(self.parent, "has_parent_goals", True)
         self.cost_names = self.parent.cost_names
         self._changes_nothing = all(
             getattr(type(self), name) is getattr(Wrapper, name) for name in ("expand", "is_goal")
@@ -122,6 +123,13 @@ def _rewrap(kind, parent, options):
     wrapper = kind.__new__(kind)
     Wrapper.__init__(wrapper, SimpleNamespace(ssp=parent), options)
     return wrapper
+
+
+def unwrapped_state(SSP ssp, int state):
+    """The state of the model below all wrappers that this one stands for, or -1."""
+    while isinstance(ssp, Wrapper) and state >= 0:
+        ssp, state = ssp.parent, ssp.parent_state(state)
+    return state
 
 
 def unwrapped(SSP ssp):

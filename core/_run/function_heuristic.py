@@ -8,7 +8,7 @@ from ssplan.context import Context
 from ssplan.heuristic import Heuristic
 from ssplan.objective import Objective
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin
-from ssplan.wrapper import Wrapper
+from ssplan.wrapper import unwrapped, unwrapped_state
 
 
 def as_plugin(function: Callable[[Any], float], admissible: bool) -> Plugin:
@@ -27,18 +27,15 @@ class _FunctionHeuristic(Heuristic):
 
     def __init__(self, context: Context, function: Callable[[Any], float]) -> None:
         super().__init__(context)
-        self._function = function
+        self._function, self._model = function, unwrapped(self.ssp)
         self._units = Objective(name="").for_model(self.ssp)
 
     def estimate(self, state: int) -> float:
         objective, units = self.context.objective, self._units
-        ssp, own = self.ssp, state
-        while isinstance(ssp, Wrapper) and own >= 0:
-            ssp, own = ssp.parent, ssp.parent_state(own)
-        if own < 0:
+        if (own := unwrapped_state(self.ssp, state)) < 0:
             return 0
         # A wrapper's run may go on in the model's goals, which are worth nothing to the user.
-        at_goal = ssp is not self.ssp and ssp.is_goal(own)
+        at_goal = self._model is not self.ssp and self._model.is_goal(own)
         cost = units.from_user(0 if at_goal else self._function(self.ssp.state_label(state)))
         if cost < 0:
             return 0 if units.maximises or units.offset else cost

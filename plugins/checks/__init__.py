@@ -1,1 +1,1 @@
-"""Policy evaluation, the lower bound, and the loop that makes the two meet."""
+"""What judges a solver's work."""

@@ -29,7 +29,9 @@ def _check(invocation: Invocation, /, as_json: bool, max_states: int, show: int,
       ssplan check-heuristic p01.pddl --plugin my_idea.py --heuristic mine
     """
     with supervised(invocation) as monitor:
-        run = start_run(invocation, Settings.of(given_settings(invocation, values)), monitor)
+        run = start_run(
+            invocation, Settings.of(given_settings(invocation, values), invocation.registry), monitor
+        )
         result = _compare(run, max_states, show)
     publish(invocation, result, as_json, lambda: _summary(result))
     return PluginError.exit_code if result["overestimated"] else 0
@@ -40,7 +42,7 @@ def _compare(run: "Run", max_states: int, show: int) -> dict[str, Any]:
 
     ssp = run.read()
     objective = run.transform().objective()
-    if objective.restriction is not None or objective.give_up_cost == 0:
+    if objective.restriction is not None or objective.dead_ends_are_free:
         raise UsageError(
             f"'{run.settings.dead_ends.name}' takes several solves; compare under another criterion"
         )

@@ -1,18 +1,173 @@
 """Runs a solver until its policy's real cost and a proven lower bound meet. See docs/bounds.md."""
 
-from ssplan.check import Check
+import math
+from collections import Counter
+from typing import Any
+
+import attrs
+
+from ssplan import log
+from ssplan.check import Check, Solution
 from ssplan.driver import Driver
+from ssplan.errors import InputError, Stopped, blaming
 from ssplan.hooks import hookimpl
-from ssplan.plugin import Plugin
+from ssplan.plugin import Plugin, option
+from ssplan.plugins.shared.search.certificate import Certificate
+from ssplan.plugins.shared.search.explored import iterate_policy, mark_dead_ends
+from ssplan.plugins.shared.search.widening import widen
 from ssplan.solver import Solver
+from ssplan.space import SearchSpace
+from ssplan.tolerances import OVERESTIMATE
+
+# A solver has stalled once its Q-values exceed this many for each choice that it generated meanwhile,
+_PER_NEW_CHOICE = 40
+# and so many for each of all choices that policy iteration costs no more,
+_PER_CHOICE = 8
+# and this many besides.
+_GRACE = 20_000
+# The share by which the explored SSP grows before a policy iteration, so that there are few of those.
+_GROWTH = 0.5
+_SWEEPS_FOR_TRUST = 4
+
+
+@attrs.frozen
+class Options:
+    stalls: bool | None = option(None, "Help a stalled solver by policy iteration. Off under --plain.")
+    traps: bool | None = option(None, "Lead a looping policy out by policy iteration. Off under --plain.")
+    resumptions: int = option(
+        2, "How often a smaller epsilon may close the gap before policy iteration.", attrs.validators.ge(0)
+    )
 
 
 class CloseGap(Driver):
+    def __init__(self, space: SearchSpace, options: Options) -> None:
+        super().__init__(space, options)
+        self._settings = space.context.settings
+        self._helps_in_stalls = not space.plain if options.stalls is None else options.stalls
+        self._escapes_traps = not space.plain if options.traps is None else options.traps
+        self._resumptions = 0
+        self._reasons: Counter[str] = Counter()
+        # The solver's values, times `_trust`, are lower bounds if it keeps them so.
+        self._trust = 1.0
+        self._claimed_bound = 0.0
+
     def drive(self, solver: Solver, check: Check) -> None:
-        check.drive(solver)
+        solution = check.solution
+        try:
+            solution.status = self._close_gap(solver, check)
+        except (Stopped, MemoryError):
+            self._note_claim(solver)
+            solution.raise_bound(self._claimed_bound)
+            raise
+        finally:
+            solution.notes += solver.notes
+            if self._reasons:
+                solution.notes.append(
+                    f"Policy iteration did work for the solver '{self._settings.solver.name}', because "
+                    f"{' and '.join(self._reasons)}. The counters and times include it."
+                )
+
+    def counters(self) -> dict[str, Any]:
+        return {"resumptions": self._resumptions, "exact_solves": self._reasons.total()}
+
+    def _close_gap(self, solver: Solver, check: Check) -> str:
+        space, solution, epsilon = self.space, check.solution, self._settings.epsilon
+        optimal = self._search(solver, epsilon)
+        while True:
+            space.monitor.enter("check")
+            mark_dead_ends(space, suspected=True)
+            with blaming("check", self._settings.check.name):
+                status = check.judge()
+            excess = solution.gap() / self._settings.gap if self._settings.gap else 0
+            if status == "unsolvable" or (status == "solved" and excess <= 1):
+                return status
+            if status == "improper" and not self._escapes_traps:
+                return self._improper(solution)
+            if optimal:
+                return self._as_near_as_it_gets(solution)
+            if status == "solved" and self._resumptions < self.options.resumptions:
+                self._resumptions += 1
+                epsilon /= min(4 * excess, 1e4)
+                log.debug(f"The bounds are too far apart; resuming with epsilon {epsilon:.3g}")
+                self._revise(solver, Certificate(space, (self._settings.gap or 0) / 100).repair())
+            else:
+                reason = "the gap stayed open" if status == "solved" else "its policy could not end"
+                # The first time, what is explored may do.
+                optimal = self._iterate_policy(solver, _GROWTH if self._reasons else 0, reason)
+            optimal = optimal or self._search(solver, epsilon)
+
+    def _search(self, solver: Solver, epsilon: float) -> bool:
+        """Runs the solver, and helps it whenever it stalls. Returns whether that help ended the search."""
+        space = self.space
+        space.monitor.enter("search")
+        while not self._converges(solver, epsilon):
+            space.monitor.poll()
+            if self._helps_in_stalls:
+                if self._iterate_policy(solver, _GROWTH, "it stalled"):
+                    return True
+            elif not space.context.objective.may_give_up and mark_dead_ends(space):
+                self._revise(solver, [])
+        return False
+
+    def _converges(self, solver: Solver, epsilon: float) -> bool:
+        """False if the solver stalls: its Q-values are out of proportion to the choices that it generates."""
+        space = self.space
+        q_values, choices = space.q_values, space.choice_count
+        while True:
+            allowed = max(_PER_NEW_CHOICE * (space.choice_count - choices), _PER_CHOICE * space.choice_count)
+            left = _GRACE + allowed - (space.q_values - q_values)
+            if left <= 0:
+                return False
+            space.pause_after(max(left, _GRACE))
+            with blaming("solver", self._settings.solver.name):
+                if solver.solve(epsilon):
+                    return True
+            if not space.pause_due():
+                return False
+
+    def _iterate_policy(self, solver: Solver, growth: float, reason: str) -> bool:
+        """Explores further by the share `growth`, and solves all that. Returns whether that is the answer."""
+        space = self.space
+        space.monitor.enter("search")
+        self._reasons[reason] += 1
+        widen(space, int(growth * space.expanded_count))
+        self._note_claim(solver)
+        self._trust = 0.0
+        fringe = iterate_policy(space, admit_all=not solver.admits_on_demand)
+        if fringe < 0 or math.isinf(space.initial_value()):
+            return True
+        if solver.keeps_lower_bound and space.heuristic.admissible:
+            # A policy's cost is no lower bound, unless no choice beats it.
+            self._trust = Certificate(space, OVERESTIMATE, _SWEEPS_FOR_TRUST).trust()
+        space.generate(fringe)  # progress, even if the solver should turn away from this policy
+        self._revise(solver, [])
+        return False
+
+    def _revise(self, solver: Solver, violations: list[int]) -> None:
+        with blaming("solver", self._settings.solver.name):
+            solver.revise(violations)
+
+    def _note_claim(self, solver: Solver) -> None:
+        if solver.keeps_lower_bound and self._trust:
+            self._claimed_bound = max(self._claimed_bound, self._trust * self.space.initial_value())
+
+    def _improper(self, solution: Solution) -> str:
+        state = solution.looping_state
+        where = "" if state is None else f" from {self.space.ssp.describe(state)}"
+        setting = "--plain" if self.options.traps is None else "traps=false"
+        solution.notes.append(f"The policy can loop forever{where}. Without {setting} it would escape.")
+        return "improper"
+
+    def _as_near_as_it_gets(self, solution: Solution) -> str:
+        if solution.value is None:
+            raise InputError("the expected costs of this model are too large for floating-point numbers")
+        solution.notes.append(
+            "Rounding keeps the bounds further apart than --gap asks for, so the policy may not be optimal."
+        )
+        return "solved"
 
 
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "Resumes the solver until the bounds meet, and helps it out of traps and stalls."
-    return [Plugin("driver", "gap", CloseGap, summary)]
+    return [Plugin("driver", "gap", CloseGap, summary, options=Options)]

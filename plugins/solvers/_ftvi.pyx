@@ -1,7 +1,8 @@
 """Focused topological value iteration (Dai, Mausam and Weld, ICAPS 2009)."""
 
-from ssplan.plugins.shared.graph.components cimport POLICY, Components, all_states
-from ssplan.plugins.solvers._backup cimport Backups
+from ssplan.plugins.shared.graph.components cimport all_states
+from ssplan.plugins.shared.search.envelope cimport Envelope
+from ssplan.plugins.shared.search.backups cimport Backups
 from ssplan.plugins.solvers._value_iteration cimport TVI
 from ssplan.space cimport SearchSpace, choose_greedily
 
@@ -9,7 +10,7 @@ from ssplan.space cimport SearchSpace, choose_greedily
 cdef class FTVI(TVI):
     """A greedy search eliminates actions, which breaks up components. Then TVI solves what is left."""
 
-    cdef Components _envelope
+    cdef Envelope _envelope
     cdef Backups _eliminating
     cdef bint _searching
     cdef int _searches
@@ -17,8 +18,8 @@ cdef class FTVI(TVI):
 
     def __init__(self, SearchSpace space not None, options):
         super().__init__(space, options)
-        self._envelope = Components(space, POLICY)
-        self._eliminating = Backups(space, True)
+        self._envelope = Envelope(space)
+        self._eliminating = Backups(space, monotone=self.backups.monotone, eliminate=True)
         self._searching = True
         self._value_before_batch = space.initial_value()
 
@@ -44,11 +45,11 @@ cdef class FTVI(TVI):
             had_fringe = True
             self.space.admit_all(state)
             choose_greedily(self.space, state)
-            self._envelope.enter(state, True)
+            self._envelope.go_through(state, True)
         self._eliminating.residual, self._eliminating.policy_changed = 0, False
         self._eliminating.sweep(all_states(self._envelope))
         self.residual = self._eliminating.residual
         return not had_fringe and not self._eliminating.policy_changed and self.residual <= epsilon
 
     def counters(self):
-        return {"eliminated_actions": self._eliminating.eliminator.eliminated}
+        return self._eliminating.counters()

@@ -1,25 +1,32 @@
 """iLAO* (Hansen and Zilberstein, 2001), the paper's Algorithm 1."""
 
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.graph.components cimport POLICY, Components, Span, all_states, is_excluded
-from ssplan.plugins.solvers._backup cimport Backups
+from ssplan.plugins.shared.graph.components cimport all_states, is_excluded
+from ssplan.plugins.shared.graph.view cimport States
+from ssplan.plugins.shared.search.backups cimport Backups
+from ssplan.plugins.shared.search.envelope cimport Envelope
 from ssplan.solver cimport Solver
 from ssplan.space cimport TERMINAL, SearchSpace, choose_greedily
 
+from ssplan.plugins.solvers._accelerations import is_on, simplify
+
 
 cdef class ILAO(Solver):
-    cdef Components _envelope
+    cdef Envelope _envelope
     cdef Backups _backups
+    cdef bint _labels
 
     def __init__(self, SearchSpace space not None, options):
         super().__init__(space, options)
-        self._envelope = Components(space, POLICY)
-        self._backups = Backups(space, options.eliminate)
+        simplify(space, options)
+        self._envelope, self._labels = Envelope(space), is_on(space, options.labels)
+        self._backups = Backups(space, monotone=is_on(space, options.monotone), eliminate=options.eliminate)
         self.keeps_lower_bound = True
 
     cpdef bint solve(self, double epsilon) except -1:
         cdef bint had_fringe
-        self._backups.tolerate(epsilon)
+        if is_on(self.space, self.options.sticky):
+            self.space.tolerate_ties(epsilon)
         while True:
             self.space.refresh()
             had_fringe = self._expand_fringes()
@@ -45,7 +52,7 @@ cdef class ILAO(Solver):
         backups.policy_changed = False
         while True:
             backups.residual = 0
-            if backups.monotone:
+            if self._labels:
                 backups.sweep_and_label(self._envelope, epsilon)
             else:
                 backups.sweep(all_states(self._envelope))
@@ -53,10 +60,10 @@ cdef class ILAO(Solver):
             self.residual = backups.residual
             if had_fringe or backups.policy_changed or self.residual <= epsilon or self.space.pause_due():
                 return 0
-            if backups.monotone:
+            if self._labels:
                 return 0  # the states that were solved have left the envelope
 
-    cdef int _make_policy_greedy(self, Span span) except -1:
+    cdef int _make_policy_greedy(self, States span) except -1:
         """The other difference from CG-iLAO*: the policy follows the values that a whole sweep leaves."""
         cdef int index, state, choice
         for index in range(span.size):
@@ -72,6 +79,4 @@ cdef class ILAO(Solver):
         self._envelope.include_all()
 
     def counters(self):
-        if self._backups.eliminator is None:
-            return {}
-        return {"eliminated_actions": self._backups.eliminator.eliminated}
+        return self._backups.counters()

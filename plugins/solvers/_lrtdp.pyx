@@ -5,9 +5,11 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from ssplan.containers cimport Array
 from ssplan.monitor cimport tick
 from ssplan.plugins.shared.search.sampling cimport sample_successor
-from ssplan.plugins.solvers._backup cimport Backups
+from ssplan.plugins.shared.search.backups cimport Backups
 from ssplan.solver cimport Solver
 from ssplan.space cimport GIVE_UP, INTERNAL, TERMINAL, SearchSpace, distance, successors_of
+
+from ssplan.plugins.solvers._accelerations import is_on, simplify
 
 cdef enum:
     SOLVED = 1
@@ -26,15 +28,17 @@ cdef class LRTDP(Solver):
     cdef Array[int] _closed
     cdef int64_t _trials
 
-    def __init__(self, SearchSpace space not None, options=None):
+    def __init__(self, SearchSpace space not None, options):
         super().__init__(space, options)
-        self._backups = Backups(space, False)
+        simplify(space, options)
+        self._backups = Backups(space, monotone=is_on(space, options.monotone))
         self._generator = space.context.settings.seed % 2**64
         self.keeps_lower_bound = True
 
     cpdef bint solve(self, double epsilon) except -1:
         cdef Py_ssize_t index
-        self._backups.tolerate(epsilon)
+        if is_on(self.space, self.options.sticky):
+            self.space.tolerate_ties(epsilon)
         self._labels.resize(self.space.flags.size, 0)
         for index in range(self.space.roots.size):
             while not self._is_solved(self.space.roots[index]):

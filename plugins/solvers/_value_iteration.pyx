@@ -1,16 +1,19 @@
 """Value iteration over all reachable states, at once or in topological order."""
 
-from ssplan.plugins.shared.graph.components cimport INTERNAL_CHOICES, all_states, component
+from ssplan.plugins.shared.graph.components cimport all_states, component
 from ssplan.space cimport INTERNAL, TERMINAL, SearchSpace
+
+from ssplan.plugins.solvers._accelerations import is_on, simplify
 
 
 cdef class VI(Solver):
     """Gauss-Seidel value iteration, in post-order, starting from the heuristic."""
 
-    def __init__(self, SearchSpace space not None, options=None):
+    def __init__(self, SearchSpace space not None, options):
         super().__init__(space, options)
-        self.graph = Components(space, INTERNAL_CHOICES)
-        self.backups = Backups(space, False)
+        simplify(space, options)
+        self.graph = Envelope(space, whole=True)
+        self.backups = Backups(space, monotone=is_on(space, getattr(options, "monotone", None)))
         self.keeps_lower_bound = True
 
     cpdef bint solve(self, double epsilon) except -1:
@@ -28,18 +31,18 @@ cdef class VI(Solver):
         self.graph.start()
         while (state := self.graph.next_fringe()) >= 0:
             self.space.admit_all(state)
-            self.graph.enter(state, True)
+            self.graph.go_through(state, True)
         self._explored = True
         return 0
 
-    cdef bint converge(self, Span span, double epsilon) except -1:
+    cdef bint converge(self, States span, double epsilon) except -1:
         """Sweeps until the residual is within `epsilon`. Returns False if a pause comes first."""
         while not self.space.pause_due():
             self.backups.residual = 0
             self.backups.sweep(span)
             self.residual = self.backups.residual
-            # Outside --plain there are no self-loops, so a lone state is done after one backup.
-            if self.residual <= epsilon or (span.size == 1 and not self.space.plain):
+            # Without self-loops a lone state is done after one backup.
+            if self.residual <= epsilon or (span.size == 1 and not self.space.keeps_self_loops):
                 return True
         return False
 

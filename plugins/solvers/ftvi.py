@@ -4,11 +4,12 @@ import attrs
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin, option
+from ssplan.plugins.solvers._accelerations import SweepOptions
 from ssplan.plugins.solvers._ftvi import FTVI
 
 
 @attrs.frozen
-class Options:
+class Options(SweepOptions):
     batch: int = option(
         100, "The number of greedy searches between looks at progress.", attrs.validators.ge(1)
     )

@@ -1,68 +1,68 @@
 """Solves the paper's linear program with HiGHS."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ssplan import log
-from ssplan.errors import Stopped
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.shared.graph.policy_iteration import settle
-from ssplan.plugins.shared.process.background import in_background
-from ssplan.plugins.solvers._program import Program
+from ssplan.plugins.shared.process.background import in_background, in_child
+from ssplan.plugins.shared.search.explored import iterate_policy
+from ssplan.plugins.solvers._accelerations import Simplifications
+from ssplan.plugins.solvers._constraints import BellmanConstraints
 from ssplan.space import SearchSpace
+from ssplan.task import Floats
+
+# A larger program is worth a process of its own, which a limit can end.
+_MOST_ROWS_IN_A_THREAD = 5_000
 
 
-class LinearProgram(Program):
+class LPSolver(BellmanConstraints):
     """Maximises the sum of all values, so that the greedy policy is optimal in every state."""
 
-    def __init__(self, space: SearchSpace, options: Any = None) -> None:
+    def __init__(self, space: SearchSpace, options: Simplifications) -> None:
         super().__init__(space, options)
         self.keeps_lower_bound = False
         self._sizes: dict[str, int] = {}
 
     def solve(self, epsilon: float) -> bool:
         # HiGHS would only repeat itself, so a second call polishes its answer.
-        if self._sizes or not self._solve_program():
-            settle(self.space)
+        if reason := "the answer of HiGHS left a gap" if self._sizes else self._solve_program():
+            self.notes.append(f"Policy iteration did work for the solver 'lp', because {reason}.")
+            iterate_policy(self.space)
         return True
 
-    def _solve_program(self) -> bool:
-        from scipy.optimize import linprog
-        from scipy.sparse import csr_array
-
+    def _solve_program(self) -> str | None:
+        """Returns what went wrong, if anything."""
         rows, limits, ceilings = self.constraints()
         self._sizes = {"lp_variables": len(ceilings), "lp_constraints": len(limits)}
         if not len(limits):
-            return False
-        matrix: Any = csr_array(rows, shape=(len(limits), len(ceilings)))
-        matrix.sum_duplicates()
-        monitor = self.space.monitor
-        seconds = max((monitor.time_limit or np.inf) - monitor.cpu_seconds(), 0)
-        result = in_background(
-            monitor,
-            lambda: linprog(
-                -np.ones(len(ceilings)),
-                A_ub=matrix,
-                b_ub=limits,
-                bounds=[(0, ceiling) for ceiling in ceilings.tolist()],
-                options={"time_limit": seconds},
-            ),
-        )
-        if result.status == 1:
-            raise Stopped("time-limit")
-        if result.x is None or not result.success:
-            log.warning(f"HiGHS did not solve the linear program; using policy iteration. {result.message}")
-            return False
-        self.adopt(np.ascontiguousarray(result.x))
-        return True
+            self.adopt(ceilings)
+            return None
+        run = in_background if len(limits) <= _MOST_ROWS_IN_A_THREAD else in_child
+        values, message = run(self.space.monitor, partial(_maximise, rows, limits, ceilings))
+        if values is None:
+            return f"HiGHS did not solve the linear program: {message}"
+        self.adopt(values)
+        return None
 
     def counters(self) -> dict[str, Any]:
         return self._sizes
 
 
+def _maximise(rows: Any, limits: Floats, ceilings: Floats) -> tuple[Floats | None, str]:
+    from scipy.optimize import linprog
+    from scipy.sparse import csr_array
+
+    matrix: Any = csr_array(rows, shape=(len(limits), len(ceilings)))
+    matrix.sum_duplicates()
+    bounds = [(0, ceiling) for ceiling in ceilings.tolist()]
+    result = linprog(-np.ones(len(ceilings)), A_ub=matrix, b_ub=limits, bounds=bounds)
+    return np.ascontiguousarray(result.x) if result.success else None, result.message
+
+
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "The linear program over all reachable states, solved by HiGHS."
-    return [Plugin("solver", "lp", LinearProgram, summary)]
+    return [Plugin("solver", "lp", LPSolver, summary, options=Simplifications, ignores=("epsilon",))]

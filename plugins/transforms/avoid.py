@@ -4,6 +4,7 @@ from ssplan.check import Solution
 from ssplan.hooks import hookimpl
 from ssplan.objective import Objective
 from ssplan.plugin import Plugin
+from ssplan.plugins.transforms._notes import note_unreachable_goal
 from ssplan.run import Run
 from ssplan.transform import Transform
 
@@ -11,6 +12,11 @@ from ssplan.transform import Transform
 class Avoid(Transform):
     def objective(self) -> Objective:
         return Objective(name="avoid")
+
+    def solve(self) -> Solution:
+        solution = super().solve()
+        note_unreachable_goal(solution)
+        return solution
 
 
 def sure_solution(run: Run) -> Solution | None:

@@ -7,6 +7,7 @@ from ssplan.errors import PluginError
 from ssplan.hooks import hookimpl
 from ssplan.objective import Objective
 from ssplan.plugin import Plugin
+from ssplan.plugins.transforms._notes import note_unreachable_goal
 from ssplan.plugins.transforms.avoid import sure_solution
 from ssplan.space import SearchSpace
 from ssplan.transform import Transform
@@ -23,7 +24,12 @@ class MaxProb(Transform):
             sure = sure_solution(self.run)
         except PluginError:
             sure = None  # a heuristic may be meant for probabilities alone; a real fault shows again below
-        return self.run.solve(self.objective(), prepare=partial(_copy_policy, sure.space) if sure else None)
+        solution = self.run.solve(
+            self.objective(), prepare=partial(_copy_policy, sure.space) if sure else None
+        )
+        solution.notes += sure.notes if sure else []
+        note_unreachable_goal(solution)
+        return solution
 
 
 def _copy_policy(source: SearchSpace, target: SearchSpace) -> None:

@@ -3,9 +3,11 @@
 import attrs
 
 from ssplan.check import Solution
+from ssplan.errors import Stopped
 from ssplan.hooks import hookimpl
 from ssplan.objective import Objective
 from ssplan.plugin import Plugin
+from ssplan.plugins.transforms._notes import note_unreachable_goal
 from ssplan.plugins.transforms._safest import SafestActions
 from ssplan.plugins.transforms.avoid import sure_solution
 from ssplan.plugins.transforms.max_prob import FAILURE_PROBABILITY
@@ -20,11 +22,33 @@ class MinCostMaxProb(Transform):
         if (sure := sure_solution(self.run)) is not None:
             return sure
         likeliest = self.run.solve(FAILURE_PROBABILITY, final=False)
-        restriction = SafestActions(likeliest.space)
-        cheapest = self.run.solve(attrs.evolve(self.objective(), restriction=restriction))
-        if likeliest.lower_bound is None and cheapest.lower_bound is not None:
+        note_unreachable_goal(likeliest)
+        safest = SafestActions(likeliest.space)
+        try:
+            cheapest = self._cheapest(safest)
+        except (Stopped, MemoryError):
+            if (unverified := self.run.solution) is not None:
+                unverified.value = unverified.goal_probability = unverified.states = None
+            raise
+        if likeliest.lower_bound is None:
             cheapest.lower_bound = None
-            cheapest.notes += likeliest.notes
+        cheapest.notes += likeliest.notes
+        if not safest.is_exact:
+            cheapest.notes.append(
+                "Some actions differ too little in their goal probability for floating-point numbers, so the "
+                "policy may not be the cheapest of the safest."
+            )
+        return cheapest
+
+    def _cheapest(self, safest: SafestActions) -> Solution:
+        """Solves again until the policy has the greatest goal probability."""
+        objective = attrs.evolve(self.objective(), restriction=safest)
+        cheapest = self.run.solve(objective)
+        while cheapest.value is not None and safest.forbid_losses(cheapest):
+            bound = cheapest.lower_bound
+            cheapest = self.run.solve(objective, final=safest.is_exact)
+            if not safest.is_exact:
+                cheapest.lower_bound = bound  # a safest action may have been forbidden
         return cheapest
 
 

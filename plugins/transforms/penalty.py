@@ -1,11 +1,11 @@
 """The fixed-penalty criterion (Mausam and Kolobov, 2012)."""
 
 from ssplan.check import Solution
-from ssplan.errors import SsplanError, Stopped
+from ssplan.errors import PenaltyWarning
 from ssplan.hooks import hookimpl
 from ssplan.objective import Objective
 from ssplan.plugin import Plugin
-from ssplan.plugins.transforms._hope import may_reach_goal
+from ssplan.plugins.transforms._notes import note_unreachable_goal, reaches_goal
 from ssplan.transform import Transform
 
 
@@ -14,19 +14,20 @@ class Penalty(Transform):
         return Objective(name="penalty", give_up_cost=self.run.settings.penalty)
 
     def solve(self) -> Solution:
-        solution = super().solve()
-        if solution.states is None or solution.actions is None:
+        solution, settings = super().solve(), self.run.settings
+        if note_unreachable_goal(solution) or solution.states is None or solution.actions is None:
             return solution
-        try:
-            hope = may_reach_goal(solution.space, solution.states[solution.actions < 0])
-        except (Stopped, SsplanError):
-            hope = None  # the answer stands without this advice
-        if hope is not False:
-            solution.notes.append(
-                f"The policy gives up in states from which a goal {'can' if hope else 'may'} still be "
-                f"reached, so the penalty of {self.run.settings.penalty:g} caps their cost. Try a larger "
-                "--penalty."
+        reachable = reaches_goal(solution.space, solution.states[solution.actions < 0])
+        if reachable is not False:
+            note = (
+                f"The policy gives up in states from which a goal {'can' if reachable else 'may'} still be "
+                f"reached, so the penalty of {settings.penalty:g} caps their cost. Try a larger --penalty."
             )
+            solution.notes.insert(0, note)
+            if "penalty" not in settings.given:
+                self.run.warnings.append(
+                    PenaltyWarning(note.replace("--penalty", "penalty, or dead_ends='avoid'"))
+                )
         return solution
 
 

@@ -1,46 +1,50 @@
-# The expected cost of a policy within one of its strongly connected components.
+# Policy evaluation within one strongly connected component. See chain.pyx.
 
 cimport cython
 
 from ssplan.containers cimport Array
-from ssplan.plugins.shared.graph.components cimport Span
-from ssplan.space cimport SearchSpace
+from ssplan.monitor cimport Monitor
+from ssplan.plugins.shared.graph.elimination cimport Elimination, Entry, Row
+from ssplan.plugins.shared.graph.view cimport Graph, States
 
 
-cdef struct Entry:
-    int column
-    double probability
+# What the last sweep added to a state's cost and to its chance of having left, and its chance of staying on.
+cdef struct Increment:
+    double cost
+    double left
+    double staying
 
-# One equation: x = constant + the sum over its entries. `leaving` is the probability that they lack.
-cdef struct Row:
-    double constant
-    double leaving
-    Py_ssize_t end
 
-# What the sweeps know of one state: the residuals gathered so far, and the chance of having left by then.
-cdef struct Estimate:
-    double gathered
+# A sum of increments.
+cdef struct Sum:
+    double cost
     double left
 
 
 @cython.final
 cdef class Chain:
-    cdef SearchSpace space
+    # The owner sets these.
+    cdef Graph graph
+    cdef const int* policy
+    cdef const double* leaks  # NULL, or by state: the value with which a step ends by the chance LEAK, or NaN
     cdef double cost_factor  # on the choices' costs
-    cdef double give_up_value
-    cdef double trap_value  # of a component that is never left
+    cdef double trap_value  # of a run that never ends, or that gives up where it may not
     cdef double precision  # relative; elimination may do better
 
+    # Solves add to these, and the owner clears them.
+    cdef double error  # the largest relative one that sweeps have left
+    cdef double slowness  # the largest value, in units of the largest cost of a step or an exit
+    cdef bint underflowed  # some values are only upper bounds
+    cdef Py_ssize_t work  # about the number of terms that were added
+
+    cdef Monitor _monitor
+    cdef Elimination _elimination
     cdef Array[int] _columns  # by state; -1 outside the component
     cdef Array[Row] _rows
     cdef Array[Entry] _entries
-    cdef Array[Row] _reduced_rows
-    cdef Array[Entry] _reduced_entries
-    cdef Array[double] _dense
-    cdef Array[int] _earlier
-    cdef Array[double] _guesses
-    cdef Array[double] _residuals
-    cdef Array[Estimate] _estimates
+    cdef Array[Increment] _increments  # by row, like the rest
+    cdef Array[Sum] _totals
+    cdef Array[Sum] _windows  # of the latest sweeps
     cdef Array[double] _solution
 
-    cdef bint solve(self, Span span, double* values) except -1
+    cdef bint solve(self, States span, double* values) except -1 nogil

@@ -1,1 +1,4 @@
-# Used from compiled code alone; see chain.pxd.
+from ssplan.monitor import Monitor
+
+class Chain:
+    def __init__(self, monitor: Monitor) -> None: ...

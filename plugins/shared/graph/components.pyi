@@ -1,1 +1,4 @@
-# Used from compiled code alone; see components.pxd.
+from ssplan.monitor import Monitor
+
+class Components:
+    def __init__(self, monitor: Monitor) -> None: ...

@@ -1,3 +1,4 @@
-from ssplan.space import SearchSpace
+from ssplan.monitor import Monitor
 
-def settle(space: SearchSpace) -> int: ...
+class PolicyIteration:
+    def __init__(self, monitor: Monitor) -> None: ...

@@ -12,19 +12,19 @@ cdef enum:
     MOST_OUTCOMES = 16  # with more, a backup keeps the memory busy by itself
 
 
-cdef inline void warm_node(SearchSpace space, int state) noexcept:
+cdef inline void prefetch_node(SearchSpace space, int state) noexcept:
     prefetch(space.nodes.data + state)
     prefetch(space.values.data + state)
     prefetch(space.flags.data + state)
 
 
-cdef inline void warm_choices(SearchSpace space, int state) noexcept:
+cdef inline void prefetch_choices(SearchSpace space, int state) noexcept:
     cdef const Choice* first = space.choices.data + space.nodes[state].first
     prefetch(first)
     prefetch(first + space.nodes[state].internal)
 
 
-cdef inline void warm_successors(SearchSpace space, int first, int count) noexcept:
+cdef inline void prefetch_successors(SearchSpace space, int first, int count) noexcept:
     cdef int choice
     for choice in range(first, first + count):
         if space.choices[choice].size > 1:
@@ -32,7 +32,7 @@ cdef inline void warm_successors(SearchSpace space, int first, int count) noexce
 
 
 # Fetches the successors' items from an array that has `item_size` bytes for each state.
-cdef inline void warm_items(SearchSpace space, int choice, const void* items, size_t item_size) noexcept:
+cdef inline void prefetch_items(SearchSpace space, int choice, const void* items, size_t item_size) noexcept:
     cdef const Choice* entry = &space.choices[choice]
     cdef int outcome
     if entry.size == 1:
@@ -43,13 +43,13 @@ cdef inline void warm_items(SearchSpace space, int choice, const void* items, si
 
 
 # All stages, for a loop that is about to back up `upcoming[0]` and has `count` states left.
-cdef inline void warm_ahead(SearchSpace space, const int* upcoming, Py_ssize_t count) noexcept:
+cdef inline void prefetch_ahead(SearchSpace space, const int* upcoming, Py_ssize_t count) noexcept:
     if count <= 4 * STAGE_DISTANCE:
         return
-    warm_node(space, upcoming[4 * STAGE_DISTANCE])
-    warm_choices(space, upcoming[3 * STAGE_DISTANCE])
+    prefetch_node(space, upcoming[4 * STAGE_DISTANCE])
+    prefetch_choices(space, upcoming[3 * STAGE_DISTANCE])
     cdef int choice, state = upcoming[2 * STAGE_DISTANCE]
-    warm_successors(space, space.nodes[state].first, space.nodes[state].internal)
+    prefetch_successors(space, space.nodes[state].first, space.nodes[state].internal)
     state = upcoming[STAGE_DISTANCE]
     for choice in range(space.nodes[state].first, space.nodes[state].first + space.nodes[state].internal):
-        warm_items(space, choice, space.values.data, sizeof(double))
+        prefetch_items(space, choice, space.values.data, sizeof(double))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from graphs import GOAL, Graph, prepare, solve
 
-from ssplan.plugins.checks.evaluation import evaluate_policy
+from ssplan.plugins.shared.search.evaluation import evaluate_policy
 from ssplan.space import SearchSpace
 from ssplan.ssp import SSP
 

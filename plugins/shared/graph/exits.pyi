@@ -1,3 +1,0 @@
-from ssplan.space import SearchSpace
-
-def mark_dead_ends(space: SearchSpace) -> bool: ...

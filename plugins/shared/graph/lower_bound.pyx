@@ -1,0 +1,176 @@
+"""Lower bounds on a graph's optimal values, by optimistic policy iteration. docs/bounds.md has the argument.
+
+An evaluated policy is optimal if every other choice is clearly worse. A tie may hide a gain below rounding,
+which a long run would add up. So a tied choice is taken, with a small bonus, until all that are left are
+clearly worse. End components of free choices would earn the bonus for ever, and are first made one state each.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, NAN, fabs
+
+from ssplan.containers cimport Array
+from ssplan.plugins.shared.graph.builder cimport GraphBuilder
+from ssplan.plugins.shared.graph.components cimport Components, all_states
+from ssplan.plugins.shared.graph.policy_iteration cimport PolicyIteration
+from ssplan.plugins.shared.graph.reachability cimport Reachability
+from ssplan.plugins.shared.graph.view cimport (
+    Outcomes, end_choice, first_choice, giving_up, outcomes_of, q_of, spend,
+)
+from ssplan.space cimport GENERATED, GIVE_UP, MUST_GO_ON, TERMINAL, UNDECIDED
+
+from ssplan import tolerances
+
+cdef double CLEARLY_WORSE = tolerances.CLEARLY_WORSE, LEAK = tolerances.LEAK
+cdef int MOST_ROUNDS = 100
+cdef int SWEEPS_PER_ROUND = 16
+
+
+cdef int bound_from_below(
+    const Graph* graph, States roots, const int* policy, double* values, Monitor monitor
+) except -1:
+    """Replaces the values of the inner states that the roots reach. They and the policy serve as a start."""
+    cdef Components reached = Components(monitor)
+    cdef _Optimistic iteration = _Optimistic(monitor)
+    cdef Array[int] representatives, starts
+    cdef int state
+    reached.find(graph, roots, NULL)
+    cdef States span = all_states(reached)
+    _find_free_end_components(graph, span, representatives, monitor)
+    cdef GraphBuilder builder = _quotient(graph, span, representatives.data, policy, iteration.policy, monitor)
+    cdef Graph quotient = builder.view(graph.give_up_cost)
+    for state in range(graph.state_count):
+        iteration.values.push(values[state])
+    for state in roots.states[:roots.size]:
+        starts.push(representatives[state])
+    iteration.leaks.assign(graph.state_count, NAN)
+    iteration.entered.assign(graph.state_count, False)
+    iteration.chain.leaks = iteration.leaks.data
+    iteration.run(&quotient, States(starts.data, starts.size))
+    for state in span.states[:span.size]:
+        values[state] = iteration.values[representatives[state]]
+    return 0
+
+
+cdef int _find_free_end_components(
+    const Graph* graph, States span, Array[int]& representatives, Monitor monitor
+) except -1:
+    cdef Reachability reachability = Reachability(monitor)
+    cdef int index
+    for index in range(graph.state_count):
+        representatives.push(index)
+    reachability.attach(graph)
+    for index in range(graph.choice_count):
+        reachability.removed[index] = outcomes_of(graph, index).cost > 0
+    return reachability.find_end_components(span, representatives.data)
+
+
+cdef GraphBuilder _quotient(
+    const Graph* graph, States span, const int* representatives, const int* policy, Array[int]& start,
+    Monitor monitor,
+):
+    """Each representative gets the choices of all its states, without their self-loops. Fills `start`."""
+    cdef GraphBuilder builder = GraphBuilder()
+    cdef Array[int] heads, links  # the states of each representative, as linked lists
+    cdef int state, member, choice, added, flags
+    heads.assign(graph.state_count, -1)
+    links.assign(graph.state_count, -1)
+    start.assign(graph.state_count, UNDECIDED)
+    for state in span.states[:span.size]:
+        links[state] = heads[representatives[state]]
+        heads[representatives[state]] = state
+    for state in range(graph.state_count):
+        member, flags = heads[state], MUST_GO_ON
+        while member >= 0:
+            member, flags = links[member], flags & graph.flags[member]
+        member = heads[state]
+        builder.add_state(TERMINAL if member < 0 else GENERATED | flags)
+        while member >= 0:
+            for choice in range(first_choice(graph, member), end_choice(graph, member)):
+                added = _add_choice(builder, outcomes_of(graph, choice), state, representatives)
+                if choice == policy[member] and added != UNDECIDED:
+                    start.data[state] = added
+                spend(monitor, 5)
+            member = links[member]
+    return builder
+
+
+cdef int _add_choice(GraphBuilder builder, Outcomes outcomes, int state, const int* representatives) except -1:
+    cdef double leaving = 0
+    cdef int index, added
+    for index in range(outcomes.size):
+        if representatives[outcomes.successors[index]] != state:
+            leaving += outcomes.probabilities[index]
+    if leaving == 0:
+        return UNDECIDED
+    added = builder.add_choice(outcomes.cost / leaving)
+    for index in range(outcomes.size):
+        if representatives[outcomes.successors[index]] != state:
+            builder.add_outcome(
+                representatives[outcomes.successors[index]], outcomes.probabilities[index] / leaving
+            )
+    return added
+
+
+@cython.final
+cdef class _Optimistic(PolicyIteration):
+    cdef Array[double] leaks  # see `Chain`
+    cdef Array[char] entered  # by state: whether it is in the component at hand
+
+    cdef int solve_component(self, States span) except -1 nogil:
+        cdef double floor = _cheapest_end(self, span)
+        cdef int state, _sweep, rounds = 0
+        self.chain.underflowed = False
+        PolicyIteration.solve_component(self, span)
+        while rounds < MOST_ROUNDS and span.size > 1 and _take_ties(self, span, floor):
+            for _sweep in range(min(rounds, SWEEPS_PER_ROUND)):
+                _take_ties(self, span, floor)
+            self.evaluate(span)
+            rounds += 1
+        for state in span.states[:span.size]:
+            if not self.reachability.lost[state] and (
+                rounds == MOST_ROUNDS or self.chain.underflowed or not floor < self.values[state] < INFINITY
+            ):
+                self.values[state] = floor
+        return 0
+
+
+cdef double _cheapest_end(_Optimistic self, States span) except? -1 nogil:
+    """The least value of an exit from the component, or of giving up. No state of it is worth less."""
+    cdef double floor = INFINITY
+    cdef int state, choice, successor
+    cdef Outcomes outcomes
+    for state in span.states[:span.size]:
+        self.entered[state] = True
+    for state in span.states[:span.size]:
+        floor = min(floor, giving_up(&self.graph, state))
+        for choice in range(first_choice(&self.graph, state), end_choice(&self.graph, state)):
+            outcomes = outcomes_of(&self.graph, choice)
+            for successor in outcomes.successors[:outcomes.size]:
+                if not self.entered[successor]:
+                    floor = min(floor, self.values[successor])
+    for state in span.states[:span.size]:
+        self.entered[state] = False
+    return floor
+
+
+cdef bint _take_ties(_Optimistic self, States span, double floor) except -1 nogil:
+    """One sweep. Returns whether a state took a choice that is not clearly worse than its own."""
+    cdef double q, least, value, margin = CLEARLY_WORSE + 2 * self.chain.error
+    cdef int state, choice, best
+    cdef bint changed = False
+    for state in span.states[:span.size]:
+        value = self.values[state]
+        if value == INFINITY or value - floor <= CLEARLY_WORSE * fabs(value):
+            continue
+        least, best = value + margin * fabs(value), GIVE_UP
+        for choice in range(first_choice(&self.graph, state), end_choice(&self.graph, state)):
+            # The policy's own choice holds by the evaluation, as long as its leak is a bonus.
+            if choice != self.policy[state] or value < self.leaks[state]:
+                q = q_of(&self.graph, choice, self.values.data)
+                if q < least:
+                    least, best = q, choice
+            spend(self.monitor, 2)
+        if best != GIVE_UP:
+            self.policy[state], self.leaks[state], changed = best, least - fabs(least), True
+            self.values[state] = least - LEAK * fabs(least)
+    return changed

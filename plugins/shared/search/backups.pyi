@@ -1,0 +1,9 @@
+from collections.abc import Iterable
+
+from ssplan.space import SearchSpace
+
+def sweep(space: SearchSpace, states: Iterable[int]) -> tuple[float, bool]: ...
+
+class Backups:
+    def __init__(self, space: SearchSpace, *, monotone: bool = False, eliminate: bool = False) -> None: ...
+    def counters(self) -> dict[str, int]: ...

@@ -1,3 +1,0 @@
-from ssplan.solver import Solver
-
-class CGILAO(Solver): ...

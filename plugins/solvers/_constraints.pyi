@@ -1,0 +1,6 @@
+from ssplan.solver import Solver
+from ssplan.task import Floats, Ints
+
+class BellmanConstraints(Solver):
+    def constraints(self) -> tuple[tuple[Floats, Ints, Ints], Floats, Floats]: ...
+    def adopt(self, solution: Floats) -> None: ...

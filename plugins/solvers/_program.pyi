@@ -1,6 +1,0 @@
-from ssplan.solver import Solver
-from ssplan.task import Floats, Ints
-
-class Program(Solver):
-    def constraints(self) -> tuple[tuple[Floats, Ints, Ints], Floats, Floats]: ...
-    def adopt(self, solution: Floats) -> None: ...

@@ -1,4 +1,0 @@
-from ssplan.space import SearchSpace
-from ssplan.task import Ints
-
-def may_reach_goal(space: SearchSpace, states: Ints) -> bool | None: ...
