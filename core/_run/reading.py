@@ -94,5 +94,7 @@ def _record_choice(run: "Run", reducer: Reducer, task: GroundTask) -> None:
             run.notes.append(f"The reduction '{name}' is off, since it {reason}.")
     for name in task.reductions:
         if name in run.registry.names("reduction") and not reducer.keeps(name):
-            run.notes.append(f"The task was given as reduced by '{name}', which {doubt}. Read it with prune=False.")
+            run.notes.append(
+                f"The task was given as reduced by '{name}', which {doubt}. Read it with prune=False."
+            )
     run.choose(reductions=[named.get(name, name) for name in ran] or "none")

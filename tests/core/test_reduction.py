@@ -5,6 +5,7 @@ import pickle
 import attrs
 import numpy as np
 import pytest
+from ppddl_reference import explore_ssp
 from reducible_tasks import BLOCKS, lamps, tyres
 
 import ssplan
@@ -95,16 +96,11 @@ def test_evaluation_trusts_no_outside_one(cli, tmp_path):
 
 @pytest.mark.parametrize(("text", "name"), [(tyres(8), "forgetting"), (lamps(6), "symmetry")], ids=range(2))
 def test_findings_that_a_task_brings_by_hand_are_used(text, name):
-    def size(ssp):
-        for state in range(1000):
-            if state == ssp.registry.size:
-                return state
-            if not ssp.is_goal(state):
-                ssp.transitions(state)
-
     task = read(Source(problem=text))
     by_hand = attrs.evolve(task, canonicalisers=(), reductions=())
-    assert size(GroundSSP(by_hand, fold=True)) == size(GroundSSP(task, fold=True)) < 30
+    assert (
+        len(explore_ssp(GroundSSP(by_hand, fold=True))) == len(explore_ssp(GroundSSP(task, fold=True))) < 30
+    )
     assert ssplan.solve(by_hand, plain=True).statistics["reductions"] == [name]
     assert ssplan.solve(by_hand, reductions="none", solver="vi").statistics["generated_states"] > 60
 
