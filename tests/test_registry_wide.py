@@ -1,4 +1,4 @@
-"""Holds every registered solver, expansion and heuristic to exact solutions, under every transform."""
+"""Holds every registered solver, expansion, heuristic and reduction to exact solutions, under every transform."""
 
 import math
 import random
@@ -33,12 +33,30 @@ def label(variant):
     return ",".join(map(str, variant.values()))
 
 
-@pytest.mark.parametrize("kind", ["solver", "expansion", "heuristic"])
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [(kind, plugin.name) for kind in ("solver", "expansion", "heuristic") for plugin in declared(kind)],
+)
 @pytest.mark.parametrize("plain", [False, True])
-def test_generated_ppddl_tasks(kind, plain):
-    for plugin in declared(kind):
-        others = {} if kind == "heuristic" else {"heuristic": "hmax"}
-        testing.check_settings(tasks=12, plain=plain, **{kind: plugin.name}, **others)
+def test_generated_ppddl_tasks(kind, name, plain):
+    """The kit also calls the solver without a driver, so that it cannot pass on the driver's work."""
+    testing.check_settings(tasks=12, plain=plain, **{"heuristic": "hmax", kind: name})
+
+
+@pytest.mark.parametrize("solver", ["ilao:eliminate=true", "cg-ilao:eliminate=true", "ftvi:batch=1"])
+def test_solvers_with_options(solver):
+    testing.check_solver(solver, tasks=12, dead_ends=["penalty", "avoid"])
+
+
+@pytest.mark.parametrize("name", Registry().names("reduction"))
+def test_each_reduction_alone(name):
+    testing.check_settings(tasks=8, reductions=name, heuristic="hmax", plain=False)
+    testing.check_settings(tasks=20, reductions=name, heuristic="hmax", discount=0.9)
+
+
+@pytest.mark.parametrize("name", Registry().names("heuristic"))
+def test_each_heuristic_under_a_discount(name):
+    testing.check_heuristic(name, tasks=20, discount=0.9)
 
 
 def at_most(first, second):

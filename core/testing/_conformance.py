@@ -7,7 +7,7 @@ from typing import Any
 
 from ssplan._run.choices import by_name
 from ssplan.errors import PluginError, blaming
-from ssplan.plugin import Plugin
+from ssplan.plugin import EVERY_OBJECTIVE, Plugin
 from ssplan.registry import Registry
 from ssplan.run import Run
 from ssplan.settings import Selection, Settings
@@ -103,7 +103,7 @@ class _Checker:
             if setting.chooses and name in settings:
                 subject = settings[name]
                 if setting.chooses == "reduction" and isinstance(subject, type):
-                    subject = Plugin("reduction", subject.__name__, subject, keeps=(*CRITERIA, "discount"))
+                    subject = Plugin("reduction", subject.__name__, subject, keeps=EVERY_OBJECTIVE)
                 settings[name] = by_name(subject, setting.chooses, self._registry, admissible=True)
         self._run(settings)  # A bad setting is an error, not a counterexample.
         self.conditional = all(item.plugin.handles_conditional_effects for item in self._registry.used)
@@ -121,8 +121,9 @@ class _Checker:
         ours = [{"dead_ends": name} for name in criteria if name in ("penalty", "avoid")]
         if not ours and "solver" in self._settings:
             ours = [{"dead_ends": "penalty", "heuristic": "zero"}]
-        for changes, plain in product(ours, (False, True)):
-            settings = {"plain": plain} | self._settings | changes | {"penalty": tame.penalty}
+        modes = [self._settings["plain"]] if "plain" in self._settings else [False, True]
+        for changes, plain in product(ours, modes):
+            settings = self._settings | changes | {"plain": plain, "penalty": tame.penalty}
             _check(self._in_own_work, tame, settings, origin)
 
     def _run(self, settings: dict[str, Any]) -> Run:

@@ -1,9 +1,11 @@
-"""The kit fails a wrong solver, although a driver would finish its work, and passes a correct outside one."""
+"""The kit passes correct outside plugins and fails wrong ones, also a solver whose work a driver would do."""
 
+import attrs
 import pytest
 from release.plugins.ssplan_tutorial import Sweeps
 
 import ssplan
+from ssplan.registry import Registry
 from ssplan.testing import check_settings, check_solver
 
 
@@ -93,7 +95,38 @@ def test_a_wrong_solver_fails(solver, criterion):
         check_solver(solver, tasks=10, dead_ends=criterion)
 
 
-@pytest.mark.xfail
 def test_a_discount_takes_the_place_of_the_criteria():
     for discount in (0, 0.5, 0.99):
         check_settings(discount=discount, heuristic="auto", tasks=20)
+
+
+class Unchanged(ssplan.Reduction):
+    def reduce(self, task):
+        return task
+
+
+class Cheaper(ssplan.Reduction):
+    def reduce(self, task):
+        return attrs.evolve(task, action_costs=task.action_costs / 2, minimum_costs=task.minimum_costs / 2)
+
+
+class Impatient(ssplan.Wrapper):
+    def is_goal(self, state):
+        return state == 3 or self.parent.is_goal(state)
+
+
+@pytest.mark.parametrize(
+    ("setting", "right", "wrong"),
+    [("reductions", Unchanged, Cheaper), ("wrappers", ssplan.Wrapper, Impatient)],
+)
+def test_a_reduction_and_a_wrapper_are_subjects(setting, right, wrong):
+    check_settings(tasks=8, heuristic="hmax", **{setting: right})
+    with pytest.raises(AssertionError, match=f"--{setting} {wrong.__name__}"):
+        check_settings(tasks=8, **{setting: wrong})
+
+
+def test_a_reduction_that_does_not_keep_what_it_claims_fails():
+    relevance = Registry().find("reduction", "relevance").plugin
+    boastful = attrs.evolve(relevance, name="boastful", keeps=(*relevance.keeps, "discount"))
+    with pytest.raises(AssertionError, match="--discount 0.9"):
+        check_settings(reductions=boastful, discount=0.9)
