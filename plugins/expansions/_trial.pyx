@@ -8,7 +8,8 @@ from ssplan.monitor cimport tick
 from ssplan.plugins.expansions._lookahead cimport Tied
 from ssplan.plugins.shared.search.sampling cimport sample_successor
 from ssplan.space cimport (
-    GIVE_UP, GOAL, INTERNAL, TERMINAL, Node, SearchSpace, give_up_cost_in, q_value, successors_of,
+    GIVE_UP, GOAL, INTERNAL, TERMINAL, Node, SearchSpace, choose, give_up_cost_in, q_value, raise_value,
+    successors_of,
 )
 
 
@@ -45,7 +46,7 @@ cdef class Trial(Tied):
         while index < self._trajectory.size:
             index = self._last_visits[self._trajectory[index].state]
             step = self._trajectory[index]
-            self.space.nodes[step.state].policy = self.space.admit(step.state, step.choice)
+            choose(self.space, step.state, step.choice)
             index += 1
         return 0
 
@@ -62,7 +63,7 @@ cdef class Trial(Tied):
             if self._trajectory.size > self._most_steps or space.flags[state] & TERMINAL:
                 return False
             space.generate(state)
-            choice = self._cheapest_way_in(state)
+            choice = self._best_choice_to_internal(state)
             if choice != GIVE_UP:
                 self._trajectory.push(Step(state, choice))
                 return True
@@ -73,7 +74,7 @@ cdef class Trial(Tied):
             state = sample_successor(space, choice, &self._generator)
         return True
 
-    cdef int _cheapest_way_in(self, int state) except -2:
+    cdef int _best_choice_to_internal(self, int state) except -2:
         """The best choice that can reach an internal state, or GIVE_UP if there is none."""
         cdef Node node = self.space.nodes[state]
         cdef int choice, outcome, best = GIVE_UP
@@ -97,5 +98,5 @@ cdef class Trial(Tied):
             q = q_value(self.space, choice)
             if q < least:
                 least, best = q, choice
-        self.space.values[state] = max(self.space.values[state], least)
+        raise_value(self.space, state, least)
         return best

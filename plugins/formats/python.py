@@ -10,10 +10,9 @@ from ssplan.models import Model
 from ssplan.plugin import Plugin
 from ssplan.source import Source
 from ssplan.ssp import SSP, Transitions
+from ssplan.tolerances import SAME_NUMBER
 
 _SUM_TOLERANCE = 1e-8
-# A reward that was computed can exceed the stated largest by rounding.
-_ROUNDING = 1e-12
 
 
 class _Numbering(dict[Hashable, int]):
@@ -79,7 +78,8 @@ class _ModelSSP(SSP):
     def _cost(self, state: Any, action: Any) -> float:
         reward = self._model.reward(state, action)
         cost = self.cost_shift - reward
-        if -_ROUNDING * self.cost_shift <= cost < math.inf:
+        # A reward that was computed can exceed the stated largest by rounding.
+        if -SAME_NUMBER * self.cost_shift <= cost < math.inf:
             return max(cost, 0.0)
         stated = f"the reward is {reward}" if self.maximises else f"the cost is {-reward}"
         if not math.isfinite(reward):

@@ -13,8 +13,8 @@ from ssplan import log
 from ssplan.errors import UsageError
 from ssplan.expansion import Expansion
 from ssplan.ground import GroundSSP
-from ssplan.plugins.expansions.ff._options import Options
 from ssplan.plugins.expansions.ff._external import BUILT_IN, ExternalFF, find_binary
+from ssplan.plugins.expansions.ff._options import Options
 from ssplan.plugins.expansions.ff._planner import NoAnswer, Plan, Planner
 from ssplan.plugins.expansions.ff._search import Search
 from ssplan.space import SearchSpace

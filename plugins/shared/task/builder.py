@@ -31,7 +31,7 @@ from ssplan.task import GroundTask
 __all__ = ["Cost", "Not", "Or", "Probabilistic", "TaskBuilder", "When"]
 
 # A sum of probabilities that is this near to 1 is 1.
-_ROUNDING = 1e-14
+_SUM_TOLERANCE = 1e-14
 
 
 @attrs.frozen
@@ -165,7 +165,7 @@ class TaskBuilder:
 
     def _initial_distribution(self) -> dict[tuple[int, ...], float]:
         total = math.fsum(probability for _, probability in self._initial)
-        if abs(total - 1) > _ROUNDING:
+        if abs(total - 1) > _SUM_TOLERANCE:
             raise InputError(f"the probabilities of the initial states sum to {total:.15g}, not 1")
         distribution: dict[tuple[int, ...], float] = defaultdict(float)
         for state, probability in self._initial:
@@ -232,9 +232,9 @@ class TaskBuilder:
             (_amount(chance, "a probability"), self._tree(effect)) for chance, effect in draw.branches
         ]
         total = math.fsum(chance for chance, _ in branches)
-        if total > 1 + _ROUNDING:
+        if total > 1 + _SUM_TOLERANCE:
             raise InputError(f"the probabilities sum to {total:.15g}, which is more than 1")
-        if total < 1 - _ROUNDING:
+        if total < 1 - _SUM_TOLERANCE:
             branches, total = [*branches, (1 - total, self._tree([]))], 1.0
         return [(chance / total, tree) for chance, tree in branches if chance]
 

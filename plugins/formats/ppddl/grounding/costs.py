@@ -12,9 +12,9 @@ from ssplan.plugins.formats.ppddl.grounding.action_names import ActionNames
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import LiftedTask
 from ssplan.plugins.formats.ppddl.parsing.syntax import cite, error
 from ssplan.task import TRUE, GroundTask, Ints
+from ssplan.tolerances import SAME_NUMBER
 
 _STEPS_PER_ACTION = 200_000
-_ROUNDING = 1e-12
 
 
 def drop_undefined(task: GroundTask, reached_actions: Ints, lifted: LiftedTask, names: ActionNames) -> Ints:
@@ -72,7 +72,7 @@ class _NegativeCostSearch:
             if self._truth(task.precondition_formulas[action]) is False:
                 continue
             least = task.action_costs[action] + self._bounds(task.action_effects[action])[0]
-            if least >= -_ROUNDING * self._scale:
+            if least >= -SAME_NUMBER * self._scale:
                 continue
             variable = self._open_variable
             if variable is None:

@@ -40,8 +40,8 @@ Scope = dict[str, int]
 _NUMBER = re.compile(r"[-+]?([0-9]+/[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?)")
 _LONGEST_NUMBER = 400
 # How far from 1 a sum of probabilities lies if a script printed them in full, and with six digits.
-_DOUBLE_ROUNDING = Fraction(1, 10**14)
-_SHORT_ROUNDING = Fraction(1, 10**5)
+_FULL_PRINT_ERROR = Fraction(1, 10**14)
+_SHORT_PRINT_ERROR = Fraction(1, 10**5)
 _SIGNS = {"<": {-1}, "<=": {-1, 0}, "=": {0}, ">=": {0, 1}, ">": {1}}
 _ASSIGNMENTS = ("increase", "decrease", "assign", "scale-up", "scale-down")
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "probabilistic", *_ASSIGNMENTS)
@@ -155,12 +155,12 @@ class FormulaReader:
         branches = [(self._probability(weight), read_branch(branch)) for weight, branch in pairs]
         branches = [branch for branch in branches if branch[0]]
         total = sum((probability for probability, _ in branches), Fraction(0))
-        if total > 1 + _SHORT_ROUNDING:
+        if total > 1 + _SHORT_PRINT_ERROR:
             raise error(node, f"the probabilities sum to {_shown(total)}, which is more than 1.")
-        if total > 1 + _DOUBLE_ROUNDING:
+        if total > 1 + _FULL_PRINT_ERROR:
             self._sums_above_one.append((node, total))
-        elif total < 1 - _DOUBLE_ROUNDING:
-            if len(branches) > 1 and total > 1 - _SHORT_ROUNDING:
+        elif total < 1 - _FULL_PRINT_ERROR:
+            if len(branches) > 1 and total > 1 - _SHORT_PRINT_ERROR:
                 self._sums_below_one.append((node, total))
             branches.append((1 - total, Junction(False, [])))
             total = Fraction(1)
