@@ -43,6 +43,13 @@ def _reasons(setting: Setting, asked: Settings, chosen: list[Registered], model:
     for item in chosen:
         if setting.name in item.plugin.ignores:
             yield f"with the {item.plugin.kind} '{item.plugin.name}'"
+        if (
+            setting.name == "gap"
+            and value
+            and item.plugin.kind == "heuristic"
+            and not item.plugin.admissible_for
+        ):
+            yield "without an admissible heuristic, since there is no bound"
     readers = [reader.partition(".")[::2] for reader in setting.plugins]
     rivals = [item for item in chosen if item.plugin.kind in dict(readers)]
     # A plugin of another package may read a setting without being listed in it.

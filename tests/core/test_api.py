@@ -6,10 +6,13 @@ import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import attrs
 import pytest
 from command_line import DELIVERY, ROOT, case
 
 import ssplan
+from ssplan.registry import Registry
+from ssplan.settings import Settings
 from ssplan.testing import exact_solution, generate_task
 
 DOMAIN = DELIVERY.with_name("domain.pddl")
@@ -152,3 +155,60 @@ def test_ctrl_c_is_the_callers():
 def test_the_kernel_imports_no_plugin():
     sources = [path for path in (ROOT / "core").rglob("*.p[xy]*") if path.suffix != ".pyc"]
     assert [path.name for path in sources if "ssplan.plugins" in path.read_text()] == ["__main__.py"]
+
+
+class Half(ssplan.Heuristic):
+    def estimate(self, state):
+        return 0.5
+
+
+def test_a_heuristics_class_is_admissible_only_by_promise():
+    assert ssplan.solve(DELIVERY, heuristic=Half).lower_bound is None
+    result = ssplan.solve(DELIVERY, heuristic=Half, admissible=True)
+    assert (result.initial_heuristic, result.config["heuristic"]) == (0.5, "Half")
+    assert result.lower_bound == pytest.approx(15.98, rel=1e-4)
+
+
+@pytest.mark.parametrize("as_plugin", [False, True])
+@pytest.mark.parametrize("name", [name for name, setting in Settings.declared().items() if setting.chooses])
+def test_a_factory_or_a_plugin_stands_wherever_a_name_does(name, as_plugin):
+    kind, calls = Settings.declared()[name].chooses, []
+    models = {"wrapper": ssplan.Plugin("wrapper", "same", ssplan.Wrapper)}
+    others = {"heuristic": "zero", "reduction": "symmetry", "format": "ppddl"}
+    model = (
+        models.get(kind) or Registry().find(kind, others.get(kind) or getattr(Settings(), name).name).plugin
+    )
+
+    class Spy(ssplan.Heuristic if kind == "heuristic" else object):
+        keeps = model.keeps
+
+        def __new__(cls, target, _):
+            calls.append(target)
+            return model.factory(target, model.options and model.options())
+
+    given = attrs.evolve(model, name="spy", factory=Spy) if as_plugin else Spy
+    result = ssplan.solve(DELIVERY, **{name: [given] if name in ("wrappers", "reductions") else given})
+    assert calls
+    assert result.value == pytest.approx(15.98)
+
+
+def test_a_plugin_takes_options_and_must_be_of_the_right_kind():
+    plugin = attrs.evolve(Registry().find("heuristic", "pdb").plugin, name="mine")
+    result = ssplan.solve(DELIVERY, heuristic={"name": plugin, "size": 1}, plugins=[plugin])
+    assert result.config["heuristic"].items() >= {"name": "mine", "size": 1}.items()
+    with pytest.raises(ssplan.UsageError, match="where a solver is expected"):
+        ssplan.solve(DELIVERY, solver=plugin)
+
+
+def test_a_runs_warnings_point_at_the_caller():
+    class Wary(ssplan.Transform):
+        def objective(self):
+            return ssplan.Objective(name="avoid")
+
+        def solve(self):
+            self.run.warnings.append(UserWarning("mind the ditch"))
+            return super().solve()
+
+    with pytest.warns(UserWarning, match="ditch") as caught:
+        ssplan.solve(DELIVERY, dead_ends=Wary)
+    assert [warning.filename for warning in caught] == [__file__]
