@@ -15,8 +15,11 @@ from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.shared.process.child import run_child
 from ssplan.task import Ints
 
+PROJECTION = "_of_"
+"""In the name of a relation that only repeats some columns of another. `max_atoms` ignores its rows."""
+
 _SMALL_WORK = 200_000
-_BYTES_PER_ATOM = 40
+_BYTES_PER_ATOM = 80
 _OUT_OF_MEMORY = 33  # clingo's own exit code
 _CHILD = f"""
 import os, sys
@@ -76,7 +79,7 @@ def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str
     def consume(block: bytes) -> None:
         nonlocal atoms, size
         blocks.append(block)
-        atoms += block.count(b"\n")
+        atoms += block.count(b"\n") - block.count(PROJECTION.encode())
         size += len(block)
         if max(atoms, size // _BYTES_PER_ATOM) > limits.max_atoms:
             raise InputError(limits.refusal("max_atoms", "the task has", "reachable atoms and bindings"))

@@ -22,7 +22,7 @@ from tarski.syntax import CompoundFormula, Connective, Tautology
 
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.formats.ppddl.grounding.datalog import derive
+from ssplan.plugins.formats.ppddl.grounding.datalog import PROJECTION, derive
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     Atom,
     Formula,
@@ -140,7 +140,9 @@ class _RuleWriter:
             """An atom that holds of some of a factor's parameters if the rest can be bound."""
             key, known = tuple(slots), projections[factor]
             if key not in known:
-                known[key] = self._atom(f"{prefix}f{factor}x{len(known)}", [~slot for slot in key])
+                known[key] = self._atom(
+                    f"x{len(known)}{PROJECTION}{prefix}f{factor}", [~slot for slot in key]
+                )
             return known[key]
 
         effects = []

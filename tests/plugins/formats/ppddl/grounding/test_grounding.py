@@ -119,6 +119,15 @@ def test_stated_facts_do_not_count_as_reached_atoms():
     assert list(task.action_names) == ["(go c0 c0)"]
 
 
+def test_a_binding_counts_once_whatever_it_adds():
+    action = f""":parameters (?from ?to - cell) :precondition (and (at ?from) (road ?from ahead ?to))
+        :effect (and {GO} (seen ?from))"""
+    # 300 each of bindings, `at`, `seen` and objects.
+    assert (
+        read(Source(problem=corridor(300, action), prune=False), Limits(max_atoms=1250)).action_count == 299
+    )
+
+
 def test_the_default_limits_hold_a_grid_of_300_by_300_with_eight_neighbours():
     limits, moves = attrs.asdict(Limits()), 8 * 300**2
     assert limits["max_bytes"] > moves * len("    (adjacent cell-299-299 cell-299-299)\r\n")
