@@ -9,7 +9,7 @@ from ssplan.monitor cimport Monitor
 cdef class Estimator:
     cdef Monitor monitor  # is told of the work
     cdef double give_up_cost  # the objective's
-    cdef bint has_cheap_actions  # whether an action costs nothing, or next to nothing beside giving up
+    cdef bint has_cheap_draws  # whether an action with a draw costs next to nothing beside giving up
     cdef readonly Py_ssize_t work  # all that it has spent so far, in the units of `tick`
 
     cdef double bound(self, const int* facts) except -1

@@ -26,8 +26,9 @@ cdef class Estimator:
 
     def __init__(self, context):
         self.monitor, self.give_up_cost = context.monitor, context.objective.give_up_cost
-        least_cost = context.task.minimum_costs.min(initial=self.give_up_cost) * context.objective.cost_scale
-        self.has_cheap_actions = least_cost < CHEAP * self.give_up_cost
+        task = context.task
+        is_cheap = task.minimum_costs * context.objective.cost_scale < CHEAP * self.give_up_cost
+        self.has_cheap_draws = np.diff(task.effects.draws.starts)[task.action_effects[is_cheap]].any()
 
     cdef double bound(self, const int* facts) except -1:
         """The estimate for the state in which each variable has the given fact."""
@@ -43,13 +44,13 @@ cdef class Estimator:
     cdef double capped(self, double value) noexcept:
         """Decides whether a bound that is within rounding of the cost of giving up, D, proves that cost.
 
-        A policy that beats giving up pays for an action, so its chance of success is above that action's cost
-        divided by D. Without cheap actions that is far above rounding, and the policy at best ties with
+        A policy that beats giving up, and can fail, pays for a draw. So its chance of success is above that
+        cost divided by D. Without cheap draws that is far above rounding, and the policy at best ties with
         giving up. With them, the bound may stand for a tiny chance, and stays below D.
         """
         if not self.is_near_cap(value):
             return value
-        if self.has_cheap_actions:
+        if self.has_cheap_draws:
             return min(value, self.give_up_cost * (1 - BELOW_CAP))
         return max(value, self.give_up_cost)
 

@@ -153,7 +153,7 @@ cdef class RegroupedOperatorCounting(Estimator):
                 self.held[index] = row
         cdef double value = self.capped(self.solve())
         # Where the program cannot tell a dead end from a tiny chance, the relaxation can.
-        if self.has_cheap_actions and self.is_near_cap(value) and self.dead_ends is not None:
+        if self.has_cheap_draws and self.is_near_cap(value) and self.dead_ends is not None:
             return max(value, self.dead_ends.bound(facts))
         return value
 
@@ -176,7 +176,7 @@ cdef class RegroupedOperatorCounting(Estimator):
             if row >= 0:
                 value -= self.simplex.duals[row]
         value = max(value, 0.0) * self.simplex.shrinkage
-        return self.capped(value) if self.has_cheap_actions else value
+        return self.capped(value) if self.has_cheap_draws else value
 
     def potentials(self, weights):
         """The duals that are best for a mixture of states, in which each fact has the given weight.
@@ -211,7 +211,7 @@ cdef class RegroupedOperatorCounting(Estimator):
                         costs[action] -= margin * fabs(self.changes.values[entry])
         self.spend(500 + self.changes.items.size // 8)
         constant = self.goal_potential * self.simplex.shrinkage
-        return constant, by_fact, np.maximum(remaining[:-1], 0), margin if self.has_cheap_actions else 0.0
+        return constant, by_fact, np.maximum(remaining[:-1], 0), margin if self.has_cheap_draws else 0.0
 
     def counters(self):
         rows, columns = self.simplex.program.shape

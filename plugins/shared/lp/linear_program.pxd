@@ -18,7 +18,7 @@ cdef class LinearProgram:
     cdef Array[double] costs  # c
     cdef bint has_free_columns  # whether some column costs nothing
     cdef double least_cost  # of any column
-    cdef double least_entry  # in absolute value, before any was dropped or rounded
+    cdef bint has_tiny_entries  # whether the given matrix has some, beside the largest of their column
     cdef Array[int] row_numbers  # for each given row, its number here; -1 if it can never bind
 
     cdef int _presolve(self, SparseMatrix rows, SparseMatrix columns, demanding, Array[char]& kept) except -1

@@ -8,7 +8,7 @@ from ssplan.containers cimport doubles_of
 from ssplan.monitor cimport tick
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, first, length, push_double, read_double
 
-cdef double LEAST_ENTRY_BESIDE_FREE_COLUMNS = 1e-4
+cdef double TINY = 1e-4  # products of smaller entries escape the simplex's test of conditioning
 cdef double LARGEST_COST = 1e200  # keeps the duals finite
 
 
@@ -60,7 +60,7 @@ cdef class LinearProgram:
         cdef Array[char] kept
         cdef int row_count = self._presolve(rows, columns, demanding, kept), column, entry, twin
         cdef double scale, value, cost
-        self.least_cost, self.least_entry = INFINITY, 1
+        self.least_cost = INFINITY
         for column in range(columns.count):
             self.has_free_columns |= kept[column] and given_costs[column] == 0
         for column in range(columns.count):
@@ -73,9 +73,9 @@ cdef class LinearProgram:
                     scale = max(scale, fabs(columns.values[entry]))
             for entry in range(columns.starts[column], columns.starts[column + 1]):
                 value = columns.values[entry] / scale
-                self.least_entry = min(self.least_entry, fabs(value))
-                if self.has_free_columns and fabs(value) < LEAST_ENTRY_BESIDE_FREE_COLUMNS:
-                    value = LEAST_ENTRY_BESIDE_FREE_COLUMNS if value > 0 else 0
+                self.has_tiny_entries |= fabs(value) < TINY
+                if self.has_free_columns and fabs(value) < TINY:
+                    value = TINY if value > 0 else 0
                 if self.row_numbers[columns.items[entry]] >= 0 and value != 0:
                     distinct.items.push(self.row_numbers[columns.items[entry]])
                     push_double(distinct, value)

@@ -30,10 +30,11 @@ cdef double NEGLIGIBLE = 1e-13  # what cancellation leaves of an entry
 cdef double SMALLEST_PIVOT = 1e-9
 cdef double ROUNDING = 2e-15  # of a reduced cost, relative to the largest dual
 cdef double TOLERATED_VIOLATION = 1e-13  # likewise
-cdef double NOISE = 1e-11  # a smaller entry of the tableau, relative to the largest, stands for 0
+# Ratios of entries in the tableau. One below the smallest pivot cannot be told from rounding noise, but a
+# product of probabilities that gets so small passes through ill-conditioned ratios first.
 cdef double WELL_CONDITIONED = 1e3
 cdef double ILL_CONDITIONED = 1e5
-cdef double HARMLESS = 1e-10  # a violation, relative to the least cost, that cancellation alone explains
+cdef double REAL_VIOLATION = 1e-11  # relative to the largest dual; more than rounding explains
 cdef int PIVOTS_BETWEEN_VERIFICATIONS = 128
 cdef Py_ssize_t CACHED_ENTRIES = 1 << 17
 cdef Py_ssize_t MAX_INVERSE_ENTRIES = 1 << 26
@@ -100,7 +101,7 @@ cdef class DualSimplex:
             if choice < 0 or (self._tight_rows.size + 1) * self._stride > room:
                 self._move_duals(0)
                 if choice < 0 and self._proves_infeasibility():
-                    if self._condition > WELL_CONDITIONED or self.program.has_free_columns:
+                    if self.program.has_free_columns:
                         self._bound(self._height)
                     return INFINITY
                 break
@@ -253,7 +254,7 @@ cdef class DualSimplex:
         for entry in entries.data[:entries.size]:
             largest = max(largest, fabs(entry.value))
         for entry in entries.data[:entries.size]:
-            if NOISE * largest < fabs(entry.value) < smallest:
+            if SMALLEST_PIVOT * largest < fabs(entry.value) < smallest:
                 smallest = fabs(entry.value)
         self._condition = max(self._condition, largest / smallest)
 
@@ -284,9 +285,7 @@ cdef class DualSimplex:
         for weight in self._inverse_row.data[:self._inverse_row.size]:
             growth -= weight.value * self._demands[weight.index]
             size += fabs(weight.value)
-        if max(self._condition, 1 / self.program.least_entry) > ILL_CONDITIONED:
-            return False
-        return self._candidates.size == 0 and growth > 1e-9 * size
+        return self._candidates.size == 0 and not _is_doubtful(self) and growth > 1e-9 * size
 
     cdef void _move_duals(self, double step) noexcept:
         """Takes a step along the priced row, and clears that."""
@@ -355,11 +354,12 @@ cdef class DualSimplex:
         for row in range(self._height):
             size += fabs(self._values[row]) if self._basis[row] < self._width else 0
         self.work += self._height // 10
-        if max(self._condition, 1 / self.program.least_entry) > WELL_CONDITIONED:
-            if self.program.has_free_columns:
-                size += ILL_CONDITIONED
-            elif error > HARMLESS * self.program.least_cost or self.program.least_entry < 1 / ILL_CONDITIONED:
-                self.shrinkage = 1 / (1 + error / self.program.least_cost)
+        if self._violation > REAL_VIOLATION * self._magnitude:
+            self._condition, self.shrinkage = INFINITY, 0
+        if not self.program.has_free_columns:
+            self.shrinkage = 1 / (1 + error / self.program.least_cost) if _is_doubtful(self) else 1
+        elif self._condition > WELL_CONDITIONED or _is_doubtful(self):
+            size += ILL_CONDITIONED
         self.margin = error * (16 + 2 * size)
         return max(total - self.margin, 0.0) * self.shrinkage
 
@@ -385,6 +385,10 @@ cdef class DualSimplex:
         duals = np.maximum(-result.ineqlin.marginals, 0)
         error = max((duals @ matrix - costs).max(), 0.0) + ROUNDING * duals.max()
         return max(bound, (duals @ demands - 16 * error) / (1 + error / self.program.least_cost))
+
+
+cdef inline bint _is_doubtful(DualSimplex simplex) noexcept:
+    return simplex._condition > ILL_CONDITIONED or simplex.program.has_tiny_entries
 
 
 cdef inline double _reduced_cost(DualSimplex simplex, int variable) noexcept:

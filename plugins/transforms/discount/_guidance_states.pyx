@@ -173,7 +173,7 @@ cdef class Guided(Heuristic):
         cdef const int* facts = self.parent.facts(state - 1)
         if not self.applicability.any_applies(facts, facts, self.applicability.view.variable_count):
             return 0
-        state = self.undiscounted.state_of(self.parent.state_facts(state - 1))
+        state = self.undiscounted.number_of(facts)
         if self.undiscounted.is_goal(state):
             return 0
         cdef double bound = self.inner.quick_estimate(state) if quick else self.inner.estimate(state)
