@@ -19,7 +19,7 @@ outcome adds two different facts of one variable.
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, Final, Self, overload
+from typing import Any, Final, Self
 
 import attrs
 import numpy as np
@@ -79,11 +79,7 @@ class _Selected(Sequence[str]):
     def __len__(self) -> int:
         return len(self.numbers)
 
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
+    def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self.names[number] for number in self.numbers[index].tolist()]
         return self.names[int(self.numbers[index])]

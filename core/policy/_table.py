@@ -31,8 +31,11 @@ def step_of(ssp: SSP, state: int, action: int) -> Step | None:
 
 @attrs.frozen(eq=False, kw_only=True, slots=False, repr=False)
 class Table(Mapping[Any, Any]):
-    """Up to three SSPs are in play: `_ssp` is the search's; `ssp` tells interchangeable objects apart; and
-    that of `_user_atoms` also has the atoms that reductions dropped or forgot. Each is made when needed.
+    """The mapping behind `Policy`.
+
+    Up to three SSPs are in play. `_ssp` is the search's, and numbers the stored `_states`. `ssp` also tells
+    interchangeable objects apart. That of `_user_atoms` also has the atoms that reductions dropped or forgot.
+    The last two are made when they are needed.
     """
 
     _ssp: SSP

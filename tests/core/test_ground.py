@@ -59,3 +59,16 @@ def test_states_that_do_not_exist():
         ssp.is_goal(1)
     with pytest.raises(ValueError, match="one fact of each variable"):
         ssp.state_of([0, 1])
+
+
+def test_an_outcome_whose_probability_underflows_is_kept():
+    ssp = GroundSSP(switches(2, "(forall (?t) (probabilistic 1e-200 (on ?t)))"))
+    assert [len(outcomes) for *_, outcomes in ssp.transitions(0)] == [4, 4]
+
+
+def test_sampled_outcomes_have_the_actions_distribution():
+    ssp = GroundSSP(switches(60, "(forall (?t) (probabilistic 1/4 (on ?t)))"))
+    samples = [ssp.outcomes(0, 0, seed) for seed in range(200)]
+    assert {len(sample) for sample in samples} == {1}
+    sizes = [len(ssp.state_label(sample[0][0])) for sample in samples]
+    assert sum(sizes) / 200 == pytest.approx(15, abs=1)

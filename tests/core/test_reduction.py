@@ -128,3 +128,16 @@ def test_a_selection_of_actions_keeps_their_parts_together():
     for action in range(odd.action_count):
         assert odd.preconditions[action].tolist() == task.preconditions[2 * action + 1].tolist()
         assert odd.action_effects[action] == task.action_effects[2 * action + 1]
+
+
+@pytest.mark.parametrize(("settings", "value"), [({}, 200), ({"discount": 0.9}, 20)], ids=range(2))
+@pytest.mark.parametrize("copies", [False, True])
+def test_a_format_that_builds_on_ppddl_gets_only_reductions_that_keep_the_objective(settings, value, copies):
+    def doubled(source, _options):
+        assert source.prune == (not settings)
+        task = read(attrs.evolve(source, costs="total-cost") if copies else source)
+        return attrs.evolve(task, action_costs=2 * task.action_costs, minimum_costs=2 * task.minimum_costs)
+
+    result = ssplan.solve(WAITING, format=ssplan.Plugin("format", "doubled", doubled), **settings)
+    assert result.value == pytest.approx(value, rel=1e-3)
+    assert result.policy.simulate(1).trace[0].value == value / (10 if settings else 1)

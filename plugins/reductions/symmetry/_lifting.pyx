@@ -15,9 +15,10 @@ from ssplan.packing cimport words_of
 from ssplan.plugins.shared.containers.arrays cimport take_ints
 
 from ssplan.errors import PluginError
+from ssplan.tolerances import SAME_NUMBER
 
 # Symmetric actions multiply and add the same numbers, but in another order.
-cdef double RELATIVE_ERROR = 1e-12
+cdef double RELATIVE_ERROR = SAME_NUMBER
 
 
 cdef class OrbitLifter:
