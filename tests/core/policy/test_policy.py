@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 import subprocess
 
@@ -131,17 +132,10 @@ def test_a_runs_limit_does_not_outlive_it():
 
 @pytest.mark.parametrize("reductions", [None, "forgetting", "relevance+forgetting+symmetry"])
 def test_a_written_policy_is_followed_on_few_states(reductions, tmp_path):
-    # Lingering is of no use, and is the only reader of a place's shade.
-    linger = (
-        "(:action linger :parameters (?p) :precondition (and (at ?p) (shade ?p)) :effect (not (shade ?p)))"
-    )
-    text = (
-        tyres(30)
-        .replace("(flat))\n", f"(flat) (shade ?p)) {linger}", 1)
-        .replace("(at p0)", "(at p0) (shade p3)")
-    )
+    # Without relevance the rules look at the dust, and then too the spares must be forgotten.
+    text = with_dust(tyres(30)).replace("(forall (?r) (probabilistic 1/2 (dusty ?r)))", "(dusty ?q)")
     result = ssplan.solve(text, reductions=reductions, policy=tmp_path / "p.json")
-    assert len(ssplan.load_policy(tmp_path / "p.json", text, time_limit=20)) == len(result.policy) < 100
+    assert len(ssplan.load_policy(tmp_path / "p.json", text, time_limit=10)) == len(result.policy) < 100
 
 
 def test_a_discounted_policy_may_not_rest_where_a_dropped_schema_applies(tmp_path):
@@ -168,5 +162,6 @@ def test_a_drawing_has_the_users_states_while_they_are_few():
 @pytest.mark.parametrize("filler", ["x" * 20_000, '"\\&é' * 9_000, "a b\n" * 9_000, "W" * 400_000], ids=len)
 def test_graphviz_accepts_a_huge_label(filler):
     drawing = ssplan.solve(Stairs(lambda step: f"{step}{filler}")).policy.to_dot()
+    assert max(len(text.encode()) for text in re.findall(r'"(?:[^"\\]|\\.)*"', drawing)) < 16_384
     drawn = subprocess.run(["dot", "-Tsvg"], input=drawing, text=True, capture_output=True, check=True)
     assert (drawn.stdout.count("→ up"), drawn.stderr) == (2, "")

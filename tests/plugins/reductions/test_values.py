@@ -16,6 +16,7 @@ from ssplan.objective import Objective
 from ssplan.plugin import Selection
 from ssplan.plugins.shared.task.reachability import reachable
 from ssplan.reduction import Reducer
+from ssplan.task import TRUE
 
 SEEDS = range(*map(int, os.environ.get("SSPLAN_TEST_SEEDS", "0:60").split(":")))
 NAMES = REGISTRY.names("reduction")
@@ -107,3 +108,28 @@ def test_the_relaxation_reaches_all_that_a_run_does():
         for state, choices in state_space(ssp).items():
             assert facts[ssp.state_facts(state)].all(), seed
             assert all(actions[action] for action, *_ in choices or ()), seed
+
+
+def handmade(sizes, initial, goal, effects, roots, formulas=(), draws=()):
+    """Actions of cost 1 that always apply. An effect is `(adds, deletes, cost, draws)`."""
+    generator = TaskGenerator(0)
+    generator.starts, generator.is_strips = np.cumsum([0, *sizes]).tolist(), True
+    generator.variables = ()
+    generator.formulas, generator.effects, generator.draws = formulas, effects, draws
+    task = generator.assemble([[]] * len(roots), [TRUE] * len(roots), roots)
+    costs = {"action_costs": [1] * len(roots), "minimum_costs": [1] * len(roots)}
+    return attrs.evolve(task, initial_states=[initial], initial_probabilities=[1], goal_facts=goal, **costs)
+
+
+def test_a_fact_is_wanted_if_deleting_it_is_the_way_to_the_default():
+    task = handmade([3], [1], [0], [([2], [], 0, []), ([], [2], 0, [])], [0, 1])
+    assert optimum(GroundSSP(reduced(task, ["relevance"])), "penalty") == pytest.approx(2)
+
+
+def test_a_dropped_variables_default_sets_off_no_effect():
+    # The action reaches fact 1. Only under fact 4, which never holds, would it spoil fact 2.
+    effects = [([3], [], 0, []), ([1, 6], [], 0, [0])]
+    task = handmade([2, 2, 3], [0, 2, 5], [1, 2], effects, [1], [(False, [4], [])], [(0, [1.0], [0])])
+    smaller = reduced(task, ["relevance"])
+    assert smaller.dropped_atoms == ["(fact4)", "(fact5)", "(fact6)"]
+    assert optimum(GroundSSP(smaller), "penalty") == pytest.approx(1)
