@@ -164,7 +164,7 @@ def test_the_shipped_files_state_the_papers_method():
 
 def test_the_fingerprint_covers_every_folder_that_takes_part_in_a_run():
     hashed = {path.resolve() for path in _fingerprint._files("ssplan").values()}
-    for module in ("run", "_run.choices", "_ground.state_pool", "plugins.shared.process.child"):
+    for module in ("run", "_run.choices", "_system.usage", "plugins.shared.process.child"):
         assert Path(import_module(f"ssplan.{module}").__file__).resolve() in hashed
     assert Path(_fingerprint.__file__).resolve() not in hashed
 
