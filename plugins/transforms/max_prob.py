@@ -28,7 +28,8 @@ class MaxProb(Transform):
             self.objective(), prepare=partial(_copy_policy, sure.space) if sure else None
         )
         solution.notes += sure.notes if sure else []
-        note_unreachable_goal(solution)
+        if not note_unreachable_goal(solution) and solution.goal_probability == 0 and solution.lower_bound:
+            solution.notes.append("The goal probability is 0, or too small for floating-point numbers.")
         return solution
 
 

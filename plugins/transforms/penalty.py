@@ -21,12 +21,12 @@ class Penalty(Transform):
         if reachable is not False:
             note = (
                 f"The policy gives up in states from which a goal {'can' if reachable else 'may'} still be "
-                f"reached, so the penalty of {settings.penalty:g} caps their cost. Try a larger --penalty."
+                f"reached, so the penalty of {settings.penalty:g} caps their cost."
             )
-            solution.notes.insert(0, note)
+            solution.notes.insert(0, f"{note} Try a larger --penalty.")
             if "penalty" not in settings.given:
                 self.run.warnings.append(
-                    PenaltyWarning(note.replace("--penalty", "penalty, or dead_ends='avoid'"))
+                    PenaltyWarning(f"{note} Give a penalty, or dead_ends='avoid'.")
                 )
         return solution
 

@@ -43,6 +43,8 @@ cdef class Chain:
     cdef Array[Row] _rows
     cdef Array[Entry] _entries
     cdef Array[Increment] _increments  # by row, like the rest
+    cdef Array[double] _guesses
+    cdef Array[double] _residuals  # of the guesses
     cdef Array[Sum] _totals
     cdef Array[Sum] _windows  # of the latest sweeps
     cdef Array[double] _solution

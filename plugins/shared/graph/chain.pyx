@@ -1,10 +1,12 @@
 """Solves x = c + Px on one strongly connected component of a policy, where no two terms differ in sign.
 
 Two methods that cannot cancel take turns under a budget that doubles, so the better one for this chain decides
-the time. One is elimination. The other is Gauss-Seidel sweeps from 0, with bounds in the manner of sound value
+the time. One is elimination. The other is Gauss-Seidel sweeps, with bounds in the manner of sound value
 iteration (Quatmann and Katoen, 2018): beside the cost, each sweep adds to the chance of having left. What is
 still to come of the two is in a ratio that lies between the least and the greatest ratio of any run of sweeps
 that ends now. Those of the latest sweeps meet as fast as the chain mixes, however rarely it is left.
+
+The sweeps start from 0, or correct a guess whose differences are too small to cancel.
 """
 
 cimport cython
@@ -18,6 +20,7 @@ cdef double ROUNDING = tolerances.ROUNDING, LEAK = tolerances.LEAK
 cdef int FIRST_SWEEPS = 16
 cdef int SWEEPS_BEFORE_DISSECTION = 128
 cdef int SWEEPS_BETWEEN_LOOKS = 8
+cdef double MOST_CANCELLATION = 100
 
 
 # What `_build` has seen of a component.
@@ -34,7 +37,10 @@ cdef class Chain:
         self.cost_factor, self.trap_value, self.precision = 1, INFINITY, tolerances.EVALUATION
 
     cdef bint solve(self, States span, double* values) except -1 nogil:
-        """Sets the component's `values` from those beyond it. False if it is never left."""
+        """Sets the component's `values` from those beyond it, with the old ones as a guess.
+
+        Returns False if it is never left.
+        """
         cdef int index, state = span.states[0]
         if self.policy[state] < 0:
             values[state] = self.graph.give_up_cost if giving_up(&self.graph, state) < INFINITY else self.trap_value
@@ -46,7 +52,7 @@ cdef class Chain:
             self._solution.assign(span.size, self.trap_value if trapped else survey.highest)
         elif span.size == 1:
             self._solution.assign(1, self._rows[0].constant)
-        elif not _solve_rows(self):
+        elif not _solve_rows(self, span, values):
             self._solution.assign(span.size, survey.highest if free else INFINITY)
             self.underflowed = True
         for index in range(span.size):
@@ -99,7 +105,7 @@ cdef inline void _add_exit(Row* row, Survey* survey, double probability, double 
     survey.lowest, survey.highest = min(survey.lowest, value), max(survey.highest, value)
 
 
-cdef bint _solve_rows(Chain self) except -1 nogil:
+cdef bint _solve_rows(Chain self, States span, const double* values) except -1 nogil:
     """Returns False if doubles cannot hold the solution."""
     cdef Py_ssize_t done = 0, sweeps = FIRST_SWEEPS, budget = 20_000 + 24 * self._entries.size
     cdef double value
@@ -107,6 +113,8 @@ cdef bint _solve_rows(Chain self) except -1 nogil:
     # Small chains, and those that hardly fill in, are eliminated at once.
     self._elimination.start(self._rows.data, self._entries.data, self._rows.size, False)
     while not self._elimination.resume(budget, self._solution.data):
+        if done == 0:
+            _start_sweeps(self, span, values)
         if _sweep(self, done, sweeps):
             return True
         if sweeps == SWEEPS_BEFORE_DISSECTION:
@@ -120,22 +128,45 @@ cdef bint _solve_rows(Chain self) except -1 nogil:
     return not self._elimination.underflowed
 
 
+cdef int _start_sweeps(Chain self, States span, const double* values) except -1 nogil:
+    """A residual's rounding goes with its terms. While those stay near the row's constant, so does the error."""
+    cdef double guess, term, size, residual
+    cdef int index
+    cdef Entry entry
+    cdef Row row
+    self._increments.assign(span.size, Increment(0, 0, 1))
+    self._totals.assign(span.size, Sum(0, 0))
+    self._guesses.resize(span.size, 0)
+    self._residuals.resize(span.size, 0)
+    for index in range(span.size):
+        row, guess = self._rows[index], values[span.states[index]]
+        residual, size = row.constant - row.leaving * guess, fabs(row.leaving * guess)
+        for entry in self._entries.data[row.start:row.end]:
+            term = entry.probability * (values[span.states[entry.column]] - guess)
+            residual, size = residual + term, size + fabs(term)
+        if not size <= MOST_CANCELLATION * fabs(row.constant):
+            break
+        self._guesses[index], self._residuals[index] = guess, residual
+    else:
+        return 0
+    for index in range(span.size):
+        self._guesses[index], self._residuals[index] = 0, self._rows[index].constant
+    return 0
+
+
 cdef bint _sweep(Chain self, Py_ssize_t done, Py_ssize_t last) except -1 nogil:
     """Sweeps on until the solution is precise, or the sweep `last` is done."""
     cdef Py_ssize_t sweep, index, window_start = done
     cdef Increment total, beyond
     cdef Entry entry
     cdef Row row
-    if done == 0:
-        self._increments.assign(self._rows.size, Increment(0, 0, 1))
-        self._totals.assign(self._rows.size, Sum(0, 0))
     cdef Increment* increments = self._increments.data
     for sweep in range(done + 1, last + 1):
         if sweep == window_start + 1:
             self._windows.assign(self._rows.size, Sum(0, 0))
         for index in range(self._rows.size):
             row = self._rows[index]
-            total = Increment(row.constant, row.leaving, 0) if sweep == 1 else Increment(0, 0, 0)
+            total = Increment(self._residuals[index], row.leaving, 0) if sweep == 1 else Increment(0, 0, 0)
             for entry in self._entries.data[row.start:row.end]:
                 beyond = increments[entry.column]
                 total.cost += entry.probability * beyond.cost
@@ -170,7 +201,7 @@ cdef bint _is_precise(Chain self, double precision) noexcept nogil:
         return False
     for row in range(self._rows.size):
         staying = self._increments[row].staying
-        self._solution[row] = self._totals[row].cost + staying * highest
+        self._solution[row] = self._guesses[row] + self._totals[row].cost + staying * highest
         if staying * (highest - lowest) > error * fabs(self._solution[row]):
             error = staying * (highest - lowest) / fabs(self._solution[row])
             if error > precision:

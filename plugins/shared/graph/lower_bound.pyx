@@ -3,6 +3,7 @@
 An evaluated policy is optimal if every other choice is clearly worse. A tie may hide a gain below rounding,
 which a long run would add up. So a tied choice is taken, with a small bonus, until all that are left are
 clearly worse. End components of free choices would earn the bonus for ever, and are first made one state each.
+Where a run can dawdle so long that the bonus spoils the bound, the values are lowered digit by digit instead.
 """
 
 cimport cython
@@ -23,6 +24,8 @@ from ssplan import tolerances
 cdef double CLEARLY_WORSE = tolerances.CLEARLY_WORSE, LEAK = tolerances.LEAK
 cdef int MOST_ROUNDS = 100
 cdef int SWEEPS_PER_ROUND = 16
+cdef int MOST_LOWERINGS = 2000
+cdef double TOLERATED_LOSS = 1e-8
 
 
 cdef int bound_from_below(
@@ -118,20 +121,68 @@ cdef class _Optimistic(PolicyIteration):
 
     cdef int solve_component(self, States span) except -1 nogil:
         cdef double floor = _cheapest_end(self, span)
-        cdef int state, _sweep, rounds = 0
+        cdef Array[double] optimistic, evaluated
+        cdef int index, state
+        cdef bint lossy = False
         self.chain.underflowed = False
         PolicyIteration.solve_component(self, span)
-        while rounds < MOST_ROUNDS and span.size > 1 and _take_ties(self, span, floor):
-            for _sweep in range(min(rounds, SWEEPS_PER_ROUND)):
-                _take_ties(self, span, floor)
-            self.evaluate(span)
-            rounds += 1
+        if span.size == 1 and self.values[span.states[0]] < INFINITY:
+            _lower(self, span, floor)  # exact in one sweep
+            return 0
         for state in span.states[:span.size]:
-            if not self.reachability.lost[state] and (
-                rounds == MOST_ROUNDS or self.chain.underflowed or not floor < self.values[state] < INFINITY
-            ):
-                self.values[state] = floor
+            evaluated.push(self.values[state])
+        cdef bint proven = _take_all_ties(self, span, floor)
+        for index in range(span.size):
+            state = span.states[index]
+            if not self.reachability.lost[state]:
+                if not (proven and floor < self.values[state] < INFINITY):
+                    self.values[state] = floor
+                if evaluated[index] == INFINITY:
+                    evaluated[index] = floor  # it overflowed
+                lossy |= evaluated[index] - self.values[state] > TOLERATED_LOSS * fabs(evaluated[index])
+            optimistic.push(self.values[state])
+        if lossy:
+            for index in range(span.size):
+                self.values[span.states[index]] = evaluated[index]
+            proven = _lower(self, span, floor)
+            for index in range(span.size):
+                state = span.states[index]
+                if not proven or self.values[state] < optimistic[index]:
+                    self.values[state] = optimistic[index]
         return 0
+
+
+cdef bint _take_all_ties(_Optimistic self, States span, double floor) except -1 nogil:
+    """Returns whether the values are then lower bounds."""
+    cdef int rounds, _sweep
+    for rounds in range(MOST_ROUNDS):
+        if not _take_ties(self, span, floor):
+            return not self.chain.underflowed
+        for _sweep in range(min(rounds, SWEEPS_PER_ROUND)):
+            _take_ties(self, span, floor)
+        self.evaluate(span)
+    return False
+
+
+cdef bint _lower(_Optimistic self, States span, double floor) except -1 nogil:
+    """Lowers the values by their violations. Returns whether there came a sweep without any."""
+    cdef int state, choice, _sweep
+    cdef double worst
+    cdef bint violated
+    for _sweep in range(MOST_LOWERINGS):
+        violated = False
+        for state in span.states[:span.size]:
+            if not floor < self.values[state] < INFINITY:
+                continue
+            worst = self.values[state] - giving_up(&self.graph, state)
+            for choice in range(first_choice(&self.graph, state), end_choice(&self.graph, state)):
+                worst = max(worst, violation(&self.graph, choice, self.values[state], self.values.data))
+                spend(self.monitor, 2)
+            if worst > 0:
+                self.values[state], violated = max(lowered(self.values[state], worst), floor), True
+        if not violated:
+            return True
+    return False
 
 
 cdef double _cheapest_end(_Optimistic self, States span) except? -1 nogil:

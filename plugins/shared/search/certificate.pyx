@@ -5,13 +5,13 @@ cost of giving up and the Q-value under W of every choice, be it internal, exter
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, nextafter
+from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array
 from ssplan.monitor cimport tick
-from ssplan.plugins.shared.graph.lower_bound cimport bound_from_below
+from ssplan.plugins.shared.graph.lower_bound cimport bound_from_below, lowered, violation
 from ssplan.plugins.shared.graph.view cimport (
-    Graph, Outcomes, end_choice, first_choice, is_inner, outcomes_of, q_of, roots_of, view_of,
+    Graph, end_choice, first_choice, is_inner, outcomes_of, roots_of, view_of,
 )
 from ssplan.plugins.shared.search.explored cimport copy_policy
 from ssplan.space cimport INTERNAL, TERMINAL, Node, SearchSpace, give_up_cost_in, q_under, set_value
@@ -122,30 +122,10 @@ cdef class Certificate:
             if not value > self._space.estimates[state]:
                 continue
             for choice in range(first_choice(&self._graph, state), end_choice(&self._graph, state)):
-                if (excess := _violation(&self._graph, choice, value, values)) > 0:
+                if (excess := violation(&self._graph, choice, value, values)) > 0:
                     worst, cost = max(worst, excess), outcomes_of(&self._graph, choice).cost
                     scale = min(scale, cost / (cost + excess), 1 - ROUNDING)
             if lowering and worst > 0:
-                values[state] = value - worst
-                if value - values[state] < worst:
-                    values[state] = nextafter(values[state], 0)
-                values[state] = max(values[state], self._space.estimates[state])
+                values[state] = max(lowered(value, worst), self._space.estimates[state])
             tick(self._space.monitor, 1 + self._graph.nodes[state].count)
         return scale
-
-
-cdef inline double _violation(const Graph* graph, int choice, double value, const double* values) noexcept:
-    """By how much the value exceeds the choice's Q-value.
-
-    It adds up differences, whose rounding is that of the probabilities' last digits. The rounding of the
-    Q-value itself would hide a rare outcome, and a long run would add that up.
-    """
-    cdef Outcomes outcomes = outcomes_of(graph, choice)
-    if q_of(graph, choice, values) > value * (1 + (outcomes.size + 2) * ROUNDING):
-        return 0
-    cdef double term, slack = outcomes.cost, size = outcomes.cost
-    cdef int index
-    for index in range(outcomes.size):
-        term = outcomes.probabilities[index] * (values[outcomes.successors[index]] - value)
-        slack, size = slack + term, size + fabs(term)
-    return -slack if slack < -2 * ROUNDING * size else 0

@@ -66,7 +66,12 @@ cdef class Evaluation:
         chain.trap_value = INFINITY if cost_factor else failure
         values.assign(space.flags.size, goal)
         for state in self._states.data[:self._states.size]:
-            values.data[state] = give_up_cost_in(space, state) if cost_factor else failure
+            if not cost_factor:
+                values[state] = failure
+            elif space.flags[state] & TERMINAL:
+                values[state] = give_up_cost_in(space, state)
+            else:
+                values[state] = space.values[state]  # only a guess
         for index in range(self.envelope.ends.size):
             if not chain.solve(component(self.envelope, index), values.data):
                 looping = component(self.envelope, index).states[0]

@@ -5,6 +5,10 @@ from fractions import Fraction
 import pytest
 from graphs import GOAL, Graph, solve
 
+import ssplan
+
+ODDS = [("some", 2), ("most", 3), ("least", 1)]
+
 
 def crossing():
     return Graph(
@@ -75,3 +79,46 @@ def test_a_penalty_that_caps_the_cost_is_pointed_out():
 def test_giving_up_in_true_dead_ends_gets_no_note():
     pit = {"t": {"on": (1, "u")}, "u": {"on": (1, "t")}}
     assert solve(Graph({"s": {"a": (1, {GOAL: 0.9, "t": 0.1})}} | pit)).notes == ()
+
+
+@pytest.mark.parametrize("rare", [1e-5, 1e-12, 1e-30])
+def test_max_prob_tells_rare_successes_apart_and_rare_failures_too(rare):
+    def gamble(event, other):
+        return Graph({"s": {name: (1, {event: n * rare, other: 1 - n * rare}) for name, n in ODDS}, "dead": {}})
+
+    success = solve(gamble(GOAL, "dead"), dead_ends="max-prob")
+    assert (success.policy["s"], success.goal_probability) == ("most", pytest.approx(3 * rare, abs=0))
+    failure = solve(gamble("dead", GOAL), dead_ends="max-prob")
+    assert failure.policy["s"] == "least"
+    assert (failure.value, failure.lower_bound) == pytest.approx((rare, rare), abs=0)
+
+
+@pytest.mark.parametrize("leak", [1e-10, 1e-13, 1e-15, 1e-25])
+@pytest.mark.parametrize("leaking", ["a", "b"])
+def test_mcmp_does_not_rest_in_a_cycle_that_leaks(leak, leaking):
+    def step(here, there):
+        return (0, {there: 1 - leak, "dead": leak} if here == leaking else there)
+
+    gamble = (10, {GOAL: 0.5, "dead": 0.5})
+    graph = Graph({"a": {"out": step("a", "b"), "try": gamble}, "b": {"back": step("b", "a")}, "dead": {}})
+    result = solve(graph, dead_ends="mcmp")
+    assert (result.value, result.lower_bound, result.goal_probability) == (10, 10, 0.5)
+
+
+@pytest.mark.parametrize("dead_ends", ["penalty", "avoid", "max-prob", "mcmp"])
+def test_a_goal_that_cannot_be_reached_is_pointed_out(dead_ends):
+    def notes(end):
+        graph = Graph({"s": {"on": (1, "t")}, "t": {"on": (1, {"s": 0.5, "dead": 0.25, end: 0.25})}, "dead": {}})
+        return [note for note in solve(graph, dead_ends=dead_ends).notes if "No goal can be reached" in note]
+
+    assert len(notes("t")) == 1
+    assert notes(GOAL) == []
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_the_default_penalty_raises_a_warning():
+    priced = ssplan.Matrices([[[0, 1], [0, 1]]], costs=[[1200], [0]], initial=0)
+    with pytest.warns(ssplan.PenaltyWarning, match="500 caps"):
+        assert ssplan.solve(priced).value == 500
+    assert ssplan.solve(priced, penalty=500).value == 500
+    assert ssplan.solve(priced, dead_ends="avoid").value == 1200

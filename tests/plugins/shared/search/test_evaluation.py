@@ -48,7 +48,7 @@ def test_random_chains(size, degree, exit_chance):
     assert evaluation.goal_probability == pytest.approx(np.linalg.solve(system, ends[:, 0])[0], rel=1e-9)
 
 
-def test_a_random_walk_on_a_torus_is_left_to_the_sparse_solver():
+def test_a_random_walk_on_a_torus_is_left_to_nested_dissection():
     """Kac: a walk that has just left a cell returns after as many steps as there are others."""
     side = 150
 
@@ -68,6 +68,13 @@ def test_a_cycle_that_is_almost_never_left_keeps_its_precision():
     rare = Fraction(1, 10**6)
     actions = {step: {"a": (1, {step + 1 if step < 3 else GOAL: rare, 0: 1 - rare})} for step in range(4)}
     assert evaluate_only_policy(Graph(actions)).value == pytest.approx(1e6 + 1e12 + 1e18 + 1e24, rel=1e-12)
+
+
+def test_a_large_chain_that_mixes_fast_and_is_almost_never_left():
+    """Every state is left with the same chance, so the walk inside does not matter."""
+    chance, size, rare = random.Random(0), 5000, 1e-18
+    actions = {s: {"a": (1, dict.fromkeys(chance.sample(range(size), 4), 0.25) | {GOAL: rare})} for s in range(size)}
+    assert evaluate_only_policy(Graph(actions)).value == pytest.approx(1 / rare, rel=1e-10)
 
 
 def test_an_endless_loop_is_found():
