@@ -6,6 +6,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from ssplan import tolerances
 from ssplan.context import Context
 from ssplan.plugins.heuristics._estimator import initial_facts
 from ssplan.plugins.heuristics.auto._pattern_generators import SMALL, PatternGenerators
@@ -97,7 +98,7 @@ class Portfolio:
         return made
 
     def _values(self, combination: Combination, samples: Ints) -> Floats:
-        cap = min(self._context.objective.give_up_cost, 1e100)
+        cap = min(self._context.objective.give_up_cost, tolerances.LARGEST_COST)
         return np.minimum(MaxLookup(self._context, [combination]).values(samples), cap)
 
 

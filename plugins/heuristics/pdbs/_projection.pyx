@@ -1,13 +1,19 @@
 """A task's state space as it looks on a pattern: the reachable states, with all their transitions."""
 
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.math cimport INFINITY
+from libc.stdint cimport uint8_t, uint64_t
 
 from ssplan.containers cimport ints_of
 from ssplan.plugins.heuristics.pdbs._h2_mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics.pdbs._abstract_operators cimport Assignment
 from ssplan.plugins.heuristics._task_analysis cimport NO, domain_size
 from ssplan.plugins.shared.containers.lists cimport first, last, length, members
+from ssplan.plugins.shared.graph.builder cimport GraphBuilder
+from ssplan.plugins.shared.graph.components cimport Components, component, enter, follow, next_unvisited
+from ssplan.plugins.shared.graph.reachability cimport Reachability
+from ssplan.plugins.shared.graph.view cimport Graph, States
+from ssplan.space cimport GENERATED, TERMINAL
 
 from ssplan.plugins.heuristics._task_analysis import TooLarge
 
@@ -239,97 +245,85 @@ cdef class _Explorer:
 
 
 cdef int _find_solvable(Projection projection, bint surely) except -1:
-    """Searches back from the goals; with `surely` again and again, avoiding what the last search missed."""
-    cdef Array[char] found, allowed
+    """Orders the states that can reach a goal, or with `surely` be sure to, for value iteration."""
     cdef Array[int] queue
-    cdef int state, parent, goals, done, previous = projection.state_count
-    allowed.assign(projection.state_count, True)
-    while True:
-        queue.clear()
-        found.assign(projection.state_count, False)
-        for state in range(projection.state_count):
-            if projection.is_goal[state]:
-                found[state] = True
-                queue.push(state)
-        goals, done = queue.size, 0
-        while done < queue.size:
-            state = queue[done]
-            done += 1
-            projection.analysis.spend(1 + length(projection.predecessors, state) // 2)
-            for parent in members(projection.predecessors, state):
-                if not found[parent] and (
-                    previous == projection.state_count
-                    or _leads_safely(projection, parent, state, allowed.data)
-                ):
-                    found[parent] = True
-                    queue.push(parent)
-        if not surely or queue.size == previous:
-            break
-        previous = queue.size
-        allowed.swap(found)
+    cdef Reachability safe = None
+    cdef int goals = _search_backwards(projection, NULL, queue)
+    if surely and queue.size < projection.state_count:
+        safe = _almost_sure_reachability(projection)
+        _search_backwards(projection, safe.lost.data, queue)
     projection.has_dead_ends = queue.size < projection.state_count
     projection.analysis.spend(2 * queue.size + projection.predecessors.items.size // 3)
-    projection.components = _components(projection.predecessors, queue.data + goals, queue.size - goals)
+    projection.components = _components(projection, States(queue.data + goals, queue.size - goals))
     return 0
 
 
-cdef struct Frame:
-    int state
-    int number  # in the order of discovery
-    int* next
+cdef int _search_backwards(Projection projection, const uint8_t* lost, Array[int]& queue) except -1:
+    """Lists the goals, and then by distance the states not `lost` that lead to one. Counts the goals."""
+    cdef Array[char] found
+    cdef int state, parent, done = 0
+    queue.clear()
+    for state in range(projection.state_count):
+        found.push(projection.is_goal[state] or (lost != NULL and lost[state]))
+        if projection.is_goal[state]:
+            queue.push(state)
+    cdef int goals = queue.size
+    while done < queue.size:
+        state = queue[done]
+        done += 1
+        projection.analysis.spend(1 + length(projection.predecessors, state) // 2)
+        for parent in members(projection.predecessors, state):
+            if not found[parent]:
+                found[parent] = True
+                queue.push(parent)
+    return goals
 
 
-cdef IntLists _components(IntLists predecessors, const int* states, int count):
-    """Tarjan's algorithm on the given states, whose order is kept within each component."""
-    cdef Array[int] marks, open_states  # a mark is 0 at first, then a low link, and at last ~component
-    cdef Array[Frame] path
-    cdef int root, state, other, found = 0, discovered = 0
-    marks.assign(predecessors.count, -1)
-    for root in states[:count]:
-        marks[root] = 0
-    for root in states[:count]:
-        other = root
-        while marks[other] == 0 or path.size:
-            if marks[other] == 0:
-                discovered += 1
-                marks[other] = discovered
-                open_states.push(other)
-                path.push(Frame(other, discovered, first(predecessors, other)))
-            state = path.back().state
-            if 0 < marks[other] < marks[state]:
-                marks[state] = marks[other]
-            if path.back().next < last(predecessors, state):
-                other = path.back().next[0]
-                path[path.size - 1].next += 1
-                continue
-            other = state
-            if path.pop().number == marks[state]:
-                while marks[state] > 0:
-                    marks[open_states.pop()] = ~found
-                found += 1
-    cdef IntLists homes = IntLists()
-    for state in states[:count]:
-        homes.items.push(found - 1 - ~marks[state])
-        homes.close()
-    cdef IntLists result = homes.transposed(found)
-    for other in range(count):
-        result.items[other] = states[result.items[other]]
+cdef Reachability _almost_sure_reachability(Projection projection):
+    cdef GraphBuilder builder = GraphBuilder()
+    cdef Reachability result = Reachability(projection.analysis.monitor)
+    cdef Array[int] inner
+    cdef const int* transition
+    cdef int state, successor
+    for state in range(projection.state_count):
+        builder.add_state(TERMINAL if projection.is_goal[state] else GENERATED)
+        if not projection.is_goal[state]:
+            inner.push(state)
+        transition = first(projection.transitions, state)
+        while transition < last(projection.transitions, state):
+            builder.add_choice(0)
+            for successor in transition[1:1 + outcome_count(projection.operators, transition[0])]:
+                builder.add_outcome(successor, 1)
+            transition += 1 + outcome_count(projection.operators, transition[0])
+    cdef Graph graph = builder.view(INFINITY)
+    result.attach(&graph)
+    result.find_dead_ends(States(inner.data, inner.size), True)
     return result
 
 
-cdef bint _leads_safely(Projection projection, int state, int target, const char* allowed) noexcept:
-    """Whether a transition may lead from `state` to `target`, and leads to allowed states alone."""
-    cdef const int* transition = first(projection.transitions, state)
-    cdef int count, successor
-    cdef bint safe, leads
-    projection.analysis.work += length(projection.transitions, state) // 4
-    while transition < last(projection.transitions, state):
-        count = outcome_count(projection.operators, transition[0])
-        safe, leads = allowed[state], False
-        for successor in transition[1:1 + count]:
-            safe &= allowed[successor]
-            leads |= successor == target
-        if safe and leads:
-            return True
-        transition += 1 + count
-    return False
+cdef IntLists _components(Projection projection, States states):
+    """The strongly connected components among the states, whose order is kept within each."""
+    cdef Components search = Components(projection.analysis.monitor)
+    cdef Array[int] numbers  # by state: its component, or -1
+    cdef int state, parent, index
+    numbers.assign(projection.state_count, -1)
+    for state in states.states[:states.size]:
+        numbers[state] = 0
+    search.start_from(states, projection.state_count)
+    while (state := next_unvisited(search)) >= 0:
+        enter(search, state)
+        for parent in members(projection.predecessors, state):
+            if numbers[parent] == 0:
+                follow(search, parent)
+    # The search went against the transitions, so its order of components is reversed.
+    for index in range(search.ends.size):
+        for state in component(search, index).states[:component(search, index).size]:
+            numbers[state] = search.ends.size - 1 - index
+    cdef IntLists homes = IntLists()
+    for state in range(states.size):
+        homes.items.push(numbers[states.states[state]])
+        homes.close()
+    cdef IntLists result = homes.transposed(search.ends.size)
+    for index in range(states.size):
+        result.items[index] = states.states[result.items[index]]
+    return result

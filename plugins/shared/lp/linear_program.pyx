@@ -9,7 +9,7 @@ from ssplan.monitor cimport tick
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, first, length, push_double, read_double
 
 cdef double TINY = 1e-4  # products of smaller entries escape the simplex's test of conditioning
-cdef double LARGEST_COST = 1e200  # keeps the duals finite
+cdef double LARGEST_SCALED_COST = 1e200  # keeps the duals finite
 
 
 cdef class SparseMatrix(IntLists):
@@ -79,7 +79,7 @@ cdef class LinearProgram:
                 if self.row_numbers[columns.items[entry]] >= 0 and value != 0:
                     distinct.items.push(self.row_numbers[columns.items[entry]])
                     push_double(distinct, value)
-            twin, cost = distinct.intern(), min(given_costs[column] / scale, LARGEST_COST)
+            twin, cost = distinct.intern(), min(given_costs[column] / scale, LARGEST_SCALED_COST)
             if twin == self.costs.size:
                 self.costs.push(cost)
             self.costs[twin] = min(self.costs[twin], cost)

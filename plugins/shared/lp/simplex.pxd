@@ -48,7 +48,7 @@ cdef class DualSimplex:
     cdef int _price(self, int position) except -1
     cdef void _note_condition(self, Array[Entry]& entries) noexcept
     cdef int _choose_entering(self, bint careful) noexcept
-    cdef bint _proves_infeasibility(self) noexcept
+    cdef bint _proves_infeasibility(self) except -1
     cdef void _move_duals(self, double step) noexcept
     cdef bint _exchange(self, int position, int entering, double expected) except -1
     cdef double _bound(self, double size) noexcept

@@ -21,6 +21,7 @@ column's cost covers its violation. A free column covers none, so a program that
 cimport cython
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy
+from libcpp.algorithm cimport sort
 
 from ssplan.monitor cimport tick
 from ssplan.plugins.shared.lp.linear_program cimport SparseMatrix
@@ -28,13 +29,14 @@ from ssplan.plugins.shared.lp.linear_program cimport SparseMatrix
 cdef double FEASIBLE = -1e-10  # a basic value above this is not negative
 cdef double NEGLIGIBLE = 1e-13  # what cancellation leaves of an entry
 cdef double SMALLEST_PIVOT = 1e-9
-cdef double ROUNDING = 2e-15  # of a reduced cost, relative to the largest dual
+cdef double PRICING_ERROR = 2e-15  # of a reduced cost, relative to the largest dual
 cdef double TOLERATED_VIOLATION = 1e-13  # likewise
 # Ratios of entries in the tableau. One below the smallest pivot cannot be told from rounding noise, but a
 # product of probabilities that gets so small passes through ill-conditioned ratios first.
 cdef double WELL_CONDITIONED = 1e3
 cdef double ILL_CONDITIONED = 1e5
-cdef double REAL_VIOLATION = 1e-11  # relative to the largest dual; more than rounding explains
+cdef double ALL_BUT_EQUAL = 1e-7
+cdef double REAL_ERROR = 1e-11  # relative; more than rounding explains
 cdef int PIVOTS_BETWEEN_VERIFICATIONS = 128
 cdef Py_ssize_t CACHED_ENTRIES = 1 << 17
 cdef Py_ssize_t MAX_INVERSE_ENTRIES = 1 << 26
@@ -94,7 +96,8 @@ cdef class DualSimplex:
             if 0 < self.allowance < self.work - start:
                 break
             self._price(position)
-            if self._condition > ILL_CONDITIONED and self.program.has_free_columns:
+            if self.program.has_free_columns and (self._condition > ILL_CONDITIONED or _converges(self)):
+                self._condition = INFINITY
                 self._move_duals(0)
                 break
             choice = self._choose_entering(careful)
@@ -110,7 +113,7 @@ cdef class DualSimplex:
                 step = max(self._reduced_costs[entering.index], 0.0) / entering.value
             else:
                 step = self.duals[entering.index - self._width] / entering.value
-            stalled = stalled + 1 if step <= ROUNDING * self._magnitude else 0
+            stalled = stalled + 1 if step <= PRICING_ERROR * self._magnitude else 0
             self._move_duals(step)
             self.pivots += 1
             if not self._exchange(position, entering.index, -entering.value):
@@ -260,7 +263,7 @@ cdef class DualSimplex:
 
     cdef int _choose_entering(self, bint careful) noexcept:
         """The ratio test. Among candidates that tie but for rounding, it takes the largest pivot."""
-        cdef double tolerance = ROUNDING * self._magnitude, longest = INFINITY
+        cdef double tolerance = PRICING_ERROR * self._magnitude, longest = INFINITY
         cdef double cost, score, best_score = -INFINITY
         cdef int index, best = -1
         cdef Entry candidate
@@ -271,21 +274,23 @@ cdef class DualSimplex:
         for index in range(self._candidates.size):
             candidate = self._candidates[index]
             if candidate.value >= SMALLEST_PIVOT and (
-                _reduced_cost(self, candidate.index) <= longest * candidate.value * (1 + ROUNDING)
+                _reduced_cost(self, candidate.index) <= longest * candidate.value * (1 + PRICING_ERROR)
             ):
                 score = -candidate.index if careful else candidate.value
                 if score > best_score:
                     best, best_score = index, score
         return best
 
-    cdef bint _proves_infeasibility(self) noexcept:
+    cdef bint _proves_infeasibility(self) except -1:
         """Whether the priced row is a direction in which the bound grows for ever, beyond doubt."""
         cdef Entry weight
         cdef double growth = 0, size = 0
         for weight in self._inverse_row.data[:self._inverse_row.size]:
             growth -= weight.value * self._demands[weight.index]
             size += fabs(weight.value)
-        return self._candidates.size == 0 and not _is_doubtful(self) and growth > 1e-9 * size
+        if self._candidates.size or growth <= 1e-9 * size:
+            return False
+        return not (_is_doubtful(self) or _converges(self))
 
     cdef void _move_duals(self, double step) noexcept:
         """Takes a step along the priced row, and clears that."""
@@ -347,14 +352,14 @@ cdef class DualSimplex:
 
     cdef double _bound(self, double size) noexcept:
         """`size` is how much x may have beyond its basic values."""
-        cdef double total = 0, error = self._violation + ROUNDING * self._magnitude
+        cdef double total = 0, error = self._violation + PRICING_ERROR * self._magnitude
         cdef int row
         for row in self._tight_rows.data[:self._tight_rows.size]:
             total += self.duals[row] * self._demands[row]
         for row in range(self._height):
             size += fabs(self._values[row]) if self._basis[row] < self._width else 0
         self.work += self._height // 10
-        if self._violation > REAL_VIOLATION * self._magnitude:
+        if self._violation > REAL_ERROR * self._magnitude:
             self._condition, self.shrinkage = INFINITY, 0
         if not self.program.has_free_columns:
             self.shrinkage = 1 / (1 + error / self.program.least_cost) if _is_doubtful(self) else 1
@@ -383,12 +388,25 @@ cdef class DualSimplex:
         if result.status != 0:
             return bound  # HiGHS also calls a program infeasible whose solutions are huge
         duals = np.maximum(-result.ineqlin.marginals, 0)
-        error = max((duals @ matrix - costs).max(), 0.0) + ROUNDING * duals.max()
+        error = max((duals @ matrix - costs).max(), 0.0) + PRICING_ERROR * duals.max()
         return max(bound, (duals @ demands - 16 * error) / (1 + error / self.program.least_cost))
 
 
 cdef inline bint _is_doubtful(DualSimplex simplex) noexcept:
     return simplex._condition > ILL_CONDITIONED or simplex.program.has_tiny_entries
+
+
+cdef bint _converges(DualSimplex simplex) except -1:
+    """Whether two weights of the priced row are all but equal, as where tiny products are added to others."""
+    cdef Array[double] weights
+    cdef Py_ssize_t index
+    for index in range(simplex._inverse_row.size):
+        weights.push(fabs(simplex._inverse_row[index].value))
+    sort(weights.data, weights.data + weights.size)
+    for index in range(1, weights.size):
+        if REAL_ERROR < (weights[index] - weights[index - 1]) / weights.back() < ALL_BUT_EQUAL:
+            return True
+    return False
 
 
 cdef inline double _reduced_cost(DualSimplex simplex, int variable) noexcept:

@@ -12,6 +12,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from ssplan import tolerances
 from ssplan.context import Context
 from ssplan.ground import GroundSSP
 from ssplan.heuristic import Heuristic
@@ -22,7 +23,7 @@ from ssplan.task import TRUE, GroundTask, Ints, Ragged
 
 _PILOT_HORIZONS = 4  # the cost of giving up in the first estimate, in costs of a run that never ends
 _HEADROOM = 1.25  # the optimum is taken to be this many times that estimate
-_ROUNDED_DOWN = 1 - 1e-12
+_ROUNDED_DOWN = 1 - tolerances.SAME_NUMBER
 
 
 def guidance(context: Context, selection: Selection) -> Heuristic:

@@ -18,7 +18,7 @@ EXTREME_OBJECTIVES = {name: OBJECTIVES[name] for name in ("penalty", "avoid", "m
 }
 HEURISTICS = ["lmcut", "roc", "pdb", "auto:first_revision=0"]
 # The later seeds are ladders whose linear programs are ill conditioned, each in another way.
-SEEDS = [*range(1, 40, 3), 9, 30, 72, 91, 126, 258, 576, 642]
+SEEDS = [*range(1, 40, 3), 9, 30, 72, 91, 126, 258, 576, 642, 2178]
 
 
 @cache
