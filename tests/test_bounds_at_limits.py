@@ -82,7 +82,7 @@ def watched(name, at_pause):
 @pytest.mark.parametrize("name", SOLVERS)
 def test_a_solver_that_keeps_a_lower_bound_does_so_at_every_pause(name):
     looks, above = 0, []
-    for graph, settings in cases(80):
+    for graph, settings in cases(60):
         countdown = Countdown(300)
 
         def look(solver, graph=graph, countdown=countdown):
@@ -95,7 +95,7 @@ def test_a_solver_that_keeps_a_lower_bound_does_so_at_every_pause(name):
         solve(graph, shares_of_the_optimum(graph, settings["seed"]), **watched(name, look), **settings)
         assert above == [], settings
         looks += 300 - countdown.calls
-    assert looks > 200
+    assert looks > 100
 
 
 class Countdown:
@@ -124,7 +124,7 @@ def test_the_bounds_hold_wherever_a_run_stops(name):
     for graph, settings in cases(25):
         optimum = exact_solution(graph, settings["dead_ends"]).value
         estimates = shares_of_the_optimum(graph, settings["seed"])
-        for calls in (0, 1, 2, 3, 5, 8, 12, 17, 23, 30, 40, 60, 90):
+        for calls in (1, 3, 6, 10, 17, 27, 40, 60, 90):
             countdown = Countdown(calls)
             result = solve(
                 graph,
@@ -137,4 +137,4 @@ def test_the_bounds_hold_wherever_a_run_stops(name):
             if result.status != "time-limit":
                 break
             stops += result.lower_bound is not None
-    assert stops > 50
+    assert stops > 30

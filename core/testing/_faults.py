@@ -67,7 +67,7 @@ def _in_bounds(result: Result, optimum: Number, criterion: str) -> str | None:
     assert value is not None
     if bound is not None and _above(bound, optimum, criterion):
         return f"the lower bound {bound} is above the optimum {float(optimum)}"
-    if gap != "off" and (bound is None or _above(value, bound + gap * max(1, value), criterion)):
+    if gap != "off" and (bound is None or _above(value, bound + gap * _size(value, criterion), criterion)):
         return f"the gap is open: the value is {value}, the lower bound {bound}, the optimum {float(optimum)}"
     return None
 

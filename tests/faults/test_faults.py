@@ -6,15 +6,10 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-NOT_YET = {path.name for path in HERE.iterdir()}
 
 
 def folders_with(name):
-    found = sorted(path.parent for path in HERE.glob(f"*/{name}"))
-    return [
-        pytest.param(folder, id=folder.name, marks=[pytest.mark.xfail] * (folder.name in NOT_YET))
-        for folder in found
-    ]
+    return [pytest.param(path.parent, id=path.parent.name) for path in sorted(HERE.glob(f"*/{name}"))]
 
 
 @pytest.mark.parametrize("folder", folders_with("expected.txt"))

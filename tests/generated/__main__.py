@@ -46,13 +46,14 @@ def main(runs, first, jobs, shown, save):
         raise SystemExit(show(*shown, save) is not None)
     shares = [min(RUNS_PER_TASK, runs - done) for done in range(0, runs, RUNS_PER_TASK)]
     seeds, activity, seconds = range(first, first + len(shares)), Counter(), Counter()
-    sizes, faults, total = [], 0, 0.0
+    sizes, faults, total, slowest = [], 0, 0.0, []
     with ProcessPoolExecutor(jobs) as pool:
         for seed, (size, verdicts, spent) in zip(seeds, pool.map(judge_task, seeds, shares), strict=True):
             sizes.append(size)
             total += spent
             for number, verdict in enumerate(verdicts):
                 activity.update(verdict.activity)
+                slowest = sorted([*slowest, (verdict.seconds, seed, number)])[-5:]
                 seconds.update(dict.fromkeys(verdict.activity, verdict.seconds))
                 if verdict.fault is not None:
                     faults += 1
@@ -64,6 +65,9 @@ def main(runs, first, jobs, shown, save):
         for line in lines:
             mean = 1000 * seconds[line] / activity[line]
             click.echo(f"  {line.partition(': ')[2]:<50}{activity[line]:>7,}{mean:>10.0f}")
+    click.echo(
+        "\nThe slowest runs: " + ", ".join(f"{seed} {run} ({took:.1f} s)" for took, seed, run in slowest)
+    )
     click.echo(
         f"\n{runs:,} runs on {len(sizes):,} tasks of {min(sizes):,} to {max(sizes):,} states "
         f"took {total:.0f} CPU seconds. {faults:,} were wrong."

@@ -11,6 +11,7 @@ from generated.tasks import MOST_STATES
 
 import ssplan
 from ssplan.monitor import Monitor
+from ssplan.options import option_types
 from ssplan.registry import Registry
 from ssplan.run import Run
 from ssplan.settings import Settings
@@ -106,7 +107,11 @@ def draw_trial(task, seed, number):
             planners = {"ff-ao:binary=built-in": 0.3, "ff-mlo:binary=built-in": 0.3}
             usable = task.kind == "ppddl" and criterion.name != "discount"
             settings["expansion"] = weighted(_EXPANSIONS | (planners if usable else {}))
-        settings |= weighted_changes(source)
+        settings |= _other_changes(source)
+        if ":" not in settings["solver"] and source.random() < 0.3:
+            settings["solver"] += _some_switches("solver", settings["solver"], source)
+        if source.random() < 0.05:
+            settings["driver"] = "gap" + _some_switches("driver", "gap", source)
     if task.kind == "ppddl" and source.random() < 0.2 and (names := Registry().names("reduction")):
         settings["reductions"] = "+".join(name for name in names if source.random() < 0.5) or "none"
     if source.random() < 0.15:
@@ -116,7 +121,13 @@ def draw_trial(task, seed, number):
     return Trial(criterion, settings, work, must_finish, source.random() < 0.4)
 
 
-def weighted_changes(source):
+def _some_switches(kind, name, source):
+    types = option_types(Registry().find(kind, name).plugin)
+    switches = [option for option in types if types[option] is bool and source.random() < 0.4]
+    return ":" + ",".join(f"{option}={source.choice(['true', 'false'])}" for option in switches)
+
+
+def _other_changes(source):
     changes = [{}, {"plain": True}, {"gap": 1e-7}, {"gap": 0.01}, {"epsilon": 0.1}, {"gap": "off"}]
     return source.choices(changes, [10, 5, 1, 1, 1, 1])[0]
 
@@ -146,7 +157,8 @@ def judge(task, trial):
     optimum, started = task.graph.optimum(trial.criterion), time.process_time()
     settings = trial.settings
     activity = [f"family: {task.family}", f"model: {task.kind}", f"criterion: {trial.criterion.name}"]
-    activity += [f"{key}: {settings.get(key, 'default')}" for key in ("solver", "heuristic", "expansion")]
+    activity += [f"{key}: {settings.get(key, 'default')}" for key in ("heuristic", "expansion")]
+    activity += [f"solver: {settings.get('solver', 'default').partition(':')[0]}"]
     activity += ["setting: plain"] * settings.get("plain", False)
     try:
         result, monitor = execute(task, trial)
@@ -174,7 +186,8 @@ def _in_status(result, trial, optimum, monitor):
             return f"{_SECONDS} s passed in work that the monitor does not count"
         return "the default solver did not finish" if trial.must_finish else None
     expected = "solved" if np.isfinite(optimum[0]) else "unsolvable"
-    if result.status != expected and not (result.status == "improper" and trial.settings.get("plain")):
+    may_loop = trial.settings.get("plain") or "traps=false" in trial.settings.get("driver", "")
+    if result.status != expected and not (result.status == "improper" and may_loop):
         return f"the status is {result.status}, not {expected}"
     if result.status == "solved" and None in (result.value, result.lower_bound, result.upper_bound):
         return "it is solved, but the value or a bound is missing"

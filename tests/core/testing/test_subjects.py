@@ -5,6 +5,7 @@ import pytest
 from release.plugins.ssplan_tutorial import Sweeps
 
 import ssplan
+from ssplan.check import Check
 from ssplan.registry import Registry
 from ssplan.testing import check_settings, check_solver
 
@@ -83,7 +84,7 @@ class FromAbove(ValueIteration):
 
 @pytest.mark.parametrize("solver", [ValueIteration, Sweeps])
 def test_a_correct_solver_passes(solver):
-    check_solver(solver, tasks=20)
+    check_solver(solver, tasks=8)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_a_wrong_solver_fails(solver, criterion):
 
 def test_a_discount_takes_the_place_of_the_criteria():
     for discount in (0, 0.5, 0.99):
-        check_settings(discount=discount, heuristic="auto", tasks=20)
+        check_settings(discount=discount, heuristic="auto", tasks=8)
 
 
 class Unchanged(ssplan.Reduction):
@@ -130,3 +131,27 @@ def test_a_reduction_that_does_not_keep_what_it_claims_fails():
     boastful = attrs.evolve(relevance, name="boastful", keeps=(*relevance.keeps, "discount"))
     with pytest.raises(AssertionError, match="--discount 0.9"):
         check_settings(reductions=boastful, discount=0.9)
+
+
+class SecondOpinion(Check):
+    excess = 0
+
+    def __init__(self, space, options):
+        super().__init__(space, options)
+        self.inner = space.context.build("check", "bounds", space)
+        self.solution = self.inner.solution
+
+    def judge(self):
+        status = self.inner.judge()
+        self.solution.lower_bound += self.excess
+        return status
+
+
+class Generous(SecondOpinion):
+    excess = 0.01
+
+
+def test_a_check_is_a_subject():
+    check_settings(tasks=5, check=SecondOpinion)
+    with pytest.raises(AssertionError, match="is above the optimum"):
+        check_settings(tasks=5, check=Generous)

@@ -37,4 +37,4 @@ for n in (40, 50):
         exact,
         result.value,
     )
-    assert ssplan.solve(model, time_limit=60).value == 500
+    assert ssplan.solve(model, penalty=500, time_limit=60).value == 500
