@@ -12,7 +12,7 @@ from ssplan.monitor cimport tick
 # Relative to the cost of giving up:
 cdef double NEAR_CAP = 5e-13  # what the margins for rounding take from an estimate
 cdef double BELOW_CAP = 1e-14  # how far an estimate without a proof stays below it
-cdef double CHEAP = 1e-8
+cdef double CHEAP = 1e-8  # below this cost, an action may be worth a chance that rounding hides
 
 
 def initial_facts(context):
@@ -28,7 +28,8 @@ cdef class Estimator:
         self.monitor, self.give_up_cost = context.monitor, context.objective.give_up_cost
         task = context.task
         is_cheap = task.minimum_costs * context.objective.cost_scale < CHEAP * self.give_up_cost
-        self.has_cheap_draws = np.diff(task.effects.draws.starts)[task.action_effects[is_cheap]].any()
+        if context.objective.may_give_up and is_cheap.any():
+            self.has_cheap_draws = np.diff(task.effects.draws.starts)[task.action_effects[is_cheap]].any()
 
     cdef double bound(self, const int* facts) except -1:
         """The estimate for the state in which each variable has the given fact."""

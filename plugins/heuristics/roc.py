@@ -12,9 +12,8 @@ from ssplan.plugins.heuristics.relaxation._hmax_lmcut import DeadEnds
 
 def _build(context: Context, options: None) -> Heuristic:
     def estimator() -> RegroupedOperatorCounting:
-        return RegroupedOperatorCounting(
-            context, TaskAnalysis(context.task, context.monitor), DeadEnds(context)
-        )
+        analysis = TaskAnalysis(context.task, context.monitor)
+        return RegroupedOperatorCounting(context, analysis, DeadEnds(context))
 
     return TaskHeuristic(context, options, estimator, quick=True)
 

@@ -54,6 +54,7 @@ def _combine(members: list[tuple[LookupTable, float]], penalty: float) -> Combin
 
 
 def canonical_pdbs(context: Context, size: int, effort: int) -> MaxLookup:
+    """The best sum over the systematic patterns of up to `size` variables."""
     analysis, whole = TaskAnalysis(context.task, context.monitor), CostPartitioning(context)
     sizes = np.diff(context.task.variable_starts).tolist()
     start = initial_facts(context)

@@ -113,13 +113,13 @@ cdef class FlawFinder:
         cdef int member, action, count, best = -1
         cdef int chosen_count = outcome_count(projection.operators, chosen[0])
         cdef double score, best_score = INFINITY
-        cdef double highest = database.operator_costs[chosen[0]] * (1 + 1e-6) + 1e-6
+        cdef double cost_limit = database.operator_costs[chosen[0]] * (1 + 1e-6) + 1e-6
         while transition < last(projection.transitions, state):
             count = outcome_count(projection.operators, transition[0])
             if count == chosen_count and not memcmp(transition + 1, chosen + 1, count * sizeof(int)):
                 for member in members(actions_of, transition[0]):
                     action = projection.operators.actions[member]
-                    if costs[action] > highest:
+                    if costs[action] > cost_limit:
                         continue
                     self.list_violations(action)
                     if self.flaws.size == 0:

@@ -10,8 +10,8 @@ from ssplan.containers cimport Array, doubles_of
 from ssplan.plugins.heuristics._estimator cimport Estimator
 from ssplan.plugins.shared.containers.lists cimport IntLists, first, last, members
 
-# Sums are rounded to nearest, so each is shortened by more than that can have added.
-cdef double SHORTENED = 1 - 1e-14
+# Sums are rounded to nearest, so each is lowered by more than that can have added.
+cdef double ROUNDED_DOWN = 1 - 1e-14
 
 ctypedef const double* Cursor
 
@@ -87,7 +87,7 @@ cdef class MaxLookup(Estimator):
                 total = max(total, 0.0)
                 total += max(cursors[table][0], 0.0) * (1 - total / self.give_up_cost)
             best = max(best, total)
-        return self.give_up_cost if is_proved and best < INFINITY else self.capped(best * SHORTENED)
+        return self.give_up_cost if is_proved and best < INFINITY else self.capped(best * ROUNDED_DOWN)
 
     cdef double quick_bound(self, const int* facts) except -1:
         return self.bound(facts)

@@ -69,7 +69,7 @@ def _with_twins(task: GroundTask, actions: Ints) -> GroundTask:
     """The task without its goal's formula, and with a twin of each action that makes the goal true."""
     if not len(actions):
         return task
-    effects, originals = task.effects, np.append(np.arange(task.action_count), actions)
+    effects, originals = task.effects, np.append(np.arange(task.action_count), actions).astype(np.int32)
     # Of two facts of one variable only one can be added.
     goal = task.goal_facts[np.unique(task.fact_variables[task.goal_facts], return_index=True)[1]]
     required = [task.preconditions[action] for action in actions]
