@@ -49,9 +49,16 @@ def test_the_installation_has_every_file_of_every_folder():
 def test_the_python_package(tmp_path):
     env = install("python-plugin", tmp_path)
     listed = spawn("plugins", "--json", env=env).json
-    assert len({item["kind"] for item in listed if item["package"] == "ssplan-tutorial"}) == 6
+    assert len({item["kind"] for item in listed if item["package"] == "ssplan-tutorial"}) == 9
     options = ["--heuristic", "lookahead:of=lmcut", "--solver", "sweeps", "--dead-ends", "halved"]
     assert spawn("solve", DELIVERY, *options, "--json", env=env).json["value"] == pytest.approx(12.99)
+    options = ["--wrappers", "toll:amount=2", "--check", "policy-only", "--dead-ends", "avoid"]
+    tolled = spawn("solve", DELIVERY, *options, "--policy", tmp_path / "policy.json", "--json", env=env).json
+    assert (tolled["lower_bound"], tolled["config"]["reductions"]) == (None, ["cheapest-twin"])
+    assert tolled["value"] > 29.5 + 2 and tolled["initial_heuristic"] > 0
+    evaluating = ["evaluate", DELIVERY, "--policy", tmp_path / "policy.json", "--json"]
+    assert spawn(*evaluating, *options[:2], env=env).json["value"] == pytest.approx(tolled["value"])
+    assert spawn(*evaluating, env=env).json["value"] == pytest.approx(29.5)
     (tmp_path / "two.chain").write_text("[0.5, 0.25]")
     (tmp_path / "run.toml").write_text('problem = "two.chain"\nexpansion = "best-two"')
     assert spawn("solve", "--config", tmp_path / "run.toml", "--json", env=env).json[

@@ -1,4 +1,4 @@
-"""A heuristic, an expansion, a solver, a transform, a format and a command, in plain Python."""
+"""A plugin of nearly every kind, in plain Python and on public names alone."""
 
 import json
 import math
@@ -8,9 +8,11 @@ import attrs
 import click
 
 import ssplan
+from ssplan.plugins.shared import evaluate_policy
 from ssplan.registry import Registry
 from ssplan.source import Source
 from ssplan.ssp import Transitions
+from ssplan.task import GroundTask
 
 
 @attrs.frozen
@@ -81,6 +83,53 @@ class Halved(ssplan.Transform):
         return ssplan.Objective(name="penalty", cost_scale=0.5, give_up_cost=self.run.settings.penalty)
 
 
+class CheapestTwin(ssplan.Reduction):
+    """Of actions with the same precondition and effect, keeps only the cheapest."""
+
+    def reduce(self, task: GroundTask) -> GroundTask:
+        cheapest: dict[tuple[int, ...], int] = {}
+        for action, cost in enumerate(task.action_costs):
+            self.monitor.poll()
+            twins = (task.action_effects[action], task.precondition_formulas[action], *task.preconditions[action])
+            if twins not in cheapest or cost < task.action_costs[cheapest[twins]]:
+                cheapest[twins] = action
+        kept = set(cheapest.values())
+        return task.with_actions([action in kept for action in range(task.action_count)])
+
+
+@attrs.frozen
+class TollOptions:
+    amount: float = ssplan.option(1.0, "What every action costs on top.", attrs.validators.ge(0))
+
+
+class Toll(ssplan.Wrapper):
+    def expand(self, state: int, transitions: Transitions) -> int:
+        for action, cost, outcomes in self.parent.transitions(state):
+            transitions.add_action(action, cost + self.options.amount)
+            for successor, probability in outcomes:
+                transitions.add_outcome(successor, probability)
+        return 0
+
+    def carry_bound(self, state: int, bound: float) -> float:
+        return bound  # a toll makes nothing cheaper
+
+
+class PolicyOnly(ssplan.Check):
+    """Evaluates the policy, and proves no lower bound."""
+
+    def judge(self) -> str | None:
+        if math.isinf(self.space.initial_value()):
+            return "unsolvable" if math.isinf(self.space.initial_estimate()) else None
+        evaluation, solution = evaluate_policy(self.space), self.solution
+        if evaluation.looping_state >= 0:
+            return "improper"
+        if math.isinf(evaluation.value):
+            return None
+        solution.value, solution.goal_probability = evaluation.value, evaluation.goal_probability
+        solution.states, solution.actions, solution.values = evaluation.rules()
+        return "solved"
+
+
 class Chain(ssplan.SSP):
     """A file such as `[0.5, 0.25]`: each stage succeeds with its probability, or is tried again."""
 
@@ -127,6 +176,15 @@ def ssplan_plugins() -> list[ssplan.Plugin]:
         ssplan.Plugin("expansion", "best-two", BestTwo, "The two actions that look best."),
         ssplan.Plugin("solver", "sweeps", Sweeps, "Sweeps over the states that the policy reaches."),
         ssplan.Plugin("transform", "halved", Halved, "As penalty, with every action at half its cost."),
+        ssplan.Plugin(
+            "reduction",
+            "cheapest-twin",
+            CheapestTwin,
+            "Keeps the cheapest of equal actions.",
+            keeps=("penalty", "avoid", "max-prob", "mcmp", "discount", "toll"),
+        ),
+        ssplan.Plugin("wrapper", "toll", Toll, "Adds a toll to every action.", options=TollOptions),
+        ssplan.Plugin("check", "policy-only", PolicyOnly, "Evaluates the policy alone.", ignores="gap"),
         ssplan.Plugin("format", "chain", Chain, "A JSON list of success rates.", suffixes=(".chain",)),
         ssplan.Plugin("command", "count", count_command, "Count the heuristics."),
     ]

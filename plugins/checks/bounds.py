@@ -81,11 +81,7 @@ class Bounds(Check):
         self._adopt(certificate)
         # Where the solver's values would do but for rounding, the slower proof is worth its time.
         unlikely = value > self._failure / 2
-        lossy = (
-            certificate.scale == 0
-            if space.context.settings.gap is None
-            else certificate.scale < 1 - affordable
-        )
+        lossy = certificate.scale < 1 - affordable if space.context.settings.gap else certificate.scale == 0
         close = value - space.initial_value() <= allowed + SAME_NUMBER * value
         if solution.gap() > self._gap and close and (lossy or unlikely):
             certificate.sharpen(self._failure if unlikely else 0)
@@ -95,10 +91,8 @@ class Bounds(Check):
         solution = self.solution
         solution.raise_bound(certificate.lower_bound())
         if 0 < self._failure < math.inf:
-            bound, known = (
-                -certificate.lower_bound(self._failure) / self._failure,
-                solution.goal_probability_bound,
-            )
+            bound = 0.0 - certificate.lower_bound(self._failure) / self._failure
+            known = solution.goal_probability_bound
             solution.goal_probability_bound = bound if known is None else min(bound, known)
 
     def _hold_heuristic_to(self, evaluation: Evaluation) -> None:
