@@ -201,7 +201,7 @@ cdef class SearchSpace:
         return kept
 
     def upper_bounds(self):
-        """A new value function for the solver's own use. It starts at the cost of giving up, or 0 in goals."""
+        """A new value function for the solver's own use. Starts at the cost of giving up, or 0 in goals."""
         cdef _Numbers bounds = _Numbers()
         for state in range(self.flags.size):
             _start_upper_bound(self, bounds, state)

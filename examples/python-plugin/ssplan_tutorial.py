@@ -90,7 +90,11 @@ class CheapestTwin(ssplan.Reduction):
         cheapest: dict[tuple[int, ...], int] = {}
         for action, cost in enumerate(task.action_costs):
             self.monitor.poll()
-            twins = (task.action_effects[action], task.precondition_formulas[action], *task.preconditions[action])
+            twins = (
+                task.action_effects[action],
+                task.precondition_formulas[action],
+                *task.preconditions[action],
+            )
             if twins not in cheapest or cost < task.action_costs[cheapest[twins]]:
                 cheapest[twins] = action
         kept = set(cheapest.values())

@@ -9,7 +9,7 @@ from ssplan.monitor cimport tick
 from ssplan.plugins.shared.graph.components cimport all_states, component
 from ssplan.plugins.shared.graph.policy_iteration cimport PolicyIteration
 from ssplan.plugins.shared.graph.reachability cimport Reachability
-from ssplan.plugins.shared.graph.view cimport Graph, States, is_inner, view_of
+from ssplan.plugins.shared.graph.view cimport Graph, States, end_choice, first_choice, is_inner, view_of
 from ssplan.plugins.shared.search.evaluation cimport Evaluation
 from ssplan.plugins.shared.search.explored cimport solve_explored
 from ssplan.space cimport GENERATED, TERMINAL, SearchSpace, choose, count_q_values, set_value
@@ -63,12 +63,13 @@ cdef class SafestActions:
         """
         cdef SearchSpace space = solution.space
         cdef Evaluation evaluation = Evaluation(space)
+        cdef Graph graph = view_of(space)
         cdef Array[double] successes, failures
         cdef int state, choice, action
         cdef Py_ssize_t index
         cdef States span
         for state, action in zip(solution.states.tolist(), solution.actions.tolist()):
-            for choice in range(space.nodes[state].first, space.nodes[state].first + space.nodes[state].count):
+            for choice in range(first_choice(&graph, state), end_choice(&graph, state)):
                 if space.choices[choice].action == action:
                     evaluation.policy[state] = choice
         evaluation.evaluate()
@@ -167,13 +168,14 @@ cdef class SafestActions:
         if self._reachability.lost[state]:
             return 0
         cdef bint underflowed = -self._success.values[state] < SMALLEST_CHANCE
+        cdef const double* values = self._side(state).values.data
         transitions.clear()
         self._space.ssp.expand(state, transitions)
         for index in range(transitions.actions.size):
             action, hopeful = transitions.actions[index], False
             for outcome in transitions.successors.data[start:transitions.ends[index]]:
                 hopeful |= outcome != state and not self._reachability.lost[outcome]
-            loss = 0 if underflowed else _loss(transitions, start, index, state, self._side(state).values.data)
+            loss = 0 if underflowed else _loss(transitions, start, index, state, values)
             allowed = hopeful and loss <= SAME_NUMBER and (state, action) not in self._forbidden
             if allowed or action == self._safest_action(state):
                 self._allowed[action] = loss

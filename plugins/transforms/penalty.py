@@ -25,9 +25,7 @@ class Penalty(Transform):
             )
             solution.notes.insert(0, f"{note} Try a larger --penalty.")
             if "penalty" not in settings.given:
-                self.run.warnings.append(
-                    PenaltyWarning(f"{note} Give a penalty, or dead_ends='avoid'.")
-                )
+                self.run.warnings.append(PenaltyWarning(f"{note} Give a penalty, or dead_ends='avoid'."))
         return solution
 
 

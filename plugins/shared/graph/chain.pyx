@@ -1,6 +1,6 @@
 """Solves x = c + Px on one strongly connected component of a policy, where no two terms differ in sign.
 
-Two methods that cannot cancel take turns under a budget that doubles, so the better one for this chain decides
+Two methods that cannot cancel take turns under a budget that doubles, so the better one here decides
 the time. One is elimination. The other is Gauss-Seidel sweeps, with bounds in the manner of sound value
 iteration (Quatmann and Katoen, 2018): beside the cost, each sweep adds to the chance of having left. What is
 still to come of the two is in a ratio that lies between the least and the greatest ratio of any run of sweeps
@@ -43,7 +43,9 @@ cdef class Chain:
         """
         cdef int index, state = span.states[0]
         if self.policy[state] < 0:
-            values[state] = self.graph.give_up_cost if giving_up(&self.graph, state) < INFINITY else self.trap_value
+            values[state] = giving_up(&self.graph, state)
+            if values[state] == INFINITY:
+                values[state] = self.trap_value
             return True
         cdef Survey survey = Survey(INFINITY, -INFINITY, 0)
         _build(self, span, values, &survey)
@@ -129,7 +131,7 @@ cdef bint _solve_rows(Chain self, States span, const double* values) except -1 n
 
 
 cdef int _start_sweeps(Chain self, States span, const double* values) except -1 nogil:
-    """A residual's rounding goes with its terms. While those stay near the row's constant, so does the error."""
+    """Takes the guess if no residual has terms far above its row's constant, which bounds the rounding."""
     cdef double guess, term, size, residual
     cdef int index
     cdef Entry entry

@@ -14,7 +14,9 @@ cdef int bound_from_below(
 
 # By how much the value exceeds the choice's Q-value. It adds up differences, whose rounding is that of the
 # probabilities' last digits. That of the Q-value itself would hide a rare outcome, which a long run adds up.
-cdef inline double violation(const Graph* graph, int choice, double value, const double* values) noexcept nogil:
+cdef inline double violation(
+    const Graph* graph, int choice, double value, const double* values
+) noexcept nogil:
     cdef Outcomes outcomes = outcomes_of(graph, choice)
     if q_of(graph, choice, values) - value > (outcomes.size + 2) * DBL_EPSILON * fabs(value):
         return 0

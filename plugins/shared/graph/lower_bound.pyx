@@ -2,7 +2,7 @@
 
 An evaluated policy is optimal if every other choice is clearly worse. A tie may hide a gain below rounding,
 which a long run would add up. So a tied choice is taken, with a small bonus, until all that are left are
-clearly worse. End components of free choices would earn the bonus for ever, and are first made one state each.
+clearly worse. End components of free choices would earn the bonus for ever, so each first becomes one state.
 Where a run can dawdle so long that the bonus spoils the bound, the values are lowered digit by digit instead.
 """
 
@@ -39,7 +39,9 @@ cdef int bound_from_below(
     reached.find(graph, roots, NULL)
     cdef States span = all_states(reached)
     _find_free_end_components(graph, span, representatives, monitor)
-    cdef GraphBuilder builder = _quotient(graph, span, representatives.data, policy, iteration.policy, monitor)
+    cdef GraphBuilder builder = _quotient(
+        graph, span, representatives.data, policy, iteration.policy, monitor
+    )
     cdef Graph quotient = builder.view(graph.give_up_cost)
     for state in range(graph.state_count):
         iteration.values.push(values[state])
@@ -97,7 +99,9 @@ cdef GraphBuilder _quotient(
     return builder
 
 
-cdef int _add_choice(GraphBuilder builder, Outcomes outcomes, int state, const int* representatives) except -1:
+cdef int _add_choice(
+    GraphBuilder builder, Outcomes outcomes, int state, const int* representatives
+) except -1:
     cdef double leaving = 0
     cdef int index, added
     for index in range(outcomes.size):

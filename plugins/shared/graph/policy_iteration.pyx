@@ -1,7 +1,7 @@
 """Policy iteration (Howard, 1960), one strongly connected component at a time, last first.
 
 It starts from a policy that is sure to end, and changes a choice only for a strictly better one, so it never
-enters a zero-cost cycle. That eliminates all traps at once, which FRET (Kolobov et al., 2011) does one by one.
+enters a zero-cost cycle. That escapes all traps at once, which FRET (Kolobov et al., 2011) does one by one.
 Between evaluations it sweeps, as modified policy iteration does, for about as long as they take.
 """
 

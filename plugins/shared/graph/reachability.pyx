@@ -136,7 +136,7 @@ cdef class Reachability:
         """
         cdef Py_ssize_t index
         cdef int state, choice, successor
-        cdef bint changed = True
+        cdef bint outside, changed = True
         cdef Outcomes outcomes
         cdef States part
         self.focus(span, False)
@@ -151,7 +151,8 @@ cdef class Reachability:
                 for choice in range(first_choice(&self._graph, state), end_choice(&self._graph, state)):
                     outcomes = outcomes_of(&self._graph, choice)
                     for successor in outcomes.successors[:0 if self.removed[choice] else outcomes.size]:
-                        if self._places[successor] < 0 or representatives[successor] != representatives[state]:
+                        outside = self._places[successor] < 0
+                        if outside or representatives[successor] != representatives[state]:
                             self.remove(state, choice)
                             changed = True
         return 0

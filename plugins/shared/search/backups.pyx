@@ -10,7 +10,7 @@ cdef int MOST_SWEEPS_AFTER_A_CHANGE = 8
 
 
 def sweep(SearchSpace space not None, states):
-    """Backs up the expanded ones of these states, in order. Returns the residual, and whether the policy changed."""
+    """Backs up the states in order, but for the fringe. Returns the residual, and if the policy changed."""
     cdef Backups backups = Backups(space)
     cdef Array[int] expanded
     for state in states:

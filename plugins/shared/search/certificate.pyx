@@ -109,8 +109,8 @@ cdef class Certificate:
         return violations
 
     cdef inline double _bound_in(self, int state, double shift) noexcept:
-        cdef double own = self.scale * self._values[state] + (self._shift - shift) if self.scale else -INFINITY
-        return max(own, self._space.estimates[state] - shift)
+        cdef double scaled = self.scale * self._values[state] if self.scale else -INFINITY
+        return max(scaled + (self._shift - shift), self._space.estimates[state] - shift)
 
     cdef double _sweep(self, bint lowering) except -1:
         """Returns the factor that makes the constraints hold as they were found; 1 if none was violated."""

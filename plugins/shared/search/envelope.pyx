@@ -1,4 +1,4 @@
-"""The components of a search space, found by a search that stops at the fringe, so that it can be expanded."""
+"""The components of a search space, found by a search that stops to let the fringe be expanded."""
 
 cimport cython
 from libc.stdint cimport UINT32_MAX, uint32_t

@@ -3,7 +3,7 @@
 Like the published algorithm, it walks the policy's envelope in rounds, expands the fringe with only some
 actions, and sweeps. But no constraint is ever violated. Each state keeps a *floor* under the Q-values of the
 actions that it left out, and the backup that would take its value past the floor looks at them first. So
-there is no candidate set, and values are lower bounds that only rise. That is also why a floor, once computed,
+there is no candidate set, and values are lower bounds that only rise. That is also why a floor
 stays one, and why a component that has converged is solved for good.
 """
 
@@ -16,7 +16,8 @@ from ssplan.plugins.solvers.cg_ilao._base cimport ConstraintGeneration, Oracle
 from ssplan.plugins.solvers.cg_ilao._lazy_evaluation cimport refine_greedy_choice, refined_q
 from ssplan.plugins.solvers.cg_ilao._pace cimport Pace
 from ssplan.space cimport (
-    TERMINAL, Node, SearchSpace, choose, choose_greedily, distance, is_beaten, is_fringe, q_value, raise_value,
+    TERMINAL, Node, SearchSpace, choose, choose_greedily, distance, is_beaten, is_fringe, q_value,
+    raise_value,
 )
 
 

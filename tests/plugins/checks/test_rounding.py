@@ -36,7 +36,9 @@ def rare_graph(seed):
         target = chance.choice([*states, *states, *states, GOAL, "dead"])
         return drawn | {target: drawn.get(target, 0) + rest}
 
-    actions = {s: {f"a{n}": (chance.choice(costs), outcomes()) for n in range(chance.randint(1, 3))} for s in states}
+    actions = {
+        s: {f"a{n}": (chance.choice(costs), outcomes()) for n in range(chance.randint(1, 3))} for s in states
+    }
     return Graph(actions | {"dead": {}}, penalty=chance.choice([500, 10**9]))
 
 
@@ -68,7 +70,9 @@ def corridor(size, *chances):
     """An action for each chance of a step to the right. Any other step goes left."""
     cell = np.arange(size)
     ends = np.tile(cell, 2), np.r_[np.minimum(cell + 1, size - 1), np.maximum(cell - 1, 0)]
-    return [sp.csr_matrix((np.repeat([right, 1 - right], size), ends), shape=(size, size)) for right in chances]
+    return [
+        sp.csr_matrix((np.repeat([right, 1 - right], size), ends), shape=(size, size)) for right in chances
+    ]
 
 
 def passage_time(size, right):

@@ -49,11 +49,16 @@ def test_the_check_changes_nothing(dead_ends):
         def snapshot(self):
             space = self.space
             met = np.flatnonzero(~np.isnan(space.value_array())).tolist()
-            states = [(space.value(s), space.policy(s), space.internal_choices(s), space.is_terminal(s)) for s in met]
+            states = [
+                (space.value(s), space.policy(s), space.internal_choices(s), space.is_terminal(s))
+                for s in met
+            ]
             return states, space.q_values, space.choice_count
 
     for graph in map(random_graph, range(40)):
-        solve(graph, dead_ends=dead_ends, check="watched", plugins=[ssplan.Plugin("check", "watched", Watched)])
+        solve(
+            graph, dead_ends=dead_ends, check="watched", plugins=[ssplan.Plugin("check", "watched", Watched)]
+        )
     assert {"solved", "improper"} <= set(judged)
 
 

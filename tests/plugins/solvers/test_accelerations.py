@@ -24,14 +24,24 @@ EACH = [(solver, option) for solver, options in OPTIONS.items() for option in op
 def test_switching_one_keeps_the_optimum(solver, option):
     for graph in map(random_graph, range(20)):
         optimum = exact_solution(graph).value
-        assert solve(graph, solver=f"{solver}:{option}=false").value == pytest.approx(optimum, rel=1e-4, abs=1e-4)
+        assert solve(graph, solver=f"{solver}:{option}=false").value == pytest.approx(
+            optimum, rel=1e-4, abs=1e-4
+        )
         alone = solve(graph, solver=f"{solver}:{option}=true", plain=True)
         assert alone.lower_bound <= optimum * (1 + 1e-9)
 
 
 @cache
 def work(solver):
-    results = [solve(graph, exact_solution(graph).values | dict.fromkeys(list(graph.graph)[::2], 0), quick=0, solver=solver) for graph in GRAPHS]
+    results = [
+        solve(
+            graph,
+            exact_solution(graph).values | dict.fromkeys(list(graph.graph)[::2], 0),
+            quick=0,
+            solver=solver,
+        )
+        for graph in GRAPHS
+    ]
     return [(result.statistics["q_values"], result.statistics["heuristic_calls"]) for result in results]
 
 
@@ -48,5 +58,5 @@ def test_the_result_says_which_algorithm_ran():
     for settings in ({"plain": True}, {"admissible": False}, {"solver": "cg-ilao:eta=1"}):
         assert algorithm(**settings) == "cg-ilao"
     assert algorithm(solver="cg-ilao:eager=false") == "cg-ilao"
-    with pytest.raises(ssplan.UsageError, match="published CG-iLAO. has no option 'dive'"):
+    with pytest.raises(ssplan.UsageError, match=r"published CG-iLAO. has no option 'dive'"):
         algorithm(solver="cg-ilao:eager=false,dive=true")

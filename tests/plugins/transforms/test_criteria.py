@@ -84,7 +84,9 @@ def test_giving_up_in_true_dead_ends_gets_no_note():
 @pytest.mark.parametrize("rare", [1e-5, 1e-12, 1e-30])
 def test_max_prob_tells_rare_successes_apart_and_rare_failures_too(rare):
     def gamble(event, other):
-        return Graph({"s": {name: (1, {event: n * rare, other: 1 - n * rare}) for name, n in ODDS}, "dead": {}})
+        return Graph(
+            {"s": {name: (1, {event: n * rare, other: 1 - n * rare}) for name, n in ODDS}, "dead": {}}
+        )
 
     success = solve(gamble(GOAL, "dead"), dead_ends="max-prob")
     assert (success.policy["s"], success.goal_probability) == ("most", pytest.approx(3 * rare, abs=0))
@@ -108,7 +110,9 @@ def test_mcmp_does_not_rest_in_a_cycle_that_leaks(leak, leaking):
 @pytest.mark.parametrize("dead_ends", ["penalty", "avoid", "max-prob", "mcmp"])
 def test_a_goal_that_cannot_be_reached_is_pointed_out(dead_ends):
     def notes(end):
-        graph = Graph({"s": {"on": (1, "t")}, "t": {"on": (1, {"s": 0.5, "dead": 0.25, end: 0.25})}, "dead": {}})
+        graph = Graph(
+            {"s": {"on": (1, "t")}, "t": {"on": (1, {"s": 0.5, "dead": 0.25, end: 0.25})}, "dead": {}}
+        )
         return [note for note in solve(graph, dead_ends=dead_ends).notes if "No goal can be reached" in note]
 
     assert len(notes("t")) == 1

@@ -73,7 +73,9 @@ def test_a_cycle_that_is_almost_never_left_keeps_its_precision():
 def test_a_large_chain_that_mixes_fast_and_is_almost_never_left():
     """Every state is left with the same chance, so the walk inside does not matter."""
     chance, size, rare = random.Random(0), 5000, 1e-18
-    actions = {s: {"a": (1, dict.fromkeys(chance.sample(range(size), 4), 0.25) | {GOAL: rare})} for s in range(size)}
+    actions = {
+        s: {"a": (1, dict.fromkeys(chance.sample(range(size), 4), 0.25) | {GOAL: rare})} for s in range(size)
+    }
     assert evaluate_only_policy(Graph(actions)).value == pytest.approx(1 / rare, rel=1e-10)
 
 
