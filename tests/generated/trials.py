@@ -123,8 +123,13 @@ def draw_trial(task, seed, number):
 
 def _some_switches(kind, name, source):
     types = option_types(Registry().find(kind, name).plugin)
-    switches = [option for option in types if types[option] is bool and source.random() < 0.4]
-    return ":" + ",".join(f"{option}={source.choice(['true', 'false'])}" for option in switches)
+    drawn = {option: source.random() < 0.5 for option in types if types[option] is bool}
+    switches = {option: on for option, on in drawn.items() if source.random() < 0.5}
+    if "eager" in drawn:  # Each of the two algorithms refuses the other's options.
+        refused = {"drift"} if drawn["eager"] else {"sticky", "labels", "lazy", "dive"}
+        switches = {option: on for option, on in switches.items() if option not in {"monotone", *refused}}
+        switches["eager"] = drawn["eager"]
+    return ":" + ",".join(f"{option}={str(on).lower()}" for option, on in switches.items())
 
 
 def _other_changes(source):
