@@ -54,7 +54,7 @@ def test_the_python_package(tmp_path):
     assert spawn("solve", DELIVERY, *options, "--json", env=env).json["value"] == pytest.approx(12.99)
     options = ["--wrappers", "toll:amount=2", "--check", "policy-only", "--dead-ends", "avoid"]
     tolled = spawn("solve", DELIVERY, *options, "--policy", tmp_path / "policy.json", "--json", env=env).json
-    assert (tolled["lower_bound"], tolled["config"]["reductions"]) == (None, ["cheapest-twin"])
+    assert (tolled["lower_bound"], tolled["config"]["reductions"]) == (None, "cheapest-twin")
     assert tolled["value"] > 29.5 + 2 and tolled["initial_heuristic"] > 0
     evaluating = ["evaluate", DELIVERY, "--policy", tmp_path / "policy.json", "--json"]
     assert spawn(*evaluating, *options[:2], env=env).json["value"] == pytest.approx(tolled["value"])
