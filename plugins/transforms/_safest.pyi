@@ -1,6 +1,9 @@
+from typing import final
+
 from ssplan.check import Solution
 from ssplan.space import SearchSpace
 
+@final
 class SafestActions:
     @property
     def is_exact(self) -> bool: ...

@@ -1,4 +1,7 @@
+from typing import final
+
 from ssplan.monitor import Monitor
 
+@final
 class Reachability:
     def __init__(self, monitor: Monitor) -> None: ...

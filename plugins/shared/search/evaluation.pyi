@@ -1,6 +1,9 @@
+from typing import final
+
 from ssplan.space import SearchSpace
 from ssplan.task import Floats, Ints
 
+@final
 class Evaluation:
     def __init__(self, space: SearchSpace) -> None: ...
     @property

@@ -1,7 +1,8 @@
-from typing import Any
+from typing import Any, final
 
 from ssplan.plugins.solvers.cg_ilao._base import ConstraintGeneration
 from ssplan.space import SearchSpace
 
+@final
 class CGILAO(ConstraintGeneration):
     def __init__(self, space: SearchSpace, options: Any) -> None: ...
