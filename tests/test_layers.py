@@ -99,6 +99,10 @@ def test_there_is_no_import_cycle():
     needs = {module: set() for module in MODULES}
     for path, module in SOURCES.items():
         needs[module] |= set(map(home_of, imports_in(FOR_TYPES_ONLY.sub("", path.read_text())))) - {module}
+    # These inline functions have no module of their own: they are compiled into the search space's.
+    for module in {SOURCES[path] for path in ROOT.glob("core/_space/*.pxd")}:
+        needs["ssplan.space"] |= needs[module] - {"ssplan.space"}
+        needs[module] = set()
     names = sorted(needs)
     edges = np.array([[other in needs[name] for other in names] for name in names])
     labels = connected_components(edges, connection="strong")[1]

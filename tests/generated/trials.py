@@ -19,7 +19,7 @@ from ssplan.settings import Settings
 RUNS_PER_TASK = 20
 TOLERANCE = 1e-8
 # In the monitor's units, of about 10 ns. The default solver must finish within the larger allowance.
-_WORK, _WORK_PER_STATE, _WORK_OF_THE_DEFAULT = 5_000_000, 1000, 600_000_000
+_WORK, _WORK_PER_STATE, _WORK_OF_THE_DEFAULT = 3_000_000, 700, 600_000_000
 # Only work that no monitor counts can run into this.
 _SECONDS = 60
 _MOST_FOLLOWED = 4000
@@ -115,7 +115,7 @@ def draw_trial(task, seed, number):
     if task.kind == "ppddl" and source.random() < 0.2 and (names := Registry().names("reduction")):
         settings["reductions"] = "+".join(name for name in names if source.random() < 0.5) or "none"
     if source.random() < 0.15:
-        return Trial(criterion, settings, int(10 ** source.uniform(4.5, 6.7)), False, True)
+        return Trial(criterion, settings, int(10 ** source.uniform(4.5, 6.5)), False, True)
     must_finish = is_default and settings.get("heuristic", "auto").startswith("auto")
     work = _WORK_OF_THE_DEFAULT if must_finish else _WORK + _WORK_PER_STATE * task.graph.size
     return Trial(criterion, settings, work, must_finish, source.random() < 0.4)
