@@ -1,11 +1,20 @@
 """Finds and reads PPDDL files."""
 
+import codecs
 import re
 from pathlib import Path
 
 from ssplan.errors import InputError
 from ssplan.files import read_text
 from ssplan.plugins.formats.ppddl._limits import Limits
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error("ssplan-latin-1", _as_latin_1)
 
 
 def find_domain(problem: Path) -> Path | None:
@@ -41,11 +50,9 @@ def domain_names(problem: Path) -> list[str]:
 
 
 def read_file(path: Path, limits: Limits) -> str:
-    """Bytes that are not UTF-8, as comments have them, become escapes."""
+    """Bytes that are not UTF-8 are read as Latin-1."""
     too_large = limits.refusal("max_bytes", f"{path}: the file has", "bytes")
-    return read_text(
-        path, "file", InputError, limits.max_bytes, errors="backslashreplace", too_large=too_large
-    )
+    return read_text(path, "file", InputError, limits.max_bytes, errors="ssplan-latin-1", too_large=too_large)
 
 
 def _parts_defined(path: Path) -> set[str]:

@@ -77,6 +77,15 @@ def test_a_file_as_people_save_it(tmp_path, content):
     assert value(path, domain=path) == VALUE
 
 
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+def test_names_outside_ascii_keep_their_letters(tmp_path, encoding):
+    path = tmp_path / "task.pddl"
+    domain = "(define (domain d) (:predicates (arrivé)) (:action DÉPART :effect (arrivé)))"
+    path.write_text(domain + "(define (problem p) (:domain d) (:goal (arrivé)))", encoding)
+    task = read(Source(problem=path))
+    assert (list(task.action_names), list(task.atoms)) == (["(départ)"], [None, "(arrivé)"])
+
+
 @pytest.mark.parametrize(
     "pairs",
     [
