@@ -1,29 +1,19 @@
 """The functions of the library."""
 
 import os
-import re
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ssplan._run.choices import by_name
-from ssplan._run.function_heuristic import as_plugin
+from ssplan._run.arguments import Observer, prepare, registry_with
 from ssplan.config import read_config
-from ssplan.errors import InputError, Stopped, UsageError
+from ssplan.errors import InputError, Stopped
 from ssplan.files import check_writable
-from ssplan.heuristic import Heuristic
-from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin, Setting
 from ssplan.policy import Policy
 from ssplan.policy.saving import save_within_limits
-from ssplan.registry import Registry
 from ssplan.result import Progress, Result
-from ssplan.run import Model, Run
-from ssplan.settings import Settings
-from ssplan.source import Source
-from ssplan.ssp import SSP
-from ssplan.task import GroundTask
 
 
 def solve(
@@ -45,11 +35,11 @@ def solve(
 
     A limit, or a task without a solution, is a `status` of the result. Errors are `SsplanError`s.
     """
-    registry = _registry_with(plugins)
+    registry = registry_with(plugins)
     if progress is not None:
-        registry.observe(_Observer(progress))
+        registry.observe(Observer(progress))
     defaults = read_config(Path(config), registry) if config else {}
-    run, source = _prepare(model, defaults | settings, registry, admissible)
+    run, source = prepare(model, defaults | settings, registry, admissible)
     heuristic = settings.get("heuristic")
     if admissible and not callable(heuristic):
         run.notes.append("admissible=True has no effect unless the heuristic is a function or a class.")
@@ -72,54 +62,6 @@ def load_policy(
 
     file = read_policy(Path(path))
     try:
-        return load(file, *_prepare(model, file.settings | settings, _registry_with(plugins)))
+        return load(file, *prepare(model, file.settings | settings, registry_with(plugins)))
     except Stopped as stop:
         raise InputError(f"{path}: loading the policy ran into the {stop.status}") from None
-
-
-class _Observer:
-    def __init__(self, listener: Callable[[Progress], object]) -> None:
-        self._listener = listener
-
-    @hookimpl
-    def ssplan_progress(self, progress: Progress) -> None:
-        self._listener(progress)
-
-
-def _registry_with(plugins: Iterable[Plugin | Setting]) -> Registry:
-    registry = Registry()
-    registry.settings()  # The installed ones have the first right to their names.
-    for plugin in plugins:
-        registry.add(plugin)
-    return registry
-
-
-def _prepare(
-    model: tuple[Any, ...], settings: dict[str, Any], registry: Registry, admissible: bool = False
-) -> tuple[Run, Model | None]:
-    if len(model) > 2:
-        raise UsageError("expected a model, a problem, or a domain and a problem; settings go by keyword")
-    given = settings | dict(zip(("problem", "domain"), reversed(model), strict=False))
-    problem, domain = (_as_part(given.get(name)) for name in ("problem", "domain"))
-    if domain is not None and not (isinstance(domain, Path | str) and isinstance(problem, Path | str | None)):
-        raise UsageError("a domain and a problem are paths or text; matrices go into ssplan.Matrices(P, R)")
-    given["problem"], given["domain"] = (
-        part if isinstance(part, Path) else None for part in (problem, domain)
-    )
-    heuristic = given.get("heuristic")
-    if callable(heuristic) and not (isinstance(heuristic, type) and issubclass(heuristic, Heuristic)):
-        given["heuristic"] = as_plugin(heuristic, admissible)
-    for name, setting in Settings.declared(registry).items():
-        if setting.chooses and name in given:
-            given[name] = by_name(given[name], setting.chooses, registry, admissible)
-    run = Run(Settings.of(given, registry), registry)
-    if problem is None or isinstance(problem, GroundTask | SSP):
-        return run, problem
-    return run, Source(problem=problem, domain=domain) if isinstance(problem, Path | str) else Source(
-        model=problem
-    )
-
-
-def _as_part(part: Any) -> Any:
-    is_text = isinstance(part, str) and re.search(r"\n|\(\s*define\b", part, re.IGNORECASE)
-    return Path(part) if isinstance(part, str | os.PathLike) and not is_text else part

@@ -9,7 +9,7 @@ from ssplan.ssp cimport Transitions
 
 import numpy as np
 
-from ssplan.reduction import canonicalisers_of
+from ssplan._run.reducer import canonicalisers_of
 
 # Up to this many outcomes of an action are compared one by one; more go through a table.
 cdef int FEW_OUTCOMES = 16

@@ -7,6 +7,7 @@ import types
 import typing
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -66,10 +67,7 @@ def parse_setting(setting: Setting, value: Any) -> Any:
 
 def option_types(plugin: Plugin) -> dict[str, Any]:
     """Each option's type, without a None that it also allows."""
-    if plugin.options is None:
-        return {}
-    hints = typing.get_type_hints(plugin.options)
-    return {name: _without_none(hints.get(name, str)) for name in attrs.fields_dict(plugin.options)}
+    return {} if plugin.options is None else dict(_field_types(plugin.options))
 
 
 def parse_options(plugin: Plugin, given: Mapping[str, Any]) -> Any:
@@ -90,6 +88,12 @@ def parse_options(plugin: Plugin, given: Mapping[str, Any]) -> Any:
         return None if plugin.options is None else plugin.options(**values)
     except ValueError as error:
         raise UsageError(f"bad option for {owner}: {error.args[0] if error.args else error}") from None
+
+
+@lru_cache
+def _field_types(options: type) -> dict[str, Any]:
+    hints = typing.get_type_hints(options)
+    return {name: _without_none(hints.get(name, str)) for name in attrs.fields_dict(options)}
 
 
 def _without_none(hint: Any) -> Any:

@@ -7,7 +7,7 @@ at the first look-up.
 
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -41,8 +41,11 @@ class Registry:
         self._hooks = HookCalls()
         # ssplan's own come first, so that no other package can take the name of one of its settings.
         entries = sorted(entry_points(), key=lambda entry: entry.package != "ssplan")
-        self._waiting = [entry for entry in entries if entry.name.startswith(_PREFIXES)]
-        self._due = [entry for entry in entries if not entry.name.startswith(_PREFIXES)]
+        self._waiting: dict[str, list[EntryPoint]] = {}
+        self._due: list[EntryPoint] = []
+        for entry in entries:
+            can_wait = entry.name.startswith(_PREFIXES)
+            (self._waiting.setdefault(entry.name, []) if can_wait else self._due).append(entry)
         self._settings: dict[str, Setting] = {}
         self._files: set[Path] = set()
         self._loaded: list[Registered] = []
@@ -88,8 +91,8 @@ class Registry:
 
     def find(self, kind: str, name: str) -> Registered:
         """The one plugin of this kind and name; anything else is an error."""
-        self._load(f"{kind}.{name}".__eq__)
-        found = [item for item in self._loaded if (item.plugin.kind, item.plugin.name) == (kind, name)]
+        self._load(self._waiting.pop(f"{kind}.{name}", ()))
+        found = [item for item in self._loaded if item.plugin.name == name and item.plugin.kind == kind]
         if len(found) > 1:
             packages = " and ".join(f"'{item.package}'" for item in found)
             raise UsageError(f"the {kind} '{name}' is declared by both {packages}; remove or rename one")
@@ -102,7 +105,7 @@ class Registry:
             raise UsageError(
                 f"there is no {kind} '{name}'.{suggestion(name, names)} Choose from: {', '.join(names)}."
             )
-        if found[0] not in self.used:
+        if not any(item is found[0] for item in self.used):
             self.used.append(found[0])
         return found[0]
 
@@ -110,9 +113,7 @@ class Registry:
         """The names of a kind's plugins, without importing those that can wait."""
         self._load()
         prefix = f"{kind}."
-        waiting = {
-            entry.name.removeprefix(prefix) for entry in self._waiting if entry.name.startswith(prefix)
-        }
+        waiting = {name.removeprefix(prefix) for name in self._waiting if name.startswith(prefix)}
         return sorted(waiting | {item.plugin.name for item in self._loaded if item.plugin.kind == kind})
 
     def settings(self) -> dict[str, Setting]:
@@ -126,14 +127,13 @@ class Registry:
 
     def all(self, kind: str | None = None) -> list[Registered]:
         """Every plugin that loads, or every one of a kind, in order of kind and name."""
-        self._load(lambda entry: kind is None or entry.startswith(f"{kind}."))
+        wanted = [name for name in self._waiting if kind is None or name.startswith(f"{kind}.")]
+        self._load([entry for name in wanted for entry in self._waiting.pop(name)])
         found = [item for item in self._loaded if kind in (None, item.plugin.kind)]
         return sorted(found, key=lambda item: (KINDS.index(item.plugin.kind), item.plugin.name))
 
-    def _load(self, wanted: Callable[[str], bool] | None = None) -> None:
-        for entry in [entry for entry in self._waiting if wanted(entry.name)] if wanted else ():
-            self._waiting.remove(entry)
-            self._due.append(entry)
+    def _load(self, wanted: Iterable[EntryPoint] = ()) -> None:
+        self._due += wanted
         while self._due:
             entry = self._due.pop(0)
             try:

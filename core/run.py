@@ -98,7 +98,7 @@ class Run:
 
     def wrap(self, ssp: SSP) -> SSP:
         """The SSP inside the wrappers that the settings ask for."""
-        for chosen in chosen_wrappers(self.settings, self.registry):
+        for chosen in chosen_wrappers(self.settings):
             context = Context(ssp, self._foreseen_objective(), self.settings, self.monitor, self.registry)
             ssp = context.build("wrapper", chosen, context)
         return ssp
@@ -155,17 +155,20 @@ class Run:
         )
         if solution is not None:
             result = with_answer(result, solution, self.settings)
-        return result if reading is None else reading.lift(result)
+        if reading is None:
+            return result
+        reductions = list(task.reductions if task else ())
+        return attrs.evolve(result, statistics=result.statistics | {"reductions": reductions})
 
     def objective_names(self) -> tuple[str, ...]:
         """What a reduction must keep: the transform's objective, and each wrapper."""
         objective = self._foreseen_objective()
         name = objective.name if objective.restriction is None else f"restricted {objective.name}"
-        return (name, *(chosen.name for chosen in chosen_wrappers(self.settings, self.registry)))
+        return (name, *(chosen.name for chosen in chosen_wrappers(self.settings)))
 
     def choose(self, **settings: Any) -> None:
         """Fills in settings that depend on the model."""
-        self.settings = resolve(attrs.evolve(self.settings, **settings), self.registry)
+        self.settings = resolve(self.settings.replace(**settings), self.registry)
 
     def _foreseen_objective(self) -> Objective:
         """A transform that cannot say before it has seen the model is known by its own name."""

@@ -1,6 +1,5 @@
 """The settings of a run. The command line, config files and `ssplan.solve` all end up here."""
 
-import inspect
 import typing
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ import attrs
 
 from ssplan._defaults import DEFAULTS
 from ssplan._system import units
+from ssplan._system.setting_fields import OfPlugins, ShowsPlugins, choice, field, gap_or_off, plain_data
 from ssplan.errors import UsageError, suggestion
 from ssplan.options import parse_setting, positive
 from ssplan.plugin import Selection as Selection
@@ -17,65 +17,29 @@ from ssplan.plugin import Setting
 from ssplan.registry import Registry, installed_settings
 
 
-def _setting(default: Any, type: Any, metavar: str = "", help: str = "", **details: Any) -> Any:
-    """A field, with the rest of its `Setting`."""
-    return attrs.field(default=default, metadata={"type": type, "metavar": metavar, "help": help, **details})
-
-
-def _choice(kind: str, default: str | None, help: str) -> Any:
-    return _setting(default, Selection.of, "NAME", help, chooses=kind)
-
-
-def _gap(value: Any) -> float | None:
-    return None if value is None or value is False or str(value).lower() == "off" else positive(value)
-
-
-@attrs.frozen
-class _OfPlugins:
-    """The settings that plugins declare."""
-
-    values: Mapping[str, Any]
-    declared: Mapping[str, Setting] = attrs.field(eq=False, repr=False)
-    stated: frozenset[str] = attrs.field(eq=False, repr=False)
-
-
-class _ShowsPlugins(type):
-    """Lets `help` and notebooks see the installed plugins' settings beside the fields."""
-
-    @property
-    def __signature__(cls) -> inspect.Signature:
-        keyword, declared = inspect.Parameter.KEYWORD_ONLY, Settings.declared().values()
-        return inspect.Signature([inspect.Parameter(it.name, keyword, default=it.default) for it in declared])
-
-    def __getattr__(cls, name: str) -> Setting:
-        if name.startswith("_") or name not in installed_settings():
-            raise AttributeError(name)
-        return installed_settings()[name]
-
-
 @attrs.frozen(init=False)
-class Settings(metaclass=_ShowsPlugins):
+class Settings(metaclass=ShowsPlugins):
     """The fields below, and an attribute for each `Setting` that a plugin declares.
 
     Each also takes the text that the command line does: `time_limit="30m"`, `gap="off"`.
     """
 
-    domain: Path | None = _setting(None, Path)
-    problem: Path | None = _setting(None, Path)
-    solver: Selection = _choice("solver", DEFAULTS["solver"], "The search algorithm.")
-    heuristic: Selection | None = _choice(
+    domain: Path | None = field(None, Path)
+    problem: Path | None = field(None, Path)
+    solver: Selection = choice("solver", DEFAULTS["solver"], "The search algorithm.")
+    heuristic: Selection | None = choice(
         "heuristic", None, "The estimate that guides the search. The default depends on the model."
     )
-    dead_ends: Selection = _choice(
+    dead_ends: Selection = choice(
         "transform", DEFAULTS["dead_ends"], "What to do about states from which the goal may be out of reach."
     )
-    wrappers: tuple[Selection, ...] = _setting(
+    wrappers: tuple[Selection, ...] = field(
         (), Selection.several, "LIST", "Wrappers joined by '+', the innermost first.", chooses="wrapper"
     )
-    format: Selection | None = _choice(
+    format: Selection | None = choice(
         "format", None, "The model's format. The default goes by the file's ending."
     )
-    reductions: tuple[Selection, ...] | None = _setting(
+    reductions: tuple[Selection, ...] | None = field(
         None,
         Selection.several,
         "LIST",
@@ -83,44 +47,44 @@ class Settings(metaclass=_ShowsPlugins):
         chooses="reduction",
         needs_task=True,
     )
-    check: Selection = _choice("check", DEFAULTS["check"], "What judges the solver's policy and values.")
-    driver: Selection = _choice(
+    check: Selection = choice("check", DEFAULTS["check"], "What judges the solver's policy and values.")
+    driver: Selection = choice(
         "driver", DEFAULTS["driver"], "What resumes and helps the solver until the answer stands."
     )
-    epsilon: float = _setting(1e-4, positive, "NUMBER", "The residual at which the search stops.")
-    gap: float | None = _setting(
-        1e-4, _gap, "NUMBER", "Go on until value - lower bound <= gap * max(1, value); 'off' does not."
+    epsilon: float = field(1e-4, positive, "NUMBER", "The residual at which the search stops.")
+    gap: float | None = field(
+        1e-4, gap_or_off, "NUMBER", "Go on until value - lower bound <= gap * max(1, value); 'off' does not."
     )
-    plain: bool = _setting(
+    plain: bool = field(
         False,
         bool,
         help="Run the algorithm as published: no accelerations, no trap escape, no gap.",
         implies=lambda _: {"gap": None},
     )
-    seed: int = _setting(0, int, "INTEGER", "Decides ties and samples. The same seed gives the same result.")
-    time_limit: float | None = _setting(
-        None, units.seconds, "TIME", "CPU time, children included: 90, 30m, 2h."
-    )
+    seed: int = field(0, int, "INTEGER", "Decides ties and samples. The same seed gives the same result.")
+    time_limit: float | None = field(None, units.seconds, "TIME", "CPU time, children included: 90, 30m, 2h.")
     """In seconds."""
-    memory_limit: float | None = _setting(None, units.megabytes, "SIZE", "Resident memory: 3584M, 8G.")
+    memory_limit: float | None = field(None, units.megabytes, "SIZE", "Resident memory: 3584M, 8G.")
     """In units of 2^20 bytes."""
-    policy: Path | None = _setting(None, Path)
-    plugin: tuple[Path, ...] = _setting((), tuple[Path, ...])
+    policy: Path | None = field(None, Path)
+    plugin: tuple[Path, ...] = field((), tuple[Path, ...])
     """Python files to load as plugins."""
-    _of_plugins: _OfPlugins = attrs.field(default=None, alias="_of_plugins")
+    _of_plugins: OfPlugins = attrs.field(default=None, alias="_of_plugins")
 
-    def __init__(self, *, _of_plugins: _OfPlugins | None = None, **values: Any) -> None:
-        known = _of_plugins or _OfPlugins({}, installed_settings(), frozenset())
-        declared = {**known.declared, **_FIELDS}
+    def __init__(self, *, _of_plugins: OfPlugins | None = None, **values: Any) -> None:
+        self._fill({}, _of_plugins or OfPlugins({}, installed_settings(), frozenset()), values)
+
+    def _fill(self, fields: dict[str, Any], known: OfPlugins, values: dict[str, Any]) -> None:
+        """`fields` and `known` are converted already."""
+        declared, parsed = {**known.declared, **_FIELDS}, {**known.values, **fields}
         for key in values.keys() - declared.keys():
             raise UsageError(f"there is no setting '{key}'.{suggestion(key, declared)}")
-        defaults = {name: setting.default for name, setting in declared.items() if name not in known.values}
-        new = {name: parse_setting(declared[name], value) for name, value in (defaults | values).items()}
-        parsed = {**known.values, **new}
+        defaults = {name: setting.default for name, setting in declared.items() if name not in parsed}
+        parsed |= {name: parse_setting(declared[name], value) for name, value in (defaults | values).items()}
         for name in _FIELDS:
             object.__setattr__(self, name, parsed.pop(name))
         stated = known.stated | (values.keys() & parsed.keys())
-        object.__setattr__(self, "_of_plugins", _OfPlugins(parsed, known.declared, frozenset(stated)))
+        object.__setattr__(self, "_of_plugins", OfPlugins(parsed, known.declared, frozenset(stated)))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._of_plugins.values:
@@ -136,7 +100,7 @@ class Settings(metaclass=_ShowsPlugins):
                 registry.load_file(path)
         if "_of_plugins" in values:
             raise UsageError("there is no setting '_of_plugins'")
-        return cls(_of_plugins=_OfPlugins({}, _declared_by(registry), frozenset()), **values)
+        return cls(_of_plugins=OfPlugins({}, _declared_by(registry), frozenset()), **values)
 
     @staticmethod
     def declared(registry: Registry | None = None) -> dict[str, Setting]:
@@ -156,7 +120,11 @@ class Settings(metaclass=_ShowsPlugins):
         return self._of_plugins.stated.union(setting.name for setting in self.changed)
 
     def replace(self, **changes: Any) -> "Settings":
-        return attrs.evolve(self, **changes) if changes else self
+        if not changes:
+            return self
+        copy, fields = object.__new__(type(self)), {name: getattr(self, name) for name in _FIELDS}
+        copy._fill(fields, changes.pop("_of_plugins", self._of_plugins), changes)
+        return copy
 
     def knowing(self, registry: Registry) -> "Settings":
         """These settings, with the defaults of any further ones that the registry's plugins declare."""
@@ -167,7 +135,7 @@ class Settings(metaclass=_ShowsPlugins):
 
     def to_plain(self) -> dict[str, Any]:
         """Plain data from which `Settings.of` makes the same settings."""
-        plain = {name: _plain(getattr(self, name)) for name in (*_FIELDS, *self._of_plugins.values)}
+        plain = {name: plain_data(getattr(self, name)) for name in (*_FIELDS, *self._of_plugins.values)}
         for name in ("wrappers", "reductions"):
             if plain[name] is not None and all(isinstance(item, str) for item in plain[name]):
                 plain[name] = "+".join(plain[name]) or "none"
@@ -175,24 +143,14 @@ class Settings(metaclass=_ShowsPlugins):
 
 
 _FIELDS = {
-    field.name: Setting(field.name, default=field.default, **field.metadata)
-    for field in attrs.fields(Settings)
-    if field.metadata
+    each.name: Setting(each.name, default=each.default, **each.metadata)
+    for each in attrs.fields(Settings)
+    if each.metadata
 }
 
 
 def _declared_by(registry: Registry | None) -> dict[str, Setting]:
     return installed_settings() if registry is None else registry.settings()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, Selection):
-        return _plain(value.to_plain())
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return str(value) if isinstance(value, Path) else value
 
 
 if not TYPE_CHECKING:

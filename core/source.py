@@ -1,16 +1,17 @@
 """What a format is asked to read."""
 
 from pathlib import Path
+from typing import Any
 
 import attrs
 
 from ssplan._defaults import DEFAULTS
+from ssplan._run.reducer import Reducer as Reducer
 from ssplan.monitor import Monitor
-from ssplan.reduction import Reducer
 from ssplan.settings import Settings
 
 
-@attrs.frozen(kw_only=True)
+@attrs.define(kw_only=True, unsafe_hash=True, on_setattr=attrs.setters.frozen)
 class Source:
     """A model's files. A `Path` names a file; a `str` is the text itself."""
 
@@ -34,7 +35,15 @@ class Source:
     notes: list[str] = attrs.field(factory=list)
     """The format appends what the result should tell the user."""
     # Not an argument, so that a changed copy of a run's source follows its own fields.
-    _reducer: Reducer | None = attrs.field(default=None, init=False, repr=False, eq=False)
+    _reducer: Reducer | None = attrs.field(
+        default=None, init=False, repr=False, eq=False, on_setattr=attrs.setters.NO_OP
+    )
+
+    def in_run(self, reducer: Reducer, **changes: Any) -> "Source":
+        """The copy that a run hands to its format."""
+        source = attrs.evolve(self, monitor=reducer.monitor, plain=reducer.plain, **changes)
+        source._reducer = reducer
+        return source
 
     def reducer(self) -> Reducer:
         """For a format that applies the reductions itself: those of the run, or else the default ones."""

@@ -69,12 +69,11 @@ class Ragged:
         return type(self)(np.concatenate([[0], np.cumsum(kept)])[self.starts], self.items[kept])
 
 
-@attrs.frozen(eq=False)
 class _Selected(Sequence[str]):
     """Some of a sequence's names, which it may build on demand."""
 
-    names: Sequence[str]
-    numbers: Ints
+    def __init__(self, names: Sequence[str], numbers: Ints) -> None:
+        self.names, self.numbers = names, numbers
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -21,7 +21,7 @@ def idle_settings(asked: Settings, resolved: Settings, registry: Registry, model
         if setting.chooses
         for item in selections(getattr(resolved, name))
     ]
-    chosen += [registry.find("wrapper", item.name) for item in chosen_wrappers(resolved, registry)]
+    chosen += [registry.find("wrapper", item.name) for item in chosen_wrappers(resolved)]
     reasons = ((setting, next(_reasons(setting, asked, chosen, model), None)) for setting in asked.changed)
     return [f"{setting.flag} has no effect {reason}." for setting, reason in reasons if reason]
 

@@ -3,15 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import attrs
-
 from ssplan._defaults import DEFAULTS
+from ssplan._run.reducer import Reducer
 from ssplan.context import build_plugin
 from ssplan.errors import PluginError
 from ssplan.ground import GroundSSP
-from ssplan.models import Matrices
-from ssplan.reduction import Reducer
-from ssplan.result import Result
 from ssplan.source import Source
 from ssplan.ssp import SSP
 from ssplan.task import GroundTask
@@ -43,27 +39,19 @@ class Reading:
                 _record_choice(run, reducer, model.task)
         self.ssp: SSP = model
 
-    def lift(self, result: Result) -> Result:
-        """The result with the reductions that changed the task. Its policy lifts itself when asked."""
-        changed = list(self.ssp.task.reductions if self.ssp.task else ())
-        return attrs.evolve(result, statistics=result.statistics | {"reductions": changed})
-
     def _read_source(self, run: "Run", source: Source, reducer: Reducer) -> GroundTask | SSP:
         if run.settings.format is None:
             run.choose(format=self._format_of(run, source))
         assert run.settings.format is not None
-        source = attrs.evolve(
-            source,
+        source = source.in_run(
+            reducer,
             costs=run.settings.costs,
             discount=run.settings.discount,
-            plain=run.settings.plain,
             prune=reducer.wants(DEFAULTS["reduction for prune"]),
             settings=run.settings,
-            monitor=run.monitor,
             files_read=run.files_read,
             notes=run.notes,
         )
-        object.__setattr__(source, "_reducer", reducer)
         model = build_plugin(run.registry, "format", run.settings.format, source, None)
         if not isinstance(model, GroundTask | SSP):
             raise PluginError(f"the format '{run.settings.format.name}' returned no ground task and no SSP")
@@ -71,9 +59,9 @@ class Reading:
 
     def _format_of(self, run: "Run", source: Source) -> str:
         if source.model is not None:
-            return DEFAULTS[
-                "format for Matrices" if isinstance(source.model, Matrices) else "format for Model"
-            ]
+            from ssplan.models import Matrices
+
+            return DEFAULTS[f"format for {'Matrices' if isinstance(source.model, Matrices) else 'Model'}"]
         problem = source.problem
         # Trying the default first spares importing the other formats.
         default = run.registry.find("format", DEFAULTS["format"]).plugin

@@ -16,9 +16,19 @@ from ssplan.plugin import Plugin, Setting
 _HOOKS = [name for name in vars(hooks) if name.startswith("ssplan_")]
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
+        # pluggy's careful look at every name of a module would cost more than solving a small task.
+        if type(plugin) is types.ModuleType and name in vars(plugin):
+            found = vars(plugin)[name]
+            if not (callable(found) and hasattr(found, "ssplan_impl")):
+                return None
+        return super().parse_hookimpl_opts(plugin, name)
+
+
 class HookCalls:
     def __init__(self) -> None:
-        self.manager = pluggy.PluginManager("ssplan")
+        self.manager = _Manager("ssplan")
         self.manager.add_hookspecs(hooks)
         self._packages: dict[str, str] = {}
         """By the name under which a module is registered."""

@@ -8,7 +8,6 @@ from typing import Any
 import attrs
 import click
 
-from ssplan.config import read_config
 from ssplan.errors import UsageError
 from ssplan.plugin import Setting
 from ssplan.plugins.commands.invocation import Invocation
@@ -81,7 +80,11 @@ def given_settings(invocation: Invocation, values: dict[str, Any]) -> dict[str, 
         return dict(invocation.repeats["settings"])
     if len(files) > 2:
         raise UsageError(f"expected a problem, or a domain and a problem, not {len(files)} files")
-    given = read_config(config, invocation.registry) if config else {}
+    given: dict[str, Any] = {}
+    if config:
+        from ssplan.config import read_config
+
+        given = read_config(config, invocation.registry)
     given |= dict(zip(("problem", "domain"), reversed(files), strict=False))
     declared = Settings.declared(invocation.registry)
     given |= {key: values[key] for key in declared if values.get(key) not in (None, ())}

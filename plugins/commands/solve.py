@@ -7,7 +7,6 @@ import attrs
 import click
 
 from ssplan import log
-from ssplan.config import to_toml
 from ssplan.errors import Stopped
 from ssplan.hooks import hookimpl
 from ssplan.monitor import Monitor
@@ -76,6 +75,7 @@ def _with_policy_saved(result: Result, path: Path, monitor: Monitor) -> Result:
 
 
 def _print_config(invocation: Invocation, settings: Settings) -> int:
+    from ssplan.config import to_toml
     from ssplan.run import Run
 
     invocation.keep_history = False

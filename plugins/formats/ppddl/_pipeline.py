@@ -22,8 +22,8 @@ from ssplan.plugins.formats.ppddl.invariants.synthesis import Synthesis
 from ssplan.plugins.formats.ppddl.invariants.variables import choose_variables, encode
 from ssplan.plugins.formats.ppddl.parsing.sections import read_lifted_task
 from ssplan.plugins.shared.task.reachability import reachable
-from ssplan.reduction import Original, Reducer
-from ssplan.source import Source
+from ssplan.reduction import Original
+from ssplan.source import Reducer, Source
 from ssplan.task import GroundTask, Ints
 
 _MOST_ROUNDS = 3

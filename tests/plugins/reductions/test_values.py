@@ -15,7 +15,7 @@ from ssplan.monitor import Monitor
 from ssplan.objective import Objective
 from ssplan.plugin import Selection
 from ssplan.plugins.shared.task.reachability import reachable
-from ssplan.reduction import Reducer
+from ssplan.source import Reducer
 from ssplan.task import TRUE
 
 SEEDS = range(*map(int, os.environ.get("SSPLAN_TEST_SEEDS", "0:60").split(":")))

@@ -12,7 +12,6 @@ import numpy as np
 from ssplan.errors import InputError, SsplanError
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.shared.process.child import run_child
 from ssplan.task import Ints
 
 PROJECTION = "_of_"
@@ -72,6 +71,8 @@ def _derive_here(program: str, arities: dict[str, int], monitor: Monitor) -> dic
 
 
 def _derive_in_child(program: str, limits: Limits, monitor: Monitor) -> dict[str, list[str]]:
+    from ssplan.plugins.shared.process.child import run_child
+
     blocks = []
     # clingo repeats the facts that it was given, which the size of the file has limited already.
     atoms, size = -program.count("\n"), -len(program)
