@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from ssplan._run.choices import by_name
 from ssplan._run.function_heuristic import as_plugin
 from ssplan.errors import UsageError
 from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
-from ssplan.plugin import EVERY_OBJECTIVE, Plugin, Selection, Setting
+from ssplan.plugin import Plugin, Setting
 from ssplan.registry import Registry
 from ssplan.result import Progress
 from ssplan.run import Model, Run
@@ -54,7 +55,7 @@ def prepare(
         given["heuristic"] = as_plugin(heuristic, admissible)
     for name, setting in Settings.declared(registry).items():
         if setting.chooses and name in given:
-            given[name] = _by_name(given[name], setting.chooses, registry, admissible)
+            given[name] = by_name(given[name], setting.chooses, registry, admissible)
     run = Run(Settings.of(given, registry), registry)
     if problem is None or isinstance(problem, GroundTask | SSP):
         return run, problem
@@ -66,29 +67,3 @@ def prepare(
 def _as_part(part: Any) -> Any:
     is_text = isinstance(part, str) and re.search(r"\n|\(\s*define\b", part, re.IGNORECASE)
     return Path(part) if isinstance(part, str | os.PathLike) and not is_text else part
-
-
-def _by_name(value: Any, kind: str, registry: Registry, admissible: bool) -> Any:
-    """The value with each `Plugin`, class or other factory in it registered, and replaced by its name."""
-    if isinstance(value, list | tuple):
-        return [_by_name(item, kind, registry, admissible) for item in value]
-    if isinstance(value, Mapping) and not isinstance(value.get("name", ""), str):
-        chosen = _by_name(value["name"], kind, registry, admissible)
-        return {**value, "name": chosen.name} if isinstance(chosen, Selection) else value
-    if callable(value):
-        value = _declared(value, kind, registry, admissible)
-    if not isinstance(value, Plugin):
-        return value
-    if value.kind != kind:
-        raise UsageError(f"the {value.kind} '{value.name}' was given where a {kind} is expected")
-    if value.name not in registry.names(kind) or registry.find(kind, value.name).plugin != value:
-        registry.add(value)
-    return Selection(value.name)
-
-
-def _declared(factory: Callable[..., Any], kind: str, registry: Registry, admissible: bool) -> Plugin:
-    name = getattr(factory, "__name__", kind).strip("<>")
-    while name in registry.names(kind):
-        name += "'"
-    admissible_for = EVERY_OBJECTIVE if admissible and kind == "heuristic" else ()
-    return Plugin(kind, name, factory, admissible_for=admissible_for, keeps=getattr(factory, "keeps", ()))

@@ -1,11 +1,13 @@
 """Checks the plugins that the settings choose, and works out what the settings imply."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
 
+from ssplan.errors import UsageError
 from ssplan.options import parse_options
-from ssplan.plugin import Selection
+from ssplan.plugin import EVERY_OBJECTIVE, Plugin, Selection
 from ssplan.registry import Registry
 from ssplan.settings import Settings
 
@@ -49,3 +51,29 @@ def _with_options(registry: Registry, kind: str, chosen: Selection) -> Selection
     options = parse_options(plugin, chosen.options)
     values = {} if options is None else attrs.asdict(options)
     return Selection(plugin.name, {key: value for key, value in values.items() if value is not None})
+
+
+def by_name(value: Any, kind: str, registry: Registry, admissible: bool) -> Any:
+    """The value with each `Plugin`, class or other factory in it registered, and replaced by its name."""
+    if isinstance(value, list | tuple):
+        return [by_name(item, kind, registry, admissible) for item in value]
+    if isinstance(value, Mapping) and not isinstance(value.get("name", ""), str):
+        chosen = by_name(value["name"], kind, registry, admissible)
+        return {**value, "name": chosen.name} if isinstance(chosen, Selection) else value
+    if callable(value):
+        value = _declared(value, kind, registry, admissible)
+    if not isinstance(value, Plugin):
+        return value
+    if value.kind != kind:
+        raise UsageError(f"the {value.kind} '{value.name}' was given where a {kind} is expected")
+    if value.name not in registry.names(kind) or registry.find(kind, value.name).plugin != value:
+        registry.add(value)
+    return Selection(value.name)
+
+
+def _declared(factory: Callable[..., Any], kind: str, registry: Registry, admissible: bool) -> Plugin:
+    name = getattr(factory, "__name__", kind).strip("<>")
+    while name in registry.names(kind):
+        name += "'"
+    admissible_for = EVERY_OBJECTIVE if admissible and kind == "heuristic" else ()
+    return Plugin(kind, name, factory, admissible_for=admissible_for, keeps=getattr(factory, "keeps", ()))
