@@ -1,4 +1,4 @@
-"""Holds every registered solver, expansion, heuristic and reduction to exact solutions, under every transform."""
+"""Holds every registered plugin of the search to exact solutions, under every transform."""
 
 import math
 import random

@@ -63,7 +63,7 @@ def discounted_optimum(task: Task, discount: float) -> Number:
     return _q((_FREE, task.initial), _optimise(_discounted(task, discount)))
 
 
-def chain_value(initial: Mapping[Any, Fraction], steps: Mapping[Any, _Choice]) -> Number:
+def chain_value(initial: Mapping[Any, Fraction], steps: Mapping[Any, Any]) -> Number:
     """The expected cost of taking each state's one step."""
     return _q((_FREE, dict(initial)), _optimise({state: {None: step} for state, step in steps.items()}))
 

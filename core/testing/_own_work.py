@@ -73,9 +73,9 @@ def _in_solver(solver: Solver, optimum: Number) -> str | None:
             return f"has not finished after {_MOST_CALLS:,} calls"
         if (cost := _cost_of_policy(space)) is None:
             return "has finished, but its policy reaches a state that it has not expanded"
-        for figure, meaning in ((cost, "policy costs"), (space.initial_value(), "initial value is")):
+        for figure, meaning in ((float(cost), "policy costs"), (space.initial_value(), "initial value is")):
             if not abs(figure - optimum) <= slack:
-                return f"has finished, but its {meaning} {float(figure)}; the optimum is {float(optimum)}"
+                return f"has finished, but its {meaning} {figure}; the optimum is {float(optimum)}"
         solver.revise([])
     return None
 

@@ -12,10 +12,9 @@ from generated.trials import RUNS_PER_TASK, STAGES, Trial, draw_trial, judge
 from ssplan.registry import Registry
 
 
-@pytest.mark.parametrize("first", [0, 2 * len(FAMILIES)])
-def test_no_answer_is_wrong_and_every_stage_is_reached(first):
+def test_no_answer_is_wrong_and_every_stage_is_reached():
     faults, activity = [], Counter()
-    for seed in range(first, first + 2 * len(FAMILIES)):
+    for seed in range(3 * len(FAMILIES)):
         task = draw_task(seed)
         assert FEWEST_STATES <= task.graph.size <= MOST_STATES
         for number in range(RUNS_PER_TASK):

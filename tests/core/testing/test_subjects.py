@@ -129,7 +129,7 @@ def test_a_reduction_and_a_wrapper_are_subjects(setting, right, wrong):
 def test_a_reduction_that_does_not_keep_what_it_claims_fails():
     relevance = Registry().find("reduction", "relevance").plugin
     boastful = attrs.evolve(relevance, name="boastful", keeps=(*relevance.keeps, "discount"))
-    with pytest.raises(AssertionError, match="--discount 0.9"):
+    with pytest.raises(AssertionError, match=r"--discount 0\.9"):
         check_settings(reductions=boastful, discount=0.9)
 
 
