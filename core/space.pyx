@@ -2,22 +2,20 @@
 
 cimport cython
 from cpython.time cimport monotonic
-from libc.stdint cimport INT32_MAX, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport INT32_MAX
 
-from ssplan.containers cimport doubles_of, mix
+from ssplan._space.choices cimport CACHE_SIZE, add_choice, apply_weights, swap_choices, weigh_further_costs
+from ssplan._space.states cimport estimate_fresh, estimate_queued, meet, record_estimate, start_upper_bound
+from ssplan.containers cimport doubles_of
 from ssplan.monitor cimport tick
-from ssplan.ssp cimport FurtherCost
 
 from types import FunctionType
 
 import numpy as np
 
 from ssplan import tolerances
-from ssplan.errors import InputError, PluginError, UsageError, blaming
+from ssplan.errors import blaming
 
-# Equal weights and equal choices are found through small caches; a miss costs only memory.
-cdef int CACHE_SIZE = 1 << 12
 cdef double LARGEST_COST = tolerances.LARGEST_COST
 
 
@@ -38,7 +36,7 @@ cdef class SearchSpace:
         self.tie_factor = 1 + tolerances.TIE
         self.keeps_self_loops, self._merges_twins = self.plain, not self.plain
         self._choice_data, self._upper_bounds = [], []
-        _weigh_further_costs(self, context.objective.weights)
+        weigh_further_costs(self, context.objective.weights)
         self._estimate_batch = getattr(heuristic, "estimate_batch", None)
         # Compiled heuristics tick for themselves.
         self._estimate_work = 200 if isinstance(type(heuristic).estimate, FunctionType) else 5
@@ -49,8 +47,8 @@ cdef class SearchSpace:
             if probability > 0:
                 self.roots.push(state)
                 self.root_probabilities.push(probability)
-                _meet(self, state)
-        _estimate_fresh(self)
+                meet(self, state)
+        estimate_fresh(self)
 
     cpdef int generate(self, int state) except -1:
         """Gives the state its choices, all external, and their successors a value. Does so only once."""
@@ -63,12 +61,12 @@ cdef class SearchSpace:
         cdef int start = 0, first = self.choices.size
         if max(self.choices.size, self.successors.size, self.weights.size) + 2 * outcomes > INT32_MAX:
             raise MemoryError("too many transitions for 32-bit numbers")
-        _apply_weights(self)
+        apply_weights(self)
         for index in range(self._transitions.actions.size):
             if self._restriction is None or self._restriction.allows(state, self._transitions.actions[index]):
-                _add_choice(self, state, first, index, start)
+                add_choice(self, state, first, index, start, LARGEST_COST)
             start = self._transitions.ends[index]
-        _estimate_fresh(self)
+        estimate_fresh(self)
         cdef int count = self.choices.size - first
         self.nodes[state] = Node(first, 0, count, count, self.nodes[state].policy)
         self.flags[state] |= GENERATED if count else GENERATED | DEAD_END
@@ -85,7 +83,7 @@ cdef class SearchSpace:
         self.flags[state] &= ~QUICK
         cdef double before = self.values[state]
         self._fresh.assign(1, state)
-        _estimate(self, False)
+        estimate_queued(self, False)
         return self.values[state] > before
 
     cpdef bint refresh(self) except -1:
@@ -98,7 +96,7 @@ cdef class SearchSpace:
         with blaming("heuristic", self.heuristic.name):
             for state in range(self.flags.size):
                 if self.flags[state] & (SEEN | TERMINAL) == SEEN:
-                    _record(self, state, self.heuristic.quick_estimate(state))
+                    record_estimate(self, state, self.heuristic.quick_estimate(state))
                     tick(self.monitor, 5)
         self.heuristic_seconds += monotonic() - started
         return True
@@ -119,10 +117,10 @@ cdef class SearchSpace:
         cdef Node* node = &self.nodes[state]
         self.flags[state] |= INTERNAL
         if choice >= node.first + node.live:
-            choice = _swap(self, node, choice, node.first + node.live)
+            choice = swap_choices(self, node, choice, node.first + node.live)
             node.live += 1
         if choice >= node.first + node.internal:
-            choice = _swap(self, node, choice, node.first + node.internal)
+            choice = swap_choices(self, node, choice, node.first + node.internal)
             node.internal += 1
         return choice
 
@@ -140,10 +138,10 @@ cdef class SearchSpace:
             raise ValueError("the policy's own choice cannot be eliminated")
         if choice < node.first + node.internal:
             node.internal -= 1
-            choice = _swap(self, node, choice, node.first + node.internal)
+            choice = swap_choices(self, node, choice, node.first + node.internal)
         if choice < node.first + node.live:
             node.live -= 1
-            _swap(self, node, choice, node.first + node.live)
+            swap_choices(self, node, choice, node.first + node.live)
         return 0
 
     cpdef int mark_dead_end(self, int state) except -1:
@@ -204,7 +202,7 @@ cdef class SearchSpace:
         """A new value function for the solver's own use. Starts at the cost of giving up, or 0 in goals."""
         cdef _Numbers bounds = _Numbers()
         for state in range(self.flags.size):
-            _start_upper_bound(self, bounds, state)
+            start_upper_bound(self, bounds, state)
         self._upper_bounds.append(bounds)
         return ValueFunction(self, bounds)
 
@@ -372,199 +370,3 @@ cdef inline int _existing(Py_ssize_t count, int choice) except -1:
     if not 0 <= choice < count:
         raise IndexError(f"there is no choice {choice}")
     return choice
-
-
-cdef inline int _swap(SearchSpace space, Node* node, int choice, int place) noexcept:
-    cdef Choice moved = space.choices[choice]
-    cdef double* data
-    space.choices[choice] = space.choices[place]
-    space.choices[place] = moved
-    for kept in space._choice_data:
-        data = (<ChoiceData>kept).data.data
-        data[choice], data[place] = data[place], data[choice]
-    if node.policy == place:
-        node.policy = choice
-    elif node.policy == choice:
-        node.policy = place
-    return place
-
-
-cdef int _weigh_further_costs(SearchSpace space, weights) except -1:
-    for name in weights:
-        if name not in space.ssp.cost_names:
-            raise UsageError(f"the objective weighs the cost '{name}', which this model does not have")
-    for name in space.ssp.cost_names:
-        space._further_weights.push(weights.get(name, 0.0))
-    return 0
-
-
-cdef inline void _apply_weights(SearchSpace space) noexcept:
-    """Turns the buffered costs into the objective's."""
-    cdef double* costs = space._transitions.costs.data
-    cdef Py_ssize_t index
-    cdef FurtherCost further
-    for index in range(space._transitions.costs.size):
-        costs[index] *= space._cost_scale
-    for further in space._transitions.further_costs.data[:space._transitions.further_costs.size]:
-        if further.which < space._further_weights.size:
-            costs[further.position] += space._further_weights[further.which] * further.amount
-
-
-cdef int _add_choice(SearchSpace space, int state, int first, int index, int start) except -1:
-    """Appends the buffered action `index`, whose outcomes begin at `start`."""
-    cdef int* successors = space._transitions.successors.data + start
-    cdef double* probabilities = space._transitions.probabilities.data + start
-    cdef int outcome, size = 0, listed = space._transitions.ends[index] - start
-    cdef double leaving = 0, cost = space._transitions.costs[index]
-    for outcome in range(listed):
-        if successors[outcome] != state or space.keeps_self_loops:
-            successors[size], probabilities[size] = successors[outcome], probabilities[outcome]
-            leaving += probabilities[size]
-            size += 1
-    if size == 0:
-        return 0
-    if size < listed:
-        cost /= leaving
-        for outcome in range(size):
-            probabilities[outcome] /= leaving
-    if cost > LARGEST_COST:
-        where = space.ssp.describe(state)
-        raise InputError(f"an action costs {cost:g} in {where}, which is too large: the limit is 1e100")
-
-    cdef Choice choice = Choice(
-        space._transitions.actions[index], size, _intern(space, cost, probabilities, size), successors[0]
-    )
-    if space._merges_twins and _merge_twins(space, first, choice, successors):
-        return 0
-    if size > 1:
-        choice.target = space.successors.size
-        memcpy(space.successors.extend(size), successors, size * sizeof(int))
-    space.choices.push(choice)
-    for outcome in range(size):
-        _meet(space, successors[outcome])
-    return 0
-
-
-cdef inline int _intern(SearchSpace space, double cost, const double* probabilities, int size) except -1:
-    """The place in `weights` of this cost and these probabilities, which most choices share with others."""
-    cdef uint64_t bits, digest
-    cdef int outcome
-    memcpy(&digest, &cost, sizeof(double))
-    for outcome in range(size):
-        memcpy(&bits, probabilities + outcome, sizeof(double))
-        digest = (digest ^ digest >> 29) * 0x9e3779b97f4a7c15ULL + bits
-    cdef int* recent = &space._recent_weights[mix(digest) & (CACHE_SIZE - 1)]
-    if 0 <= recent[0] < space.weights.size - size and space.weights[recent[0]] == cost:
-        for outcome in range(size):
-            if space.weights[recent[0] + 1 + outcome] != probabilities[outcome]:
-                break
-        else:
-            return recent[0]
-    cdef double* weights = space.weights.extend(size + 1)
-    weights[0] = cost
-    memcpy(weights + 1, probabilities, size * sizeof(double))
-    recent[0] = space.weights.size - size - 1
-    return recent[0]
-
-
-cdef inline bint _merge_twins(SearchSpace space, int first, Choice choice, const int* successors) noexcept:
-    """If the state has a choice with these outcomes already, keeps the cheaper of the two there."""
-    cdef uint32_t digest = 0
-    cdef int outcome
-    for outcome in range(choice.size):
-        digest = (digest + successors[outcome]) * 0x9e3779b1U
-    cdef int* recent = &space._recent_choices[(digest >> 16) & (CACHE_SIZE - 1)]
-    cdef int twin = recent[0]
-    cdef const double* weights = &space.weights[choice.weights]
-    if (
-        not first <= twin < space.choices.size
-        or space.choices[twin].size != choice.size
-        or memcmp(successors_of(space, twin), successors, choice.size * sizeof(int))
-        or memcmp(probabilities_of(space, twin), weights + 1, choice.size * sizeof(double))
-    ):
-        recent[0] = space.choices.size
-        return False
-    if weights[0] < cost_of(space, twin):
-        space.choices[twin].action, space.choices[twin].weights = choice.action, choice.weights
-    return True
-
-
-cdef inline int _meet(SearchSpace space, int state) except -1:
-    """Makes room for a state, and queues it for the heuristic if it is new."""
-    if state >= space.flags.size:
-        space.values.resize(state + 1, 0)
-        space.estimates.resize(state + 1, 0)
-        space.nodes.resize(state + 1, Node(0, 0, 0, 0, UNDECIDED))
-        space.flags.resize(state + 1, 0)
-    if space.flags[state] & SEEN:
-        return 0
-    space.flags[state] = SEEN
-    space.generated_states += 1
-    if space.ssp.is_goal(state):
-        space.flags[state] |= GOAL | TERMINAL
-    else:
-        if space._restriction is not None and not space._restriction.may_give_up(state):
-            space.flags[state] |= MUST_GO_ON
-        space._fresh.push(state)
-    if space._upper_bounds:
-        for bounds in space._upper_bounds:
-            _start_upper_bound(space, bounds, state)
-    return 0
-
-
-cdef int _start_upper_bound(SearchSpace space, _Numbers bounds, int state) except -1:
-    bounds.data.resize(space.flags.size, 0)
-    if not space.flags[state] & GOAL:
-        bounds.data[state] = give_up_cost_in(space, state)
-    return 0
-
-
-cdef inline int _estimate_fresh(SearchSpace space) except -1:
-    if space._fresh.size:
-        _estimate(space, space.lazy and space.heuristic.has_quick_estimate)
-    return 0
-
-
-cdef int _estimate(SearchSpace space, bint quick) except -1:
-    """Gives the queued states the heuristic's value."""
-    cdef double started = monotonic()
-    cdef Py_ssize_t index
-    cdef int state
-    try:
-        if space._estimate_batch is not None and not quick:
-            states = [space._fresh[index] for index in range(space._fresh.size)]
-            for state, estimate in zip(states, space._estimate_batch(states), strict=True):
-                _record(space, state, estimate)
-        else:
-            for index in range(space._fresh.size):
-                state = space._fresh[index]
-                if quick:
-                    space.flags[state] |= QUICK
-                    _record(space, state, space.heuristic.quick_estimate(state))
-                else:
-                    _record(space, state, space.heuristic.estimate(state))
-                tick(space.monitor, 5 if quick else space._estimate_work)
-    except Exception:
-        with blaming("heuristic", space.heuristic.name):
-            raise
-    if not quick:
-        space.heuristic_calls += space._fresh.size
-    space._fresh.clear()
-    space.heuristic_seconds += monotonic() - started
-    return 0
-
-
-cdef inline int _record(SearchSpace space, int state, double estimate) except -1:
-    if not estimate >= 0:
-        raise PluginError(
-            f"the heuristic '{space.heuristic.name}' gave the estimate {estimate} for "
-            f"{space.ssp.describe(state)}; an estimate must be a number of at least 0"
-        )
-    space.estimates[state] = max(space.estimates[state], min(estimate, space.give_up_cost))
-    space.values[state] = max(space.values[state], space.estimates[state])
-    if space.estimates[state] >= give_up_cost_in(space, state):
-        space.nodes[state].policy = GIVE_UP
-        space.flags[state] = space.flags[state] & ~QUICK | TERMINAL
-        if estimate == INFINITY:
-            space.flags[state] |= DEAD_END
-    return 0

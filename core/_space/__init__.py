@@ -1,0 +1,1 @@
+"""Inline functions that are compiled into `ssplan.space`."""
