@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _GROUP = "ssplan"
+_SECTION = re.compile(rf"^\[{_GROUP}\]\s*$(.*?)(?=^\[|\Z)", re.M | re.S)
 
 
 class EntryPoint(NamedTuple):
@@ -51,9 +52,9 @@ def _from_importlib() -> Iterator[EntryPoint]:
         yield EntryPoint(entry.name, entry.value, *origins(entry.dist))
 
 
-def _metadata_folders() -> list[Path]:
+def _metadata_folders() -> list[str]:
     """The first folder of each distribution along the path, which is the one whose code gets imported."""
-    folders: dict[str, Path] = {}
+    folders: dict[str, str] = {}
     for place in sys.path:
         try:
             names = sorted(os.listdir(place or "."))  # noqa: PTH208 (a Path for every file is slow)
@@ -62,24 +63,25 @@ def _metadata_folders() -> list[Path]:
         for name in names:
             if name.lower().endswith((".dist-info", ".egg-info")):
                 distribution = name.rpartition(".")[0].partition("-")[0].lower().replace(".", "_")
-                folders.setdefault(distribution, Path(place, name))
+                folders.setdefault(distribution, f"{place or '.'}/{name}")
     return list(folders.values())
 
 
-def _from_folder(folder: Path) -> Iterator[EntryPoint]:
-    section = re.search(rf"^\[{_GROUP}\]\s*$(.*?)(?=^\[|\Z)", _text(folder / "entry_points.txt"), re.M | re.S)
+def _from_folder(folder: str) -> Iterator[EntryPoint]:
+    section = _SECTION.search(_text(folder, "entry_points.txt"))
     if section is None:
         return
-    metadata = _text(folder / "METADATA") or _text(folder / "PKG-INFO")
+    metadata = _text(folder, "METADATA") or _text(folder, "PKG-INFO")
     name, version = (re.search(rf"^{field}: *(\S+)", metadata, re.M) for field in ("Name", "Version"))
     for entry, value in re.findall(r"^\s*([^#=\s][^=\n]*?) *= *(.+)$", section[1], re.M):
         yield EntryPoint(
-            entry, value.strip(), name[1] if name else folder.stem, version[1] if version else None
+            entry, value.strip(), name[1] if name else Path(folder).stem, version[1] if version else None
         )
 
 
-def _text(path: Path) -> str:
+def _text(folder: str, name: str) -> str:
     try:
-        return path.read_text(encoding="utf-8", errors="replace")
+        with open(f"{folder}/{name}", encoding="utf-8", errors="replace") as file:  # noqa: PTH123
+            return file.read()
     except OSError:
         return ""

@@ -12,12 +12,14 @@ the million ways to pick four out of thirty objects.
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from typing import Any
 
 import attrs
 import numpy as np
+import tarski
 from tarski import fstrips
-from tarski.reachability.asp import LogicProgram, ReachabilityLPCompiler
 from tarski.syntax import CompoundFormula, Connective, Tautology
 
 from ssplan.monitor import Monitor
@@ -43,6 +45,17 @@ _WORK_PER_RULE = 20
 
 _Relaxed = Literal | Junction | Quantified
 """A positive atom, or a junction or `exists` of such."""
+
+
+def _tarski_asp() -> Any:
+    """`tarski.reachability.asp` without its package, which would import 18 modules that are of no use here."""
+    spec = PathFinder.find_spec("tarski.reachability.asp", [f"{tarski.__path__[0]}/reachability"])
+    assert spec is not None and spec.loader is not None
+    spec.loader.exec_module(module := module_from_spec(spec))
+    return module
+
+
+_asp = _tarski_asp()
 
 
 class Bindings:
@@ -96,7 +109,7 @@ def reachable(lifted: LiftedTask, limits: Limits, monitor: Monitor) -> tuple[lis
     return atoms, bindings
 
 
-class _Rules(LogicProgram):  # type: ignore[misc]
+class _Rules(_asp.LogicProgram):  # type: ignore[misc]
     """Lets a limit interrupt tarski."""
 
     def __init__(self, monitor: Monitor) -> None:
@@ -170,7 +183,7 @@ class _RuleWriter:
 
     def text(self) -> str:
         rules = _Rules(self._monitor)
-        ReachabilityLPCompiler(self._problem, rules).create()
+        _asp.ReachabilityLPCompiler(self._problem, rules).create()
         self.work += _WORK_PER_RULE * len(rules.rules)
         # The facts are plain data, and far quicker to write than to build as tarski's objects.
         lines = [*rules.rules, f"type_object(0..{len(self._lifted.objects) - 1})."]
