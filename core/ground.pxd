@@ -5,7 +5,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from ssplan._ground.conditions cimport Conditions
 from ssplan._ground.outcomes cimport Outcomes
 from ssplan.containers cimport Array
-from ssplan.packing cimport StateRegistry
+from ssplan.native.packing cimport StateRegistry
 from ssplan.ssp cimport SSP
 
 

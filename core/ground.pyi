@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from ssplan.monitor import Monitor
-from ssplan.packing import StateRegistry
+from ssplan.native.packing import StateRegistry
 from ssplan.reduction import Lifter, Original
 from ssplan.ssp import SSP
 from ssplan.task import GroundTask, Ints

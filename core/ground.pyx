@@ -2,17 +2,15 @@
 
 from libc.string cimport memcpy
 
-from ssplan.containers cimport ints_of, prefetch
+from ssplan._ground.numbering cimport hash_outcomes, number_outcomes
+from ssplan.containers cimport ints_of
 from ssplan.monitor cimport Monitor
-from ssplan.packing cimport Canonicaliser, Slot, tag_of, words_of
+from ssplan.native.packing cimport Canonicaliser, Slot, tag_of, words_of
 from ssplan.ssp cimport Transitions
 
 import numpy as np
 
 from ssplan._run.reducer import canonicalisers_of
-
-# Up to this many outcomes of an action are compared one by one; more go through a table.
-cdef int FEW_OUTCOMES = 16
 
 
 cdef class GroundSSP(SSP):
@@ -76,8 +74,9 @@ cdef class GroundSSP(SSP):
             transitions.actions.push(action)
             transitions.costs.push(self._outcomes.apply(action, words_of(self.registry, state), facts))
             transitions.ends.push(self._outcomes.probabilities.size)
-        _hash_outcomes(self)
-        return _number_outcomes(self, transitions)
+        self.canonicalise(self._outcomes.words.data, self._outcomes.probabilities.size)
+        hash_outcomes(self.registry, self._outcomes, &self._tags)
+        return number_outcomes(self.registry, self._outcomes, self._tags.data, &self._positions, transitions)
 
     def state_of(self, facts, bint create=True):
         """The number of the state with these facts, one for each variable; None if new and not `create`."""
@@ -206,53 +205,3 @@ cdef int _prepare_goal(GroundSSP ssp) except -1:
     if contradictory:
         ssp._goal_masks[0], ssp._goal_bits[0] = 0, 1
     return 0
-
-
-cdef int _hash_outcomes(GroundSSP ssp) except -1:
-    """Hashes all of a state's outcomes before any is looked up, so that their cache misses overlap."""
-    cdef Py_ssize_t index, width = ssp.registry.width
-    cdef uint64_t* packed = ssp._outcomes.words.data
-    ssp._tags.clear()
-    cdef uint32_t* tags = ssp._tags.extend(ssp._outcomes.probabilities.size)
-    ssp.canonicalise(packed, ssp._tags.size)
-    for index in range(ssp._tags.size):
-        tags[index] = tag_of(packed + index * width, width)
-        prefetch(ssp.registry.buckets.data + (tags[index] >> ssp.registry.bucket_shift))
-    return 0
-
-
-cdef int _number_outcomes(GroundSSP ssp, Transitions transitions) except -1:
-    """Turns the packed outcomes into states, and adds up those of one action that are the same."""
-    cdef Py_ssize_t action, outcome, first, position, listed, start = 0, end, width = ssp.registry.width
-    cdef double probability
-    cdef int successor
-    for action in range(transitions.actions.size):
-        first, end = transitions.successors.size, transitions.ends[action]
-        for outcome in range(start, end):
-            successor = ssp.registry.insert(&ssp._outcomes.words[outcome * width], ssp._tags[outcome])
-            probability = ssp._outcomes.probabilities[outcome]
-            if end - start <= FEW_OUTCOMES:
-                position, listed = first, transitions.successors.size
-                while position < listed and transitions.successors[position] != successor:
-                    position += 1
-            else:
-                position = _position_of(ssp, transitions, first, successor)
-            if position < transitions.successors.size:
-                transitions.probabilities[position] += probability
-            elif probability > 0:
-                transitions.successors.push(successor)
-                transitions.probabilities.push(probability)
-        start = end
-        transitions.ends[action] = transitions.successors.size
-    return 0
-
-
-cdef Py_ssize_t _position_of(GroundSSP ssp, Transitions transitions, int first, int successor) except -1:
-    """Where the successor stands among the outcomes from `first` on, or where it is about to."""
-    if successor >= ssp._positions.size:
-        ssp._positions.resize(successor + 1, -1)
-    cdef int position = ssp._positions[successor]
-    if not first <= position < transitions.successors.size or transitions.successors[position] != successor:
-        position = transitions.successors.size
-        ssp._positions[successor] = position
-    return position

@@ -175,7 +175,7 @@ class GroundTask:
     holds in all states reachable from those also holds in their permutations.
     """
     canonicalisers: tuple[Callable[["GroundTask", Any], Any], ...] = ()
-    """Subclasses of `ssplan.packing.Canonicaliser`, in the order in which they work on a state."""
+    """Subclasses of `ssplan.native.packing.Canonicaliser`, in the order in which they work on a state."""
     reductions: tuple[str, ...] = ()
     """The names of the reductions that have changed this task."""
     cost_convention: str = "unit"

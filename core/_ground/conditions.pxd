@@ -1,7 +1,7 @@
 from libc.stdint cimport uint64_t
 
 from ssplan.containers cimport Array
-from ssplan.task_view cimport TaskView
+from ssplan.native.task_view cimport TaskView
 
 
 # A node of the decision tree: ranges of `actions` and of `switches`.

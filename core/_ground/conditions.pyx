@@ -9,7 +9,7 @@ from libcpp.algorithm cimport sort
 
 from ssplan.containers cimport ints_of, mix
 from ssplan.monitor cimport Monitor, tick
-from ssplan.task_view cimport listed, view_of
+from ssplan.native.task_view cimport listed, view_of
 
 import numpy as np
 

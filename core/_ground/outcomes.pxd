@@ -3,8 +3,8 @@ from libc.stdint cimport uint64_t
 from ssplan._ground.conditions cimport Conditions
 from ssplan.containers cimport Array
 from ssplan.monitor cimport Monitor
-from ssplan.packing cimport StateRegistry
-from ssplan.task_view cimport TaskView
+from ssplan.native.packing cimport StateRegistry
+from ssplan.native.task_view cimport TaskView
 
 
 # If the old word shows `test_bits` under `test_mask`, the new one gets `bits` under `mask`.

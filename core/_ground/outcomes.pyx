@@ -12,8 +12,8 @@ from libc.string cimport memcmp, memcpy, memmove
 
 from ssplan.containers cimport uniform
 from ssplan.monitor cimport tick
-from ssplan.packing cimport Slot, tag_of
-from ssplan.task_view cimport length, listed, row, view_of
+from ssplan.native.packing cimport Slot, tag_of
+from ssplan.native.task_view cimport length, listed, row, view_of
 
 from ssplan._defaults import DEFAULTS
 from ssplan.errors import InputError

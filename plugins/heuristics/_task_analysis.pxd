@@ -4,8 +4,8 @@ cimport cython
 
 from ssplan.containers cimport Array
 from ssplan.monitor cimport Monitor
+from ssplan.native.task_view cimport TaskView
 from ssplan.plugins.shared.containers.lists cimport IntLists
-from ssplan.task_view cimport TaskView
 
 
 cdef enum:

@@ -4,8 +4,8 @@ cimport cython
 from libcpp.algorithm cimport is_sorted, sort
 
 from ssplan.monitor cimport tick
+from ssplan.native.task_view cimport length as list_length, listed, view_of
 from ssplan.plugins.shared.containers.lists cimport length, members
-from ssplan.task_view cimport length as list_length, listed, view_of
 
 
 class TooLarge(Exception):

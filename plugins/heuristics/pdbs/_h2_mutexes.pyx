@@ -10,9 +10,9 @@ deeper may or may not happen, and formulas always hold. Both only add pairs.
 cimport cython
 from libc.string cimport memcpy
 
+from ssplan.native.task_view cimport Span, TaskView, listed
 from ssplan.plugins.heuristics._task_analysis cimport TaskAnalysis
 from ssplan.plugins.shared.containers.lists cimport IntLists, length, members
-from ssplan.task_view cimport Span, TaskView, listed
 
 from ssplan.plugins.heuristics._task_analysis import TooLarge
 

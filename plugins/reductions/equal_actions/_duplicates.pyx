@@ -2,9 +2,9 @@
 
 from ssplan.containers cimport Array
 from ssplan.monitor cimport Monitor, tick
+from ssplan.native.task_view cimport TaskView, listed, view_of
 from ssplan.plugins.shared.containers.arrays cimport take_ints
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, push_double
-from ssplan.task_view cimport TaskView, listed, view_of
 
 
 def first_of_their_kind(task, Monitor monitor):

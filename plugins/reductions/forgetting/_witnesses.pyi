@@ -1,5 +1,5 @@
 from ssplan.monitor import Monitor
-from ssplan.packing import Canonicaliser
+from ssplan.native.packing import Canonicaliser
 from ssplan.task import GroundTask, Ragged
 
 class Forgetter(Canonicaliser): ...

@@ -10,9 +10,9 @@ from libcpp.vector cimport vector
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.packing cimport Canonicaliser, Slot, StateRegistry, fact_in, words_of
+from ssplan.native.packing cimport Canonicaliser, Slot, StateRegistry, fact_in, words_of
+from ssplan.native.task_view cimport NO_FORMULA, TaskView, listed, view_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
-from ssplan.task_view cimport NO_FORMULA, TaskView, listed, view_of
 
 import numpy as np
 

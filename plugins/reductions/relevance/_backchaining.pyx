@@ -11,8 +11,8 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport ints_of
 from ssplan.monitor cimport Monitor
+from ssplan.native.task_view cimport NO_FORMULA, listed, view_of
 from ssplan.plugins.shared.task.reachability cimport Flood, default_of, opposite_of
-from ssplan.task_view cimport NO_FORMULA, listed, view_of
 
 
 cdef class _Relevance(Flood):

@@ -10,8 +10,8 @@ from libcpp.algorithm cimport sort
 
 from ssplan.containers cimport Array, Lists, lists_of
 from ssplan.monitor cimport Monitor, tick
+from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
-from ssplan.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
 
 cdef enum Kind:
     AND, OR, EFFECT, DRAW, BRANCH, ACTION, GOAL, FORGETTING

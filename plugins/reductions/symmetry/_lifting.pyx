@@ -11,7 +11,7 @@ from libc.string cimport memcpy
 from ssplan.containers cimport Array
 from ssplan.ground cimport GroundSSP
 from ssplan.monitor cimport Monitor, tick
-from ssplan.packing cimport words_of
+from ssplan.native.packing cimport words_of
 from ssplan.plugins.shared.containers.arrays cimport take_ints
 
 from ssplan.errors import PluginError

@@ -1,3 +1,3 @@
-from ssplan.packing import Canonicaliser
+from ssplan.native.packing import Canonicaliser
 
 class Orbits(Canonicaliser): ...

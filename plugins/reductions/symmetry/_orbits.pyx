@@ -7,7 +7,7 @@ and an orbit's representative is the state whose members have descending signatu
 from libc.stdint cimport uint64_t
 
 from ssplan.containers cimport Array, mix
-from ssplan.packing cimport Canonicaliser, Slot, StateRegistry, fact_in
+from ssplan.native.packing cimport Canonicaliser, Slot, StateRegistry, fact_in
 
 
 cdef struct Cell:

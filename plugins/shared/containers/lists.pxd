@@ -3,7 +3,7 @@
 from libc.stdint cimport uint64_t
 
 from ssplan.containers cimport Array
-from ssplan.task_view cimport Span, listed
+from ssplan.native.task_view cimport Span, listed
 
 
 # Push a new list's items, then `close` it.

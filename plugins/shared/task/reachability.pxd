@@ -1,6 +1,6 @@
 from ssplan.containers cimport Array
 from ssplan.monitor cimport Monitor
-from ssplan.task_view cimport TaskView
+from ssplan.native.task_view cimport TaskView
 
 
 cdef struct Link:

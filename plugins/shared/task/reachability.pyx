@@ -4,7 +4,7 @@ from libc.math cimport isnan
 
 from ssplan.containers cimport ints_of
 from ssplan.monitor cimport tick
-from ssplan.task_view cimport NO_FORMULA, length, listed, view_of
+from ssplan.native.task_view cimport NO_FORMULA, length, listed, view_of
 
 import numpy as np
 

@@ -11,8 +11,8 @@ from libcpp.algorithm cimport binary_search, sort
 
 from ssplan.containers cimport doubles_of
 from ssplan.monitor cimport Monitor, tick
+from ssplan.native.task_view cimport Span, TaskView, listed, view_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, first, last, length, members
-from ssplan.task_view cimport Span, TaskView, listed, view_of
 
 cdef extern from "<algorithm>" namespace "std":
     bint includes(int*, int*, int*, int*)

@@ -7,9 +7,9 @@ from ssplan.containers cimport Array
 from ssplan.ground cimport GroundSSP
 from ssplan.heuristic cimport Heuristic
 from ssplan.monitor cimport Monitor, tick
+from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
 from ssplan.plugins.shared.containers.arrays cimport take_ints
 from ssplan.plugins.shared.containers.lists cimport IntLists, members
-from ssplan.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
 
 import numpy as np
 

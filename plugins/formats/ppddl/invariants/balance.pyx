@@ -11,7 +11,7 @@ from libcpp.algorithm cimport binary_search
 
 from ssplan.containers cimport Array, Lists, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.task_view cimport NO_FORMULA, TaskView, length, listed, row, view_of
+from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, row, view_of
 
 import numpy as np
 

@@ -6,10 +6,10 @@ through its effect tree, require. They settle other conditions, and most deletes
 
 from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor, tick
+from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, row, view_of
 from ssplan.plugins.shared.task.assembler cimport (
     ALWAYS, FAILS, HOLDS, NEVER, Branch, Mark, Assembler, add_costs,
 )
-from ssplan.task_view cimport NO_FORMULA, TaskView, length, listed, row, view_of
 
 import numpy as np
 
