@@ -48,7 +48,7 @@ _Relaxed = Literal | Junction | Quantified
 
 
 def _tarski_asp() -> Any:
-    """`tarski.reachability.asp` without its package, which would import 18 modules that are of no use here."""
+    """`tarski.reachability.asp` without its package, which would slow every start with unused imports."""
     spec = PathFinder.find_spec("tarski.reachability.asp", [f"{tarski.__path__[0]}/reachability"])
     assert spec is not None and spec.loader is not None
     spec.loader.exec_module(module := module_from_spec(spec))
