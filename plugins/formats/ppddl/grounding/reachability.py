@@ -109,7 +109,7 @@ def reachable(lifted: LiftedTask, limits: Limits, monitor: Monitor) -> tuple[lis
     return atoms, bindings
 
 
-class _Rules(_asp.LogicProgram):  # type: ignore[misc]
+class _Rules(_asp.LogicProgram):  # type: ignore[misc, name-defined]
     """Lets a limit interrupt tarski."""
 
     def __init__(self, monitor: Monitor) -> None:
