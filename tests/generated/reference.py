@@ -206,8 +206,9 @@ def _distances(moving, targets):
 
 def solve_chain(moving, ending, costs):
     """Solves X = costs + moving X, for costs of at least 0 and a chain without loops that is sure to end."""
-    # Sorted by component, the matrix is block triangular.
-    order = np.argsort(-connected_components(moving, connection="strong")[1], kind="stable")
+    # Sorted by component, the matrix is block triangular. A state that many lead to would fill it, if early.
+    is_hub = np.bincount(moving.indices, minlength=len(ending)) > 50
+    order = np.lexsort((is_hub, -connected_components(moving, connection="strong")[1]))
     moving, ending, costs = moving[order][:, order], ending[order], costs[order]
     values = by_verified_lu(moving, costs)
     return (by_elimination(moving, ending, costs) if values is None else values)[np.argsort(order)]
