@@ -8,6 +8,7 @@ class Heuristic:
     admissible: bool
     has_quick_estimate: bool
     revision: int
+    notes: tuple[str, ...]
     @property
     def context(self) -> Context: ...
     @property

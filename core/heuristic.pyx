@@ -12,7 +12,11 @@ cdef class Heuristic:
 
     A heuristic that grows stronger during the search adds one to `revision` each time. A solver may then
     ask again about the states that it has met, and keep the larger estimate.
+
+    Its `notes` go into the result.
     """
+
+    notes = ()
 
     def __init__(self, context, options=None):
         self.context = context

@@ -64,6 +64,8 @@ class Plugin:
     """The names of the objectives under which a heuristic never overestimates."""
     needs_task: bool = attrs.field(default=False, kw_only=True)
     """Whether it reads the ground task, which matrix and Python models do not have."""
+    domain_independent: bool = attrs.field(default=False, kw_only=True)
+    """Whether a heuristic takes all that it knows from its context, so that it fits a changed task too."""
     handles_conditional_effects: bool = attrs.field(default=True, kw_only=True)
     suffixes: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
     """The endings, such as `.npz`, of the files that a format reads."""

@@ -125,6 +125,7 @@ class Run:
         self.monitor.enter("setup")
         context, settings = self.context(objective), self.settings
         heuristic = context.heuristic(settings.heuristic or DEFAULTS["heuristic without a task"])
+        self.notes += heuristic.notes
         space = SearchSpace(context, heuristic)
         check = context.build("check", settings.check, space)
         if final:

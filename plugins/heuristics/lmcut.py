@@ -15,4 +15,14 @@ def _build(context: Context, options: None) -> Heuristic:
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "A sum of landmarks' costs when deletes are ignored and outcomes can be chosen."
-    return [Plugin("heuristic", "lmcut", _build, summary, admissible_for=EVERY_OBJECTIVE, needs_task=True)]
+    return [
+        Plugin(
+            "heuristic",
+            "lmcut",
+            _build,
+            summary,
+            admissible_for=EVERY_OBJECTIVE,
+            needs_task=True,
+            domain_independent=True,
+        )
+    ]

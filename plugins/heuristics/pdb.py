@@ -36,5 +36,6 @@ def ssplan_plugins() -> list[Plugin]:
             options=Options,
             admissible_for=EVERY_OBJECTIVE,
             needs_task=True,
+            domain_independent=True,
         )
     ]

@@ -21,4 +21,14 @@ def _build(context: Context, options: None) -> Heuristic:
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "A linear program over how often each action is expected to be applied."
-    return [Plugin("heuristic", "roc", _build, summary, admissible_for=EVERY_OBJECTIVE, needs_task=True)]
+    return [
+        Plugin(
+            "heuristic",
+            "roc",
+            _build,
+            summary,
+            admissible_for=EVERY_OBJECTIVE,
+            needs_task=True,
+            domain_independent=True,
+        )
+    ]

@@ -31,6 +31,8 @@ def guidance(context: Context, selection: Selection) -> Heuristic:
     discounted: Any = context.ssp
     objective = context.objective
     parent, ending = discounted.parent, 1 - discounted.discount
+    if not context.registry.find("heuristic", selection.name).plugin.domain_independent:
+        return _Unused(context, selection.name)
     if not isinstance(parent, GroundSSP) or objective.dead_ends_are_free or not parent.task.action_count:
         return context.heuristic("zero")
     costs = parent.task.minimum_costs * objective.cost_scale
@@ -63,6 +65,18 @@ def guidance(context: Context, selection: Selection) -> Heuristic:
     give_up_cost = max(guess / (1 + guess / horizon), math.sqrt(min(guess, horizon) * horizon) / 2)
     give_up_cost = min(give_up_cost, endless, objective.give_up_cost)
     return build(give_up_cost * _ROUNDED_DOWN, give_up_cost * ending)
+
+
+class _Unused(Heuristic):
+    """Stands in for a heuristic that may know the task's own costs by heart, and so miss the lower ones."""
+
+    def __init__(self, context: Context, name: str) -> None:
+        super().__init__(context)
+        reason = "it is not declared domain_independent"
+        self.notes = (f"The heuristic '{name}' has no effect under a discount, since {reason}.",)
+
+    def estimate(self, state: int) -> float:
+        return 0
 
 
 def _with_twins(task: GroundTask, actions: Ints) -> GroundTask:

@@ -92,3 +92,20 @@ def test_the_search_is_guided(name, tmp_path):
     assert guided.value == pytest.approx((1 - one_step**6) / 0.05, rel=1e-4)
     assert guided.initial_heuristic > guided.value / 2
     assert guided.statistics["generated_states"] < blind.statistics["generated_states"]
+
+
+def test_a_heuristic_that_knows_the_costs_by_heart_is_not_trusted():
+    task = """(define (domain d) (:predicates (start) (far) (done)) (:functions (total-cost))
+      (:action walk :precondition (start) :effect (and (not (start)) (far) (increase (total-cost) 1)))
+      (:action on :precondition (far) :effect (and (probabilistic 0.1 (done)) (increase (total-cost) 1)))
+      (:action taxi :precondition (start) :effect (and (done) (increase (total-cost) 10.2))))
+    (define (problem p) (:init (start)) (:goal (done)) (:metric minimize (total-cost)))"""
+
+    class Distance(ssplan.Heuristic):
+        def estimate(self, state):
+            return 10 * self.context.objective.cost_scale
+
+    plugin = ssplan.Plugin("heuristic", "distance", Distance, admissible_for="*", needs_task=True)
+    result = ssplan.solve(task, discount=0.99, heuristic=plugin)
+    assert result.value == pytest.approx(1 + 0.99 / (1 - 0.99 * 0.9))
+    assert result.initial_heuristic == 0 and "no effect" in result.notes[0]
