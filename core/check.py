@@ -34,6 +34,8 @@ class Solution:
     """Its expected cost from each of `states`."""
     initial_heuristic: float | None = None
     notes: list[str] = attrs.field(factory=list)
+    assistance: str | None = None
+    """The note that something else did work for the solver."""
 
     def raise_bound(self, bound: float) -> None:
         """Takes a proven lower bound, unless this solution can have none."""
@@ -75,8 +77,9 @@ class Check(ABC):  # noqa: B024 (a subclass defines either method)
     def drive(self, solver: Solver) -> None:
         """A check that overrides this runs the solver itself, in place of the run's driver."""
         context = self.space.context
-        context.build("driver", context.settings.driver, self.space).drive(solver, self)
+        self._driver = context.build("driver", context.settings.driver, self.space)
+        self._driver.drive(solver, self)
 
     def counters(self) -> dict[str, Any]:
         """The plugin's own figures for the result's statistics."""
-        return {}
+        return dict(self._driver.counters()) if hasattr(self, "_driver") else {}

@@ -37,7 +37,7 @@ class Objective:
     restriction: Restriction | None = None
     """A heuristic may ignore it: with every action allowed, and giving up too, no state costs more."""
     measure: Literal["cost", "reward", "probability"] = "cost"
-    """What the user's figures are. Where only giving up has a cost, they are its probability."""
+    """What the user's figures are. Read `is_probability`, which also knows when only giving up has a cost."""
     maximises: bool = False
     """Whether the user's figure rises as the cost falls."""
     offset: float = 0.0
@@ -46,8 +46,6 @@ class Objective:
     def __attrs_post_init__(self) -> None:
         if not all(weight >= 0 for weight in (self.cost_scale, self.give_up_cost, *self.weights.values())):
             raise ValueError("an objective's weights, and its cost of giving up, must be at least 0")
-        if self.actions_are_free:
-            object.__setattr__(self, "measure", "probability")
 
     @property
     def ending(self) -> Literal["goal", "give-up", "dead-end"]:
@@ -71,7 +69,7 @@ class Objective:
 
     @property
     def is_probability(self) -> bool:
-        return self.measure == "probability"
+        return self.measure == "probability" or self.actions_are_free
 
     def for_model(self, ssp: "SSP") -> Self:
         """This objective in the units of a model that has turned its rewards into costs."""

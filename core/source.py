@@ -11,7 +11,7 @@ from ssplan.monitor import Monitor
 from ssplan.settings import Settings
 
 
-@attrs.define(kw_only=True, unsafe_hash=True, on_setattr=attrs.setters.frozen)
+@attrs.frozen(kw_only=True, slots=False)
 class Source:
     """A model's files. A `Path` names a file; a `str` is the text itself."""
 
@@ -34,20 +34,17 @@ class Source:
     """The format appends every file that it opens, so that a run can record its inputs."""
     notes: list[str] = attrs.field(factory=list)
     """The format appends what the result should tell the user."""
-    # Not an argument, so that a changed copy of a run's source follows its own fields.
-    _reducer: Reducer | None = attrs.field(
-        default=None, init=False, repr=False, eq=False, on_setattr=attrs.setters.NO_OP
-    )
 
     def in_run(self, reducer: Reducer, **changes: Any) -> "Source":
         """The copy that a run hands to its format."""
         source = attrs.evolve(self, monitor=reducer.monitor, plain=reducer.plain, **changes)
-        source._reducer = reducer
+        # It is no field, so that a changed copy of this source follows its own fields.
+        vars(source)["_reducer"] = reducer
         return source
 
     def reducer(self) -> Reducer:
         """For a format that applies the reductions itself: those of the run, or else the default ones."""
         objectives = (DEFAULTS["dead_ends"], *([] if self.discount is None else [DEFAULTS["discounting"]]))
-        return self._reducer or Reducer(
+        return vars(self).get("_reducer") or Reducer(
             objectives=objectives, chosen=None if self.prune else (), plain=self.plain, monitor=self.monitor
         )

@@ -72,7 +72,14 @@ def prepare(graph, estimates=None, admissible=True, quick=None, plugins=(), **se
             return self.estimate(state) * quick if quick else 0
 
     registry = ssplan.registry.Registry()
-    registry.add(Plugin("heuristic", "table", Table, admissible_for=EVERY_OBJECTIVE if admissible else ()))
+    registry.add(
+        Plugin(
+            "heuristic",
+            "table",
+            Table,
+            admissible_for=EVERY_OBJECTIVE if admissible is True else admissible or (),
+        )
+    )
     for plugin in plugins:
         registry.add(plugin)
     graph.expanded.clear()

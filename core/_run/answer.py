@@ -38,6 +38,6 @@ def with_answer(result: Result, solution: Solution, settings: Settings) -> Resul
         maximises=objective.maximises,
         initial_heuristic=objective.to_user(solution.initial_heuristic),
         goal_probability=goal_probability,
-        notes=tuple(dict.fromkeys([*solution.notes, *result.notes])),
+        notes=tuple(dict.fromkeys(filter(None, [*solution.notes, solution.assistance, *result.notes]))),
         policy=policy,
     )

@@ -44,8 +44,8 @@ class Statistics:
             # The heuristic is timed by the wall clock, which is cheap to read.
             cpu_share = (monitor.cpu_seconds() - cpu_start) / max(time.monotonic() - wall_start, 1e-9)
             self._heuristic_seconds += space.heuristic_seconds * min(cpu_share, 1.0)
-            sums = {name: getattr(space, name) for name in _SUMMED} | driver.counters()
-            self._counters |= counters | check.counters() | measure(space)
+            sums = {name: getattr(space, name) for name in _SUMMED} | driver.counters() | check.counters()
+            self._counters |= counters | measure(space)
             self._counters |= {name: _sum(self._counters.get(name), sums[name]) for name in sums}
 
     def so_far(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import attrs
 import numpy as np
@@ -38,10 +38,14 @@ class Table(Mapping[Any, Any]):
     The last two are made when they are needed.
     """
 
-    _ssp: SSP
-    _states: Ints
-    _actions: Ints
-    _state_values: Floats | None = None
+    ssp: SSP
+    """The SSP that numbers the states and actions."""
+    states: Ints
+    """The SSP's numbers of the states."""
+    actions: Ints
+    """The number of the action in each of `states`; -1 gives up."""
+    state_values: Floats | None = None
+    """The policy's value in each of `states`, unless it has not been evaluated."""
     objective: Objective
     dead_ends: str
     penalty: float
@@ -52,25 +56,22 @@ class Table(Mapping[Any, Any]):
         if isinstance(self._ssp, GroundSSP):
             self._ssp.leave_run()
 
+    # The fields as they were given. Read by their own names, they are lifted: see the end of this file.
     @property
-    def ssp(self) -> SSP:
-        """The SSP that numbers the states and actions."""
-        return self._ssp if self._lifter is None else self._lifter.ssp
+    def _ssp(self) -> SSP:
+        return cast(SSP, vars(self)["ssp"])
 
     @property
-    def states(self) -> Ints:
-        """The SSP's numbers of the states."""
-        return self.lifted()._states
+    def _states(self) -> Ints:
+        return cast(Ints, vars(self)["states"])
 
     @property
-    def actions(self) -> Ints:
-        """The number of the action in each of `states`; -1 gives up."""
-        return self.lifted()._actions
+    def _actions(self) -> Ints:
+        return cast(Ints, vars(self)["actions"])
 
     @property
-    def state_values(self) -> Floats | None:
-        """The policy's value in each of `states`, unless it has not been evaluated."""
-        return self.lifted()._state_values
+    def _state_values(self) -> Floats | None:
+        return cast("Floats | None", vars(self)["state_values"])
 
     def __getitem__(self, state: Any) -> Any:
         action = self._look_up(state)[1]
@@ -90,7 +91,7 @@ class Table(Mapping[Any, Any]):
         return f"<Policy for {len(self._states):,} states{', and their renamings' if folded else ''}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        fields = attrs.asdict(self, recurse=False)
+        fields = {name: vars(self)[name] for name in attrs.fields_dict(Table)}
         # A restriction belongs to the search.
         return fields | {"objective": attrs.evolve(self.objective, restriction=None)}
 
@@ -116,8 +117,7 @@ class Table(Mapping[Any, Any]):
         if "_lifted" not in vars(self):
             states, actions, places = self._lifter.table(monitor or Monitor())
             values = None if self._state_values is None else self._state_values[places]
-            table = attrs.evolve(self, ssp=self.ssp, states=states, actions=actions, state_values=values)
-            vars(self)["_lifted"] = table
+            vars(self)["_lifted"] = attrs.evolve(self, states=states, actions=actions, state_values=values)
         lifted: Self = vars(self)["_lifted"]
         return lifted
 
@@ -194,3 +194,17 @@ class Table(Mapping[Any, Any]):
             return self._rule(self._atoms.state(atoms, create=self._lifter is not None))
         except KeyError:
             raise KeyError(label) from None
+
+
+def _lifting(field: str) -> property:
+    def read(policy: Table) -> Any:
+        if field == "ssp" and policy._lifter is not None:
+            return policy._lifter.ssp
+        return vars(policy.lifted())[field]
+
+    return property(read)
+
+
+# They stay attrs fields, so that `attrs.evolve` sees the same four that its caller does.
+for _field in ("ssp", "states", "actions", "state_values"):
+    setattr(Table, _field, _lifting(_field))

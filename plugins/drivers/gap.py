@@ -62,7 +62,7 @@ class CloseGap(Driver):
         finally:
             solution.notes += solver.notes
             if self._reasons:
-                solution.notes.append(
+                solution.assistance = (
                     f"Policy iteration did work for the solver '{self._settings.solver.name}', because "
                     f"{' and '.join(self._reasons)}. The counters and times include it."
                 )
@@ -72,7 +72,7 @@ class CloseGap(Driver):
 
     def _close_gap(self, solver: Solver, check: Check) -> str:
         space, solution, epsilon = self.space, check.solution, self._settings.epsilon
-        optimal = self._search(solver, epsilon)
+        optimal, thorough = self._search(solver, epsilon), False
         while True:
             space.monitor.enter("check")
             mark_dead_ends(space, suspected=True)
@@ -83,9 +83,10 @@ class CloseGap(Driver):
                 return status
             if status == "improper" and not self._escapes_traps:
                 return self._improper(solution)
-            if optimal:
+            if optimal and thorough:
                 return self._as_near_as_it_gets(solution)
-            if status == "solved" and self._resumptions < self.options.resumptions:
+            thorough = optimal
+            if status == "solved" and not optimal and self._resumptions < self.options.resumptions:
                 self._resumptions += 1
                 epsilon /= min(4 * excess, 1e4)
                 log.debug(f"The bounds are too far apart; resuming with epsilon {epsilon:.3g}")
@@ -93,7 +94,7 @@ class CloseGap(Driver):
             else:
                 reason = "the gap stayed open" if status == "solved" else "its policy could not end"
                 # The first time, what is explored may do.
-                optimal = self._iterate_policy(solver, _GROWTH if self._reasons else 0, reason)
+                optimal = self._iterate_policy(solver, _GROWTH if self._reasons else 0, reason, thorough)
             optimal = optimal or self._search(solver, epsilon)
 
     def _search(self, solver: Solver, epsilon: float) -> bool:
@@ -125,7 +126,7 @@ class CloseGap(Driver):
             if not space.pause_due():
                 return False
 
-    def _iterate_policy(self, solver: Solver, growth: float, reason: str) -> bool:
+    def _iterate_policy(self, solver: Solver, growth: float, reason: str, thorough: bool = False) -> bool:
         """Explores further by the share `growth`, and solves all that. Returns whether that is the answer."""
         space = self.space
         space.monitor.enter("search")
@@ -133,7 +134,7 @@ class CloseGap(Driver):
         widen(space, int(growth * space.expanded_count))
         self._note_claim(solver)
         self._trust = 0.0
-        fringe = iterate_policy(space, admit_all=not solver.admits_on_demand)
+        fringe = iterate_policy(space, admit_all=not solver.admits_on_demand, thorough=thorough)
         if fringe < 0 or math.isinf(space.initial_value()):
             return True
         if solver.keeps_lower_bound and space.heuristic.admissible:

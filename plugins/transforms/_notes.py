@@ -20,9 +20,9 @@ def reaches_goal(space: SearchSpace, states: Sequence[int] | Ints, effort: int =
         return None  # the answer stands without this advice
 
 
-def note_unreachable_goal(solution: Solution) -> bool:
+def note_unreachable_goal(solution: Solution, space: SearchSpace | None = None) -> bool:
     """Says so if no goal can be reached at all. Returns whether it did."""
-    space = solution.space
+    space = space or solution.space
     if solution.goal_probability or reaches_goal(space, space.initial_states(), _EFFORT) is not False:
         return False
     solution.notes.append("No goal can be reached from the initial state, whatever the policy does.")

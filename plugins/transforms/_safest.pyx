@@ -106,8 +106,8 @@ cdef class SafestActions:
         cdef SearchSpace space = self._space
         cdef Graph graph = view_of(space)
         cdef int state
-        self._failure = solve_explored(space, 0, NULL)
-        self._success = solve_explored(space, 1, self._failure.policy.data)
+        self._failure = solve_explored(space, 0, NULL, False)
+        self._success = solve_explored(space, 1, self._failure.policy.data, False)
         count_q_values(space, self._failure.q_values + self._success.q_values)
         # A chance may underflow, so dead ends are found on the graph.
         self._reachability.attach(&graph)

@@ -27,7 +27,7 @@ class MaxProb(Transform):
         solution = self.run.solve(
             self.objective(), prepare=partial(_copy_policy, sure.space) if sure else None
         )
-        solution.notes += sure.notes if sure else []
+        solution.assistance = solution.assistance or (sure.assistance if sure else None)
         if not note_unreachable_goal(solution) and solution.goal_probability == 0 and solution.lower_bound:
             solution.notes.append("The goal probability is 0, or too small for floating-point numbers.")
         return solution

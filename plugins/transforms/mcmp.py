@@ -1,5 +1,7 @@
 """Min-cost given max-prob (Trevizan, Teichteil-Königsbuch and Thiébaux, UAI 2017)."""
 
+import math
+
 import attrs
 
 from ssplan.check import Solution
@@ -22,7 +24,6 @@ class MinCostMaxProb(Transform):
         if (sure := sure_solution(self.run)) is not None:
             return sure
         likeliest = self.run.solve(FAILURE_PROBABILITY, final=False)
-        note_unreachable_goal(likeliest)
         safest = SafestActions(likeliest.space)
         try:
             cheapest = self._cheapest(safest)
@@ -32,7 +33,11 @@ class MinCostMaxProb(Transform):
             raise
         if likeliest.lower_bound is None:
             cheapest.lower_bound = None
-        cheapest.notes += likeliest.notes
+            cheapest.notes += likeliest.notes
+        cheapest.assistance = cheapest.assistance or likeliest.assistance
+        if likeliest.gap() > (self.run.settings.gap or math.inf):
+            cheapest.notes.append("Rounding hides whether the policy has the greatest goal probability.")
+        note_unreachable_goal(cheapest, likeliest.space)
         if not safest.is_exact:
             cheapest.notes.append(
                 "Some actions differ too little in their goal probability for floating-point numbers, so the "

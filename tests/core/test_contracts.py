@@ -2,6 +2,7 @@
 
 import pickle
 
+import attrs
 import pytest
 from command_line import DELIVERY
 from graphs import GOAL, Graph, random_graph, solve
@@ -121,3 +122,22 @@ def test_a_solver_on_the_toolkit_keeps_its_own_data():
     for graph in map(random_graph, range(15)):
         result = solve(graph, solver="bracketing", plugins=plugins)
         assert result.value == pytest.approx(exact_solution(graph).value, rel=1e-4, abs=1e-4)
+
+
+def test_an_evolved_objective_follows_its_fields():
+    free = ssplan.Objective(name="max-prob", cost_scale=0, give_up_cost=1)
+    assert free.is_probability and not attrs.evolve(free, cost_scale=1).is_probability
+
+
+def test_an_evolved_policy_stays_whole_under_symmetry():
+    task = """(define (domain d) (:predicates (tried ?x) (ok ?x))
+      (:action try :parameters (?x) :precondition (not (tried ?x))
+        :effect (and (tried ?x) (probabilistic 0.5 (ok ?x))))
+      (:action fix :parameters (?x) :precondition (forall (?y) (tried ?y)) :effect (ok ?x)))
+    (define (problem p) (:objects a b c) (:goal (forall (?x) (ok ?x))))"""
+    result = ssplan.solve(task)
+    policy = result.policy
+    assert "symmetry" in result.statistics["reductions"]
+    copy = attrs.evolve(policy, actions=policy.actions, state_values=policy.state_values)
+    assert [(copy[s], copy.value(s)) for s in policy] == [(policy[s], policy.value(s)) for s in policy]
+    assert len(attrs.asdict(policy, recurse=False)["states"]) == len(policy)

@@ -14,6 +14,7 @@ cdef class PolicyIteration:
     # By state. The owner fills both before a run: with the boundary's values, and elsewhere with a guess.
     cdef Array[double] values
     cdef Array[int] policy  # a choice, GIVE_UP or UNDECIDED
+    cdef Py_ssize_t patience  # the work that may go into trying tied choices
 
     cdef Components components  # the states that were solved
     cdef Reachability reachability  # its `lost` states are the dead ends

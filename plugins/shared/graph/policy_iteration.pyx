@@ -7,6 +7,7 @@ Between evaluations it sweeps, as modified policy iteration does, for about as l
 
 from libc.math cimport INFINITY, fabs
 
+from ssplan.containers cimport mix
 from ssplan.plugins.shared.graph.components cimport component
 from ssplan.plugins.shared.graph.view cimport end_choice, first_choice, giving_up, is_inner, q_of, spend
 from ssplan.space cimport GIVE_UP, UNDECIDED
@@ -14,6 +15,8 @@ from ssplan.space cimport GIVE_UP, UNDECIDED
 from ssplan import tolerances
 
 cdef double LEAST_GAIN = tolerances.LEAST_GAIN
+cdef double CLEARLY_WORSE = tolerances.CLEARLY_WORSE, OVERESTIMATE = tolerances.OVERESTIMATE
+cdef int PASSES_OVER_TIES = 12
 cdef int ROUNDS_BEFORE_DOUBT = 8
 # Under a first policy that takes this many steps, rounding would hide most gains.
 cdef double TOO_SLOW = 1e10
@@ -36,6 +39,8 @@ cdef class PolicyIteration:
         self._envelope.marks.assign(graph.state_count, 0)
         for index in range(self.components.ends.size):
             self.solve_component(component(self.components, index))
+            while self.patience > 0 and _try_ties(self, component(self.components, index)):
+                self.solve_component(component(self.components, index))
             self._envelope.exclude(component(self.components, index))
         return 0
 
@@ -97,6 +102,37 @@ cdef bint _make_proper(PolicyIteration self, States span, const double* guide) e
     self.reachability.find_dead_ends(span, True)
     self.reachability.find_proper_policy(self.policy.data, guide)
     return self.evaluate(span)
+
+
+cdef bint _try_ties(PolicyIteration self, States span) except -1 nogil:
+    """Evaluates tied choices one by one, since a gain below rounding shows once a long run has added it up.
+
+    One that changes nothing is kept at random: a gain may need several. Returns whether it found one.
+    """
+    cdef int attempt, state, choice, before
+    cdef double value
+    cdef bint proper
+    for attempt in range(PASSES_OVER_TIES if span.size > 1 else 0):
+        for state in span.states[:span.size]:
+            for choice in range(first_choice(&self.graph, state), end_choice(&self.graph, state)):
+                before, value = self.policy[state], self.values[state]
+                if self.patience <= 0:
+                    return False
+                if choice == before or not (
+                    q_of(&self.graph, choice, self.values.data) - value <= CLEARLY_WORSE * fabs(value)
+                ):
+                    continue
+                self.policy[state] = choice
+                proper = self.evaluate(span)
+                self.patience -= 100 + 8 * self.chain.work
+                if proper and self.values[state] < value - OVERESTIMATE * fabs(value):
+                    return True
+                if not (proper and self.values[state] <= value + LEAST_GAIN * fabs(value)) or (
+                    mix(choice + (<long long>attempt << 32)) & 1
+                ):
+                    self.policy[state] = before
+                    self.evaluate(span)
+    return False
 
 
 cdef bint _improve(PolicyIteration self, States span, double gain) except -1 nogil:

@@ -6,4 +6,4 @@ from ssplan.space cimport SearchSpace
 
 
 cdef int copy_policy(SearchSpace space, Array[int]& policy) except -1
-cdef PolicyIteration solve_explored(SearchSpace space, double shift, const int* policy)
+cdef PolicyIteration solve_explored(SearchSpace space, double shift, const int* policy, bint thorough)

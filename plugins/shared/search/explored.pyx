@@ -10,14 +10,16 @@ from ssplan.plugins.shared.graph.view cimport Graph, States, is_inner, roots_of,
 from ssplan.plugins.shared.search.envelope cimport Envelope
 from ssplan.space cimport INTERNAL, at_roots, choose, count_q_values, set_value
 
+cdef Py_ssize_t THOROUGH_WORK = 30_000_000
 
-def iterate_policy(SearchSpace space not None, *, bint admit_all=True):
+
+def iterate_policy(SearchSpace space not None, *, bint admit_all=True, bint thorough=False):
     """Gives the space the explored SSP's optimal policy and values, by policy iteration.
 
     A state that this opens gets all its choices or, without `admit_all`, only the policy's. Returns a fringe
-    state that the policy reaches, or -1.
+    state that the policy reaches, or -1. `thorough` also looks for gains that rounding hides.
     """
-    cdef PolicyIteration iteration = solve_explored(space, 0, NULL)
+    cdef PolicyIteration iteration = solve_explored(space, 0, NULL, thorough)
     cdef double value, shift = 0
     cdef int state
     if space.context.objective.actions_are_free and (
@@ -26,7 +28,7 @@ def iterate_policy(SearchSpace space not None, *, bint admit_all=True):
         # Doubles are precise near 0, so a likely failure is solved again as an unlikely success.
         count_q_values(space, iteration.q_values)
         shift = space.give_up_cost
-        iteration = solve_explored(space, shift, iteration.policy.data)
+        iteration = solve_explored(space, shift, iteration.policy.data, thorough)
     count_q_values(space, iteration.q_values)
     cdef States solved = all_states(iteration.components)
     for state in solved.states[:solved.size]:
@@ -78,7 +80,7 @@ cdef int copy_policy(SearchSpace space, Array[int]& policy) except -1:
     return 0
 
 
-cdef PolicyIteration solve_explored(SearchSpace space, double shift, const int* policy):
+cdef PolicyIteration solve_explored(SearchSpace space, double shift, const int* policy, bint thorough):
     """Starts from `policy`, or else the space's, and changes nothing. `shift` is taken off every value."""
     cdef PolicyIteration iteration = PolicyIteration(space.monitor)
     cdef Graph graph = view_of(space)
@@ -91,5 +93,6 @@ cdef PolicyIteration solve_explored(SearchSpace space, double shift, const int* 
         iteration.values.push((value if value < INFINITY else space.estimates[state]) - shift)
         if policy != NULL:
             iteration.policy[state] = policy[state]
+    iteration.patience = THOROUGH_WORK if thorough else 0
     iteration.run(&graph, roots_of(space))
     return iteration

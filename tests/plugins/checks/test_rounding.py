@@ -145,5 +145,6 @@ def test_a_gain_below_rounding_is_not_bounded_away():
 
     plugins = [ssplan.Plugin("solver", "gambler", Gambler)]
     result = solve(graph, dead_ends="max-prob", solver="gambler", plugins=plugins, plain=True)
-    assert result.value == 0.5
-    assert result.lower_bound == 0
+    assert (result.value, result.lower_bound) == (0.5, 0)
+    result = solve(graph, dead_ends="max-prob", solver="gambler", plugins=plugins, admissible="max-prob")
+    assert (result.value, result.lower_bound) == (0, 0)
