@@ -30,7 +30,7 @@ _GROWTH = 0.5
 _SWEEPS_FOR_TRUST = 4
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Options:
     stalls: bool | None = option(None, "Help a stalled solver by policy iteration. Off under --plain.")
     traps: bool | None = option(None, "Lead a looping policy out by policy iteration. Off under --plain.")

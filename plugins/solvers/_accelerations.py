@@ -6,23 +6,23 @@ from ssplan.plugin import option
 from ssplan.space import SearchSpace
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Simplifications:
     self_loops: bool | None = option(None, "Let an action that may change nothing stand for repeating it.")
     twins: bool | None = option(None, "Keep only the cheapest of the actions with the same outcomes.")
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class SweepOptions(Simplifications):
     monotone: bool | None = option(None, "Never lower a value, which spreads the heuristic's best estimates.")
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class SearchOptions(SweepOptions):
     sticky: bool | None = option(None, "Keep the policy's action while it is within epsilon/2 of the best.")
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class EnvelopeOptions(SearchOptions):
     labels: bool | None = option(None, "Sweep by components, and pass by those that are solved for good.")
     eliminate: bool = option(False, "Keep upper bounds too, and drop the actions that they rule out.")

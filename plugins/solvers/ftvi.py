@@ -8,7 +8,7 @@ from ssplan.plugins.solvers._accelerations import SweepOptions
 from ssplan.plugins.solvers._ftvi import FTVI
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Options(SweepOptions):
     batch: int = option(
         100, "The number of greedy searches between looks at progress.", attrs.validators.ge(1)

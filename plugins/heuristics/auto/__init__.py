@@ -21,7 +21,7 @@ _COUNTING_REWARD = 4
 _WORK_FOR_A_PROGRAM = 2_000_000
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Options:
     first_revision: int | None = option(
         None,

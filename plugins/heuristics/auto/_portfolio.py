@@ -28,7 +28,7 @@ _WORTH_OF_A_LOOK_UP = 0.001
 _BETTER = 1 + 1e-6
 
 
-@attrs.define
+@attrs.define(eq=False, repr=False, slots=False)
 class _Account:
     name: str
     generator: Callable[[Ints, Effort], list[Combination]]

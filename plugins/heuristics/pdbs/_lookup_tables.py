@@ -10,7 +10,7 @@ UNKNOWN = -1e290
 """In a table: makes any sum worthless, except one that is infinite."""
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False, slots=False)
 class LookupTable:
     """A value for each assignment to the pattern, whose first variable varies fastest.
 
@@ -21,7 +21,7 @@ class LookupTable:
     values: Floats
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, repr=False, slots=False)
 class Combination:
     """The sum of `summands`, to which each of `factors` then adds its value h.
 

@@ -10,7 +10,7 @@ from ssplan.solver import Solver
 from ssplan.space import SearchSpace
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Options(EnvelopeOptions):
     eager: bool | None = option(
         None,
