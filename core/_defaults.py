@@ -1,14 +1,16 @@
 """The one table in which the kernel names plugins."""
 
-from typing import Final
+from typing import Any, Final
 
-DEFAULTS: Final = {
+DEFAULTS: Final[dict[str, Any]] = {
     "format": "ppddl",
     "format for Matrices": "matrix",
     "format for Model": "python",
     "heuristic": "auto",
     "heuristic without a task": "zero",
     "dead_ends": "penalty",
+    "penalty": 500.0,
+    "costs": "auto",
     "expansion": "tied",
     "solver": "cg-ilao",
     "check": "bounds",

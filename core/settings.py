@@ -69,6 +69,11 @@ class Settings(metaclass=ShowsPlugins):
     policy: Path | None = field(None, Path)
     plugin: tuple[Path, ...] = field((), tuple[Path, ...])
     """Python files to load as plugins."""
+    # Plugins declare these too. They are fields as well, for programs that apply attrs' functions.
+    expansion: Selection = attrs.field(default=DEFAULTS["expansion"])
+    penalty: float = attrs.field(default=DEFAULTS["penalty"])
+    discount: float | None = attrs.field(default=None)
+    costs: str = attrs.field(default=DEFAULTS["costs"])
     _of_plugins: OfPlugins = attrs.field(default=None, alias="_of_plugins")
 
     def __init__(self, *, _of_plugins: OfPlugins | None = None, **values: Any) -> None:
@@ -83,7 +88,10 @@ class Settings(metaclass=ShowsPlugins):
         parsed |= {name: parse_setting(declared[name], value) for name, value in (defaults | values).items()}
         for name in _FIELDS:
             object.__setattr__(self, name, parsed.pop(name))
-        stated = known.stated | (values.keys() & parsed.keys())
+        for name in _MIRRORED:
+            object.__setattr__(self, name, parsed.get(name))
+        # A copy passes every field on, which is not the user's doing.
+        stated = known.stated if known.values else values.keys()
         object.__setattr__(self, "_of_plugins", OfPlugins(parsed, known.declared, frozenset(stated)))
 
     def __getattr__(self, name: str) -> Any:
@@ -116,7 +124,7 @@ class Settings(metaclass=ShowsPlugins):
 
     @property
     def given(self) -> frozenset[str]:
-        """The names of those that are changed, and of plugins' settings that were set to their defaults."""
+        """The names of those that are changed, or that were set to their defaults by name."""
         return self._of_plugins.stated.union(setting.name for setting in self.changed)
 
     def replace(self, **changes: Any) -> "Settings":
@@ -147,6 +155,7 @@ _FIELDS = {
     for each in attrs.fields(Settings)
     if each.metadata
 }
+_MIRRORED = attrs.fields_dict(Settings).keys() - {*_FIELDS, "_of_plugins"}
 
 
 def _declared_by(registry: Registry | None) -> dict[str, Setting]:
@@ -158,4 +167,4 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name != "COST_CONVENTIONS":
             raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-        return typing.get_args(Settings.costs.type)
+        return typing.get_args(installed_settings()["costs"].type)

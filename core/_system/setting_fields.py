@@ -9,7 +9,6 @@ import attrs
 
 from ssplan.options import positive
 from ssplan.plugin import Selection, Setting
-from ssplan.registry import installed_settings
 
 
 def field(default: Any, type: Any, metavar: str = "", help: str = "", **details: Any) -> Any:
@@ -43,11 +42,6 @@ class ShowsPlugins(type):
     def __signature__(cls) -> inspect.Signature:
         keyword, declared = inspect.Parameter.KEYWORD_ONLY, cls.declared().values()
         return inspect.Signature([inspect.Parameter(it.name, keyword, default=it.default) for it in declared])
-
-    def __getattr__(cls, name: str) -> Setting:
-        if name.startswith("_") or name not in installed_settings():
-            raise AttributeError(name)
-        return installed_settings()[name]
 
 
 def plain_data(value: Any) -> Any:

@@ -11,4 +11,4 @@ _CostConvention = Literal["auto", "total-cost", "reward", "step-reward", "unit"]
 @hookimpl
 def ssplan_settings() -> list[Setting]:
     help = f"What a PPDDL action costs: {', '.join(get_args(_CostConvention))}."
-    return [Setting("costs", _CostConvention, help, "auto", plugins="format.ppddl", metavar="NAME")]
+    return [Setting("costs", _CostConvention, help, plugins="format.ppddl", metavar="NAME")]

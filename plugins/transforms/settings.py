@@ -24,9 +24,7 @@ def _never_give_up(settings: Any) -> dict[str, str]:
 @hookimpl
 def ssplan_settings() -> list[Setting]:
     return [
-        Setting(
-            "penalty", positive, "The cost of giving up.", 500.0, plugins="transform.penalty", metavar="COST"
-        ),
+        Setting("penalty", positive, "The cost of giving up.", plugins="transform.penalty", metavar="COST"),
         Setting(
             "discount",
             _factor,

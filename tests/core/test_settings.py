@@ -199,3 +199,12 @@ def test_a_plugin_says_what_it_ignores_and_may_read_what_it_likes():
     assert idle_notes(WALK, dead_ends=plugin, penalty=7, seed=1) == [
         "--seed has no effect with the transform 'own'."
     ]
+
+
+def test_attrs_sees_the_settings_that_plugins_have_taken_over():
+    settings = Settings(penalty=7, discount=0.5)
+    fields = attrs.asdict(settings, recurse=False)
+    assert (fields["penalty"], fields["discount"], fields["costs"]) == (7, 0.5, "auto")
+    assert Settings(**fields) == settings
+    assert attrs.fields_dict(Settings)["penalty"].default == 500
+    assert attrs.evolve(Settings(), seed=1).given == {"seed"}
