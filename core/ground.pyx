@@ -66,7 +66,11 @@ cdef class GroundSSP(SSP):
         cdef const int* facts = self.facts(state)
         cdef Py_ssize_t index
         cdef int action
-        self._conditions.applicable(facts, &self._applicable)
+        cdef Canonicaliser each
+        cdef Array[uint64_t]* actions = &self._applicable
+        self._conditions.applicable(facts, actions)
+        for each in self._canonicalisers:
+            actions.size = each.thin_out(words_of(self.registry, state), actions.data, actions.size)
         self._outcomes.words.clear()
         self._outcomes.probabilities.clear()
         for index in range(self._applicable.size):

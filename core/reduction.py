@@ -15,8 +15,8 @@ Original: TypeAlias = GroundTask | Callable[[Monitor], GroundTask] | None
 class Reduction(ABC):
     """Makes a ground task smaller, and keeps its optimum for the objectives in its plugin's `keeps`.
 
-    It may drop actions, drop atoms, and add a canonicaliser. What remains keeps its name, its cost and its
-    outcomes, so a policy of the reduced task is one of the user's, with the same value.
+    It may drop or split actions, drop atoms, and add a canonicaliser. What remains keeps its name, its cost
+    and its outcomes, so a policy of the reduced task is one of the user's, with the same value.
     """
 
     order: ClassVar[int] = 0

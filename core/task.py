@@ -143,7 +143,10 @@ class GroundTask:
     """What else a goal requires: a formula, or `TRUE`."""
 
     action_names: Sequence[str]
-    """In lower case, as `(drive truck a b)`. The sequence may build them on demand."""
+    """In lower case, as `(drive truck a b)`. The sequence may build them on demand.
+
+    Actions that never apply in the same state may share a name.
+    """
     preconditions: Ragged
     """Each action's required facts, ascending, at most one for a variable."""
     precondition_formulas: Ints = attrs.field(converter=_ints)
@@ -186,6 +189,10 @@ class GroundTask:
     Where a state takes more than 512 bits, the limit shrinks in proportion.
     """
 
+    def names_of(self, actions: Any) -> Sequence[str]:
+        """The names of the actions with these numbers, each built only when it is read."""
+        return _Selected(self.action_names, _ints(actions))
+
     def with_actions(self, kept: Any) -> Self:
         """The task with only the actions whose flag is true; this very task if all are."""
         kept = np.asarray(kept, bool)
@@ -195,7 +202,7 @@ class GroundTask:
         required = self.preconditions.items[np.repeat(kept, lengths)]
         return attrs.evolve(
             self,
-            action_names=_Selected(self.action_names, _ints(np.flatnonzero(kept))),
+            action_names=self.names_of(np.flatnonzero(kept)),
             preconditions=Ragged(np.concatenate([[0], np.cumsum(lengths[kept])]), required),
             precondition_formulas=self.precondition_formulas[kept],
             action_effects=self.action_effects[kept],

@@ -43,6 +43,7 @@ cdef class Canonicaliser:
     cdef readonly bint needs_lifting  # whether a state may need another action than its representative
 
     cdef void canonicalise(self, uint64_t* packed, Py_ssize_t count) noexcept
+    cdef Py_ssize_t thin_out(self, const uint64_t* packed, uint64_t* actions, Py_ssize_t count) noexcept
 
 
 # A state's words. Inserting another state may move them.

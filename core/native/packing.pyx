@@ -133,6 +133,13 @@ cdef class Canonicaliser:
     cdef void canonicalise(self, uint64_t* packed, Py_ssize_t count) noexcept:
         """Overwrites `count` states, which lie end to end, with their representatives."""
 
+    cdef Py_ssize_t thin_out(self, const uint64_t* packed, uint64_t* actions, Py_ssize_t count) noexcept:
+        """May drop those of a state's actions that do what another does, and returns how many are left.
+
+        Each action is the low half of a word. Those that are left move to the front, in their order.
+        """
+        return count
+
     def forgotten_variables(self, int state):
         """The variables for all of whose values this representative stands."""
         return frozenset()

@@ -95,6 +95,16 @@ class Draft:
         if self.chance(0.1):
             self.action("gamble", "", "(not (gambled))", "(gambled)", self.risk(), draw("1/50", "(pardon)"))
             self.goal = [f"(or (pardon) {every(*self.goal)})"]
+        if self.chance(0.15):
+            # The lever always applies, and mostly does nothing.
+            pulled = f"(when {every(self.pick(self.goal), '(not (pulled))')} (and (pulled) {self.pay()}))"
+            self.action("pull", "", "", pulled, f"(when (pulled) {draw(self.likely(), '(rung-out)')})")
+            self.goal.append("(rung-out)")
+        if self.chance(0.2):
+            ready = every(*self.goal)
+            self.action("sign", "", ready, "(signed)", cost=self.pick([0, 1, 3]))
+            self.action("scrawl", "", ready, draw(self.likely(), "(signed)"), cost=self.pick([0.5, 3, 3]))
+            self.goal = ["(signed)"]
 
     def text(self):
         self.random.shuffle(self.actions)

@@ -2,7 +2,7 @@
 
 Up to `encode` the task has a binary variable for each atom and stays as it is; the stages only narrow down
 flags for its facts and actions. The first reductions are taken over here, where they save most: dead-end
-pruning before grounding, and relevance before the variables are chosen.
+pruning before grounding, and `sure-goal` and relevance before the variables are chosen.
 """
 
 from functools import partial
@@ -32,8 +32,9 @@ _MOST_ROUNDS = 3
 def translate(source: Source, limits: Limits) -> GroundTask:
     reducer = source.reducer()
     task, original = _ground_task(source, limits, reducer)
-    # The paper's planner drops these too, so they are not left to `apply`.
-    if (idle := reducer.take_over("idle-actions")) and (busy := idle.reduce(task)) is not task:
+    # The paper's planner drops these too, and `apply` runs nothing for it.
+    idle = reducer.plain and reducer.chosen is None and reducer.take_over("idle-actions")
+    if idle and (busy := idle.reduce(task)) is not task:
         task = attrs.evolve(busy, reductions=(*task.reductions, "idle-actions"))
     return reducer.apply(task, original)
 
@@ -47,6 +48,11 @@ def _ground_task(
         schemas, lifted = lifted.schemas, without_dead_end_schemas(lifted)
         changed += ["dead-end-pruning"] * (len(lifted.schemas) < len(schemas))
     task, atoms, names = ground(lifted, limits, monitor)
+    if sure_goal := reducer.take_over("sure-goal"):
+        kept = sure_goal.undominated(task)
+        if not kept.all():
+            task, names = task.with_actions(kept), names.select(np.flatnonzero(kept).astype(np.int32))
+            changed.append("sure-goal")
 
     synthesis = Synthesis(task, atoms, monitor)
     groups, facts, actions = _narrow_to_possible(task, synthesis, monitor)
