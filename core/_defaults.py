@@ -13,6 +13,7 @@ DEFAULTS: Final[dict[str, Any]] = {
     "costs": "auto",
     "expansion": "tied",
     "solver": "cg-ilao",
+    "solver for a table": "mpi",
     "check": "bounds",
     "driver": "gap",
     "discounting": "discount",

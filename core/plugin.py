@@ -74,6 +74,10 @@ class Plugin:
     ignores: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
     """The settings, such as `epsilon`, that have no effect when it is chosen. A note tells the user."""
 
+    on_table: Callable[[Any, Any], bool] | None = attrs.field(default=None, kw_only=True)
+    """For a solver: fills in a blank `Solution` from a whole model's `Table`, with bounds that it has proven,
+    or returns False and leaves the model to the solver itself."""
+
     def is_admissible_for(self, objective: str) -> bool:
         return self.admissible_for == EVERY_OBJECTIVE or objective in self.admissible_for
 

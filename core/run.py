@@ -16,10 +16,13 @@ from ssplan._run.choices import resolve as resolve
 from ssplan._run.idle_settings import idle_settings
 from ssplan._run.reading import Reading
 from ssplan._run.statistics import Statistics
+from ssplan._run.tables import blank_solution, whole_table
 from ssplan.check import Check, Solution
 from ssplan.context import Context, build_plugin
 from ssplan.errors import SsplanError, Stopped, UsageError, blaming
+from ssplan.heuristic import Heuristic
 from ssplan.monitor import Monitor
+from ssplan.native.table import Table
 from ssplan.objective import Objective
 from ssplan.registry import Registry
 from ssplan.result import Result
@@ -56,6 +59,7 @@ class Run:
         self.warnings: list[Warning] = []
         """What `ssplan.solve` raises as Python warnings."""
         self._asked = settings
+        self._table: Table | None = None
         self._reading: Reading | None = None
         self.solution: Solution | None = None
         """What is reported, also if a limit ends the run."""
@@ -69,6 +73,9 @@ class Run:
             self.read(model, fold=True)
             self.notes += idle_settings(self._asked, self.settings, self.registry, unwrapped(self.ssp))
             transform = self.transform()
+            self._table = None if transform.needs_space else whole_table(self.ssp, self.settings)
+            if self._table is not None and not {"solver", "heuristic", "epsilon"} & self._asked.given:
+                self.choose(solver=DEFAULTS["solver for a table"])
             with blaming("transform", self.settings.dead_ends.name):
                 self.solution = transform.solve()
             status = self.solution.status or "interrupted"
@@ -126,6 +133,8 @@ class Run:
         context, settings = self.context(objective), self.settings
         heuristic = context.heuristic(settings.heuristic or DEFAULTS["heuristic without a task"])
         self.notes += heuristic.notes
+        if final and prepare is None and (tabled := self._solve_table(context, heuristic)) is not None:
+            return tabled
         space = SearchSpace(context, heuristic)
         check = context.build("check", settings.check, space)
         if final:
@@ -170,6 +179,19 @@ class Run:
     def choose(self, **settings: Any) -> None:
         """Fills in settings that depend on the model."""
         self.settings = resolve(self.settings.replace(**settings), self.registry)
+
+    def _solve_table(self, context: Context, heuristic: Heuristic) -> Solution | None:
+        name, table, objective = self.settings.solver.name, self._table, context.objective
+        on_table = self.registry.find("solver", name).plugin.on_table
+        if table is None or on_table is None or objective.restriction is not None or objective.weights:
+            return None
+        self.solution = solution = blank_solution(context, heuristic)
+        self.monitor.enter("search")
+        with self._statistics.recording_table(solution.space, table), blaming("solver", name):
+            solved = on_table(solution, table)
+        if not solved:
+            self._statistics.forget_states()
+        return solution if solved else None
 
     def _foreseen_objective(self) -> Objective:
         """A transform that cannot say before it has seen the model is known by its own name."""

@@ -26,7 +26,7 @@ cdef class SearchSpace:
     A *choice* is an action in a state, and has a number. `admit` and `eliminate` renumber a state's choices.
     """
 
-    def __init__(self, context, Heuristic heuristic not None):
+    def __init__(self, context, Heuristic heuristic not None, *, bint empty=False):
         self.context, self.heuristic = context, heuristic
         self.ssp, self.monitor, self.plain = context.ssp, context.monitor, context.settings.plain
         self.give_up_cost = context.objective.give_up_cost
@@ -43,7 +43,7 @@ cdef class SearchSpace:
         self._transitions = Transitions()
         self._recent_weights.assign(CACHE_SIZE, -1)
         self._recent_choices.assign(CACHE_SIZE, -1)
-        for state, probability in zip(*self.ssp.initial_arrays()):
+        for state, probability in () if empty else zip(*self.ssp.initial_arrays()):
             if probability > 0:
                 self.roots.push(state)
                 self.root_probabilities.push(probability)
@@ -165,6 +165,10 @@ cdef class SearchSpace:
     cpdef bint pause_due(self) noexcept:
         """Whether the solver should return, unfinished, so that the driver can look at its work."""
         return self.q_values >= self.pause_at
+
+    def count_q_values(self, int64_t count):
+        """Adds Q-values that a plugin has worked out by itself to the statistics."""
+        count_q_values(self, count)
 
     def pause_after(self, q_values):
         """Makes a pause due once so many more Q-values have been computed."""

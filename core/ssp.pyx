@@ -89,6 +89,10 @@ cdef class SSP:
         """Adds the state's applicable actions to the empty buffer, always in the same order. Returns 0."""
         raise NotImplementedError
 
+    def table(self):
+        """The whole model as a `ssplan.native.table.Table`, if it is stored that way, and otherwise None."""
+        return None
+
     def transitions(self, int state):
         """The state's actions, as `(action, cost, [(successor, probability), ...])`."""
         cdef Transitions transitions = Transitions()

@@ -10,7 +10,9 @@ from ssplan.check import Check
 from ssplan.driver import Driver
 from ssplan.errors import blaming
 from ssplan.monitor import Monitor
+from ssplan.native.table import Table
 from ssplan.solver import Solver
+from ssplan.space import SearchSpace
 
 _SUMMED = ("q_values", "heuristic_calls", "generated_states")
 _PHASES = ("read", "setup", "search", "heuristic", "check")
@@ -47,6 +49,25 @@ class Statistics:
             sums = {name: getattr(space, name) for name in _SUMMED} | driver.counters() | check.counters()
             self._counters |= counters | measure(space)
             self._counters |= {name: _sum(self._counters.get(name), sums[name]) for name in sums}
+
+    @contextmanager
+    def recording_table(self, space: SearchSpace, table: Table) -> Iterator[None]:
+        """The same for a solve on a whole model, all of which is its partial SSP."""
+        try:
+            yield
+        finally:
+            states = dict.fromkeys(("states", "expanded_states", "generated_states"), len(table.goals))
+            self._counters |= states | {"actions": len(table.costs), "density": 1.0, "density_curve": []}
+            self._counters |= {
+                "q_values": space.q_values,
+                "resumptions": 0,
+                "exact_solves": 0,
+                "table_q_values": space.q_values,
+            }
+
+    def forget_states(self) -> None:
+        """For a search space that is about to generate the table's states again."""
+        self._counters["generated_states"] = 0
 
     def so_far(self) -> dict[str, Any]:
         phases = self._monitor.seconds()

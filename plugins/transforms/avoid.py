@@ -10,6 +10,8 @@ from ssplan.transform import Transform
 
 
 class Avoid(Transform):
+    needs_space = False
+
     def objective(self) -> Objective:
         return Objective(name="avoid")
 

@@ -10,6 +10,8 @@ from ssplan.transform import Transform
 
 
 class Penalty(Transform):
+    needs_space = False
+
     def objective(self) -> Objective:
         return Objective(name="penalty", give_up_cost=self.run.settings.penalty)
 

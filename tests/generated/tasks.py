@@ -60,7 +60,7 @@ class ExplicitTask:
         self.available[:, 0] = True
         self.available[1:][source.random(size - 1) < source.choice([0, 0, 0.002, 0.02])] = False
         is_goal = np.isin(np.arange(size), goals)
-        initial = np.full(size, 1 / size) if source.random() < 0.2 else np.eye(1, size)[0]
+        initial = np.full(size, 1 / size) if source.random() < 0.4 else np.eye(1, size)[0]
         used, owners = np.nonzero(self.available.T & ~is_goal)
         outcomes = sp.vstack(self.matrices, format="csr")[used * size + owners]
         self.graph = Graph(is_goal, initial, owners, used, self.costs[owners, used], outcomes)

@@ -34,6 +34,8 @@ _SOLVERS = {
     "tvi": 2,
     "ftvi": 2,
     "lp": 0.5,
+    "pi": 1,
+    "mpi": 1.5,
 }
 _EXPANSIONS = {"tied": 8, "single": 2, "all": 2, "within": 1, "trial": 1}
 _FORCED = "auto:first_revision=0"
@@ -51,6 +53,7 @@ STAGES = (
     "eliminated_actions",
     "resumptions",
     "exact_solves",
+    "table_q_values",
 )
 
 

@@ -68,6 +68,31 @@ def stacked(value: Any, name: str) -> Stack:
     return stack
 
 
+def ready_matrices(value: Any) -> list[tuple[Any, Any, Any]] | None:
+    """Each action's CSR arrays, without a copy where their types fit. None for any other form."""
+    if not isinstance(value, list | tuple) or not all(
+        _is_sparse(part) and part.format == "csr" for part in value
+    ):
+        return None
+    size = value[0].shape[0] if value else 0
+    if not size or any(
+        part.shape != (size, size) or part.dtype.kind != "f" or part.nnz >= 2**31 for part in value
+    ):
+        return None
+    return [_csr_arrays(part) for part in value]
+
+
+def split(stack: Stack) -> list[tuple[Any, Any, Any]]:
+    """The same for a stack."""
+    (starts, columns, data), size = _csr_arrays(stack), stack.shape[1]
+    return [(starts[row : row + size + 1], columns, data) for row in range(0, stack.shape[0], size)]
+
+
+def _csr_arrays(matrix: Any) -> tuple[Any, Any, Any]:
+    starts, columns = (np.ascontiguousarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
+    return starts, columns, np.ascontiguousarray(matrix.data, np.float64)
+
+
 def refuse_entries(stack: Stack, bad: Any, name: str, rule: str) -> None:
     """Names the first of the stack's stored entries that is `bad`."""
     if bad.any():
@@ -76,10 +101,9 @@ def refuse_entries(stack: Stack, bad: Any, name: str, rule: str) -> None:
         raise InputError(f"{name}[{action}][{state}, {stack.indices[entry]}] is {stack.data[entry]}; {rule}")
 
 
-def expected(value: Any, name: str, transitions: Stack) -> Any:
-    """Rewards or costs of any shape, as an (S, A) array of expectations."""
-    size = transitions.shape[1]
-    actions = transitions.shape[0] // size
+def expected(value: Any, name: str, sizes: tuple[int, int], transitions: Stack) -> Any:
+    """Rewards or costs of any shape, as an (S, A) array of expectations. Only those by outcome need the stack."""
+    size, actions = sizes
     shape: tuple[int, ...]
     if is_per_action(value):
         stack = stacked(value, name)
@@ -90,7 +114,9 @@ def expected(value: Any, name: str, transitions: Stack) -> Any:
     else:
         shape = _shape(value, name)
         if shape in [(size,), (size, 1), (1, size), (size, actions)]:
-            return np.broadcast_to(numbers(value, name).reshape(size, -1).astype(float), (size, actions))
+            return np.broadcast_to(
+                numbers(value, name).reshape(size, -1).astype(float, copy=False), (size, actions)
+            )
     hint = " Transpose it." if shape == (actions, size) else ""
     raise InputError(
         f"{name} has the shape {shape}; with {size} states and {actions} actions it must be "

@@ -6,8 +6,20 @@ import numpy as np
 
 from ssplan.errors import InputError
 from ssplan.models import Matrices
-from ssplan.plugins.formats.matrix._arrays import Stack, expected, numbers, refuse_entries, stacked, vector
+from ssplan.native.table import Table
+from ssplan.plugins.formats.matrix._arrays import (
+    Stack,
+    expected,
+    is_per_action,
+    numbers,
+    ready_matrices,
+    refuse_entries,
+    split,
+    stacked,
+    vector,
+)
 from ssplan.plugins.formats.matrix._ssp import MatrixSSP
+from ssplan.plugins.formats.matrix._tabulate import tabulate
 
 # Wide enough for probabilities that were once single-precision. Rows are then scaled to exactly 1.
 _SUM_TOLERANCE = 1e-6
@@ -16,35 +28,48 @@ _SUM_TOLERANCE = 1e-6
 def to_ssp(model: Matrices, discounted: bool) -> MatrixSSP:
     if model.rewards is not None and model.costs is not None:
         raise InputError("the model has both rewards and costs; keep one")
+    matrices = ready_matrices(model.transitions)
+    stack = None if matrices and not _has_values_by_outcome(model) else _checked_stack(model)
+    matrices = matrices if stack is None else split(stack)
+    assert matrices is not None
+    shape = (len(matrices[0][0]) - 1, len(matrices))
+
+    goals = _listed_goals(model.goals, shape[0])
+    used = _available(model.available, shape) & ~goals[:, None]
+    if stack is not None:
+        _normalise(stack, used)
+    costs = _costs(model, stack, used)
+    lowest = float(np.fmin.reduce(costs, axis=None, initial=0))
+    if (arrays := tabulate(matrices, costs, -lowest, _SUM_TOLERANCE)) is None:
+        # The slow way names the fault, or mends the matrices' form.
+        _normalise(stack := _checked_stack(model), used)
+        arrays = tabulate(split(stack), costs, -lowest, _SUM_TOLERANCE)
+        assert arrays is not None
+    if lowest < 0 and not discounted:
+        state, action = np.unravel_index(np.nanargmin(costs), shape)
+        fault = f"earns {-lowest:g}" if model.rewards is not None else f"costs {lowest:g}"
+        raise InputError(f"action {action} {fault} in state {state}, and such a model needs a discount")
+    if model.goals is None and not discounted:
+        if not (goals := _absorbing(arrays)).any():
+            raise InputError(
+                "the model has no goals, and no absorbing state that is free; give goals or a discount"
+            )
+        costs[goals], arrays = np.nan, None
+        arrays = tabulate(matrices if stack is None else split(stack), costs, 0, _SUM_TOLERANCE)
+        assert arrays is not None
+    table = Table(**arrays, goals=goals, initial=_initial(model.initial, shape[0]))
+    return MatrixSSP(table, cost_shift=0.0 - lowest, maximises=model.rewards is not None)
+
+
+def _has_values_by_outcome(model: Matrices) -> bool:
+    return is_per_action(model.costs if model.rewards is None else model.rewards)
+
+
+def _checked_stack(model: Matrices) -> Stack:
     stack = stacked(model.transitions, "transitions")
     valid = np.isfinite(stack.data) & (stack.data >= 0)
     refuse_entries(stack, ~valid, "transitions", "a probability must lie between 0 and 1")
-    size = stack.shape[1]
-    shape = (size, stack.shape[0] // size)
-
-    goals = _listed_goals(model.goals, size)
-    used = _available(model.available, shape) & ~goals[:, None]
-    _normalise(stack, used)
-    costs = _costs(model, stack, used)
-    if model.goals is None and not discounted:
-        goals = _absorbing(stack, costs, used)
-    lowest = float(costs.min(initial=0))
-    if lowest < 0 and not discounted:
-        state, action = np.unravel_index(costs.argmin(), shape)
-        fault = f"earns {-lowest:g}" if model.rewards is not None else f"costs {lowest:g}"
-        raise InputError(f"action {action} {fault} in state {state}, and such a model needs a discount")
-    if model.goals is None and not discounted and not goals.any():
-        raise InputError(
-            "the model has no goals, and no absorbing state that is free; give goals or a discount"
-        )
-    return MatrixSSP(
-        stack,
-        np.where(used, costs - lowest, -1.0),
-        goals,
-        _initial(model.initial, size),
-        cost_shift=0.0 - lowest,
-        maximises=model.rewards is not None,
-    )
+    return stack
 
 
 def _flags(array: Any, name: str) -> Any:
@@ -93,23 +118,25 @@ def _normalise(stack: Stack, used: Any) -> None:
     stack.data /= np.repeat(sums, np.diff(stack.indptr))
 
 
-def _costs(model: Matrices, stack: Stack, used: Any) -> Any:
-    """Each action's cost in each state; 0 where it is not used."""
+def _costs(model: Matrices, stack: Stack | None, used: Any) -> Any:
+    """Each action's cost in each state, as a new array; NaN where it is not used."""
     name, given = ("costs", model.costs) if model.rewards is None else ("rewards", model.rewards)
-    values = np.where(used, 1.0 if given is None else expected(given, name, stack), 0.0)
-    if not np.isfinite(values).all():
-        state, action = np.unravel_index(np.isfinite(values).argmin(), values.shape)
+    values = np.ones(used.shape) if given is None else expected(given, name, used.shape, stack)
+    if (wrong := ~np.isfinite(values) & used).any():
+        state, action = np.unravel_index(wrong.argmax(), values.shape)
         raise InputError(f"{name} is {values[state, action]} for action {action} in state {state}")
-    return values if model.rewards is None else -values
+    costs = np.multiply(values, 1.0 if model.rewards is None else -1.0, dtype=float)
+    if not used.all():
+        costs[~used] = np.nan
+    return costs
 
 
-def _absorbing(stack: Stack, costs: Any, used: Any) -> Any:
+def _absorbing(table: dict[str, Any]) -> Any:
     """The states in which every action stays, for free."""
-    rows = np.flatnonzero(np.diff(stack.indptr) == 1)
-    stays = np.zeros(stack.shape[0], bool)
-    stays[rows] = stack.indices[stack.indptr[rows]] == rows % stack.shape[1]
-    rests = stays.reshape(-1, stack.shape[1]).T & (costs == 0)
-    return (rests | ~used).all(axis=1) & used.any(axis=1)
+    counts, starts = np.diff(table["choice_starts"]), table["outcome_starts"]
+    owners = np.repeat(np.arange(len(counts)), counts)
+    rests = (np.diff(starts) == 1) & (table["successors"][starts[:-1]] == owners) & (table["costs"] == 0)
+    return (counts > 0) & (np.bincount(owners[rests], minlength=len(counts)) == counts)
 
 
 def _initial(given: Any, size: int) -> Any:

@@ -24,13 +24,14 @@ _KNOWN = (*_FIELDS, *_SPARSE_PARTS, "format", "_is_array", "version")
 
 def write(path: Path, model: Matrices) -> None:
     stack = stacked(model.transitions, "transitions")
+    sizes = stack.shape[1], stack.shape[0] // stack.shape[1]
     arrays: dict[str, Any] = {name: getattr(stack, name) for name in _SPARSE_PARTS}
     arrays |= {"format": b"csr", "version": _VERSION}
     for name in _FIELDS[1:]:
         if (value := getattr(model, name)) is not None:
             value = sorted(value) if isinstance(value, set | frozenset) else value
             arrays[name] = (
-                expected(value, name, stack) if name in ("rewards", "costs") else numbers(value, name)
+                expected(value, name, sizes, stack) if name in ("rewards", "costs") else numbers(value, name)
             )
     with replacing(path) as file:
         np.savez(file, **arrays)

@@ -41,11 +41,19 @@ cdef class Discounted(Wrapper):
 
         return guidance(context, selection)
 
+    def table(self):
+        if (table := self.parent.table()) is None or table.discount < 1:
+            return None
+        return attrs.evolve(
+            table, discount=self.discount, resting_cost=self.parent.cost_shift, first_state=table.first_state + 1
+        )
+
     def lift(self, policy):
         states, kept = policy.states - 1, policy.actions != REST
         actions = np.where(kept, policy.actions, -1)
         for index in np.flatnonzero(~kept):
             kept[index] = not self.parent.is_goal(states[index])
+        kept = slice(None) if kept.all() else kept  # which spares the copies
         return attrs.evolve(
             policy,
             ssp=self.parent,

@@ -1,0 +1,3 @@
+from ssplan.solver import Solver
+
+class Howard(Solver): ...

@@ -1,0 +1,150 @@
+"""Modified policy iteration (Puterman and Shin, 1978) on flat arrays. docs/bounds.md has the bounds' argument.
+
+A round improves the policy by one sweep over all choices, and then sweeps the policy's own rows. Where the
+model mixes fast, these are Jacobi sweeps: their error soon is the same in every state, and the span of the
+last change shows that, however near 1 the discount is. Where they prove slow, values travel far, and
+Gauss-Seidel sweeps carry them in the direction that pays. Bounds come from a Jacobi sweep alone, so nothing
+rests on how the values were found. What does not converge is left to exact policy iteration.
+"""
+
+import math
+
+import numpy as np
+
+from ssplan.check import Solution
+from ssplan.native.table import Table
+from ssplan.plugins.solvers.whole._sweeps import Sweeps
+from ssplan.tolerances import OVERESTIMATE, ROUNDING
+
+# Jacobi sweeps are slow if so many of them do not shrink the span to this share.
+_JACOBI_TRIAL, _JACOBI_SHRINKAGE = 6, 0.45
+# A policy is evaluated until the change is this share of what its improvement brought.
+_EVALUATED = 0.03
+_FEWEST_SWEEPS = 6
+_MOST_JACOBI_ROUNDS = 40
+# Gauss-Seidel rounds have stalled if so many of them do not halve the sum of the changes.
+_PATIENCE = 60
+# The value is a bound on the policy's cost, within the gap. Up to this size it is cheap to make it the cost.
+_MOST_OUTCOMES_FOR_ALL_DIGITS = 500_000
+
+
+def solve_table(solution: Solution, table: Table) -> bool:
+    """Fills in the solution, or returns False."""
+    objective = solution.space.context.objective
+    if objective.cost_scale != 1 or not len(table.costs):
+        return False
+    if table.discount < 1:
+        return not objective.may_give_up and _Iteration(solution, table).run()
+    has_dead_ends = ((np.diff(table.choice_starts) == 0) != table.goals).any()
+    return not has_dead_ends and table.costs.min() > 0 and _Iteration(solution, table).run()
+
+
+class _Iteration:
+    def __init__(self, solution: Solution, table: Table) -> None:
+        self._solution, self._table, context = solution, table, solution.space.context
+        self._objective, self._gap = context.objective, context.settings.gap or 0.0
+        if len(table.successors) <= _MOST_OUTCOMES_FOR_ALL_DIGITS:
+            self._gap = min(self._gap, OVERESTIMATE)
+        self._sweeps = Sweeps(table, self._objective.give_up_cost, context.monitor)
+        self._least_cost = min(float(table.costs.min()), self._objective.give_up_cost)
+        # What a backup can lose to rounding, as a share of the largest value.
+        self._rounding = (int(np.diff(table.outcome_starts).max()) + 4) * ROUNDING
+        # The span that closes the gap in every state, as far as is known, and that of the last judged sweep.
+        self._enough, self._span = 0.0, math.inf
+        self._backwards = True
+
+    def run(self) -> bool:
+        try:
+            closed = (self._table.discount < 1 and self._jacobi()) or self._gauss_seidel()
+        finally:
+            self._solution.space.count_q_values(self._sweeps.q_values)
+        return closed and self._solution.status == "solved"
+
+    def _jacobi(self) -> bool:
+        sweeps = self._sweeps
+        for _ in range(_MOST_JACOBI_ROUNDS):
+            if self._judge():
+                return True
+            sweeps.extract_policy(False)
+            spans = [self._span]
+            while spans[-1] > max(_EVALUATED * spans[0], self._enough / 2):
+                spans.append(sweeps.evaluate())
+                if len(spans) > _JACOBI_TRIAL and spans[-1] > _JACOBI_SHRINKAGE * spans[-1 - _JACOBI_TRIAL]:
+                    return False
+        return False
+
+    def _gauss_seidel(self) -> bool:
+        sweeps, table = self._sweeps, self._table
+        # From above, a state takes the value of a neighbour that is already right.
+        steps = len(table.goals) if table.discount == 1 else 1 / (1 - table.discount)
+        sweeps.values.fill(
+            min(max(table.costs.max(), table.resting_cost) * steps, self._objective.give_up_cost)
+        )
+        self._enough = self._enough or self._gap * self._least_cost / 2
+        totals: list[float] = []
+        while len(totals) <= _PATIENCE or totals[-1] < totals[-1 - _PATIENCE] / 2:
+            change, total = sweeps.improve_in_place(self._backwards != (len(totals) == 1))
+            totals.append(total)
+            if not math.isfinite(total):
+                return False
+            if change <= self._enough and self._judge():
+                return True
+            sweeps.extract_policy(True)
+            self._evaluate_in_place(max(_FEWEST_SWEEPS, 2 * len(table.successors) // sweeps.terms), change)
+        return False
+
+    def _evaluate_in_place(self, most_sweeps: int, improvement: float) -> None:
+        sweeps, last = self._sweeps, self._backwards
+        other, same = (sweeps.evaluate_in_place(backwards)[1] for backwards in (not last, last))
+        self._backwards = last != (other > same)
+        one_way = max(other, same) > 2 * min(other, same)
+        for sweep in range(most_sweeps):
+            change, _ = sweeps.evaluate_in_place(self._backwards != (sweep % 2 == 0 and not one_way))
+            if change <= max(_EVALUATED**2 * improvement, self._enough / 4):
+                return
+
+    def _judge(self) -> bool:
+        """Makes a Jacobi sweep, and records its bounds. Returns whether they close the gap in every state."""
+        sweeps, table, solution = self._sweeps, self._table, self._solution
+        lowest, highest = sweeps.improve()
+        values, offset = sweeps.values, self._objective.offset
+        smallest, largest = float(values.min()), float(values.max())
+        noise = self._rounding * (max(largest, -smallest) + max(highest, -lowest))
+        lowest, highest, self._span = lowest - noise, highest + noise, highest - lowest
+        # The optimum is at least `low[0] * values + low[1]`, and the policy costs at most the same with `high`.
+        if table.discount < 1:
+            horizon = table.discount / (1 - table.discount)
+            low, high = (1.0, horizon * lowest - noise), (1.0, horizon * highest + noise)
+            size = max(1, smallest + low[1] + offset, -(largest + high[1] + offset))
+            excess = (high[1] - low[1]) / (self._gap * size)
+            self._enough = self._gap * size / max(horizon, 1)
+        elif highest < self._least_cost / 2:
+            cost = self._least_cost
+            low, high = (cost / (cost - min(lowest, 0)), 0.0), (cost / (cost - max(highest, 0)), 0.0)
+            excess = (high[0] / low[0] - 1) / self._gap
+        else:
+            return False
+        mean = float(np.einsum("i,i", table.initial, values))
+        solution.raise_bound(low[0] * mean + low[1])
+        if not excess <= 1:
+            self._enough /= 1 if table.discount < 1 else 2
+            return False
+        self._record(*high)
+        return True
+
+    def _record(self, factor: float, addend: float) -> None:
+        table, solution, policy = self._table, self._solution, self._sweeps.policy
+        values = self._sweeps.values * factor + addend
+        states, without_choice = np.arange(len(policy), dtype=np.int32), policy < 0
+        actions = table.actions[policy]
+        if without_choice.any():
+            if table.discount == 1 and (without_choice != table.goals).any():
+                return  # the policy gives up, and its goal probability takes more
+            values[without_choice] = table.resting_cost / (1 - table.discount) if table.resting_cost else 0
+            actions[without_choice] = -1
+        solution.value, solution.goal_probability = float(np.einsum("i,i", table.initial, values)), 1.0
+        if table.goals.any():
+            states, actions, values = (array[~table.goals] for array in (states, actions, values))
+        solution.states, solution.actions, solution.values = states + table.first_state, actions, values
+        solution.raise_bound(0)
+        solution.status = "solved"
