@@ -24,7 +24,7 @@ MODELS = [
     ssplan.Matrices([[[0.5, 0.5], [0, 1]], [[1, 0], [0, 1]]], goals=[1]),
 ]
 POLICIES = [policy for model in MODELS if (policy := ssplan.solve(model).policy) is not None]
-TEXTS = ["".join(lines(policy)) for policy in POLICIES]
+TEXTS = ["".join(lines(policy, Monitor())) for policy in POLICIES]
 ODD_VALUES: list[Any] = [
     None,
     True,

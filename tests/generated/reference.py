@@ -97,6 +97,8 @@ class Graph:
         if np.isfinite(sure[0]):
             return sure
         least = self.mean(loose.values)
+        if np.isinf(least):  # The optimum is finite, so tiny chances have defeated this reference.
+            return 0.0, np.inf
         return least, least if np.array_equal(loose.costs, tight.costs) else self.mean(tight.values)
 
 
