@@ -84,10 +84,11 @@ def main() -> None:
         values, seconds = timed(lambda: solve(model, **settings), arguments.repeats)
         print(f"{len(values):,} states: {seconds:.2f} s, and the far corner costs {values[0]:.6g}")
         return
-    quantecon(*models["forest"](10), 0.5, GAP)()
+    transitions, rewards = models["forest"](10)
+    quantecon(transitions, rewards, 0.5, GAP)()
     print("model            ssplan, s  QuantEcon, s  ratio  arrays/input")
     suite = {name: models["SUITE"][name] for name in arguments.models or models["SUITE"]}
-    ratios = [compare(name, *entry, arguments.repeats) for name, entry in suite.items()]
+    ratios = [compare(name, build, discount, arguments.repeats) for name, (build, discount) in suite.items()]
     print(f"geometric mean of the ratios: {statistics.geometric_mean(ratios):.1f}")
 
 

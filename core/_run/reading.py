@@ -61,7 +61,9 @@ class Reading:
         if source.model is not None:
             from ssplan.models import Matrices
 
-            return DEFAULTS[f"format for {'Matrices' if isinstance(source.model, Matrices) else 'Model'}"]
+            return str(
+                DEFAULTS[f"format for {'Matrices' if isinstance(source.model, Matrices) else 'Model'}"]
+            )
         problem = source.problem
         # Trying the default first spares importing the other formats.
         default = run.registry.find("format", DEFAULTS["format"]).plugin

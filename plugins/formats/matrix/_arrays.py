@@ -102,7 +102,7 @@ def refuse_entries(stack: Stack, bad: Any, name: str, rule: str) -> None:
 
 
 def expected(value: Any, name: str, sizes: tuple[int, int], transitions: Stack) -> Any:
-    """Rewards or costs of any shape, as an (S, A) array of expectations. Only those by outcome need the stack."""
+    """Rewards or costs of any shape, as (S, A) expectations. Only those by outcome need the stack."""
     size, actions = sizes
     shape: tuple[int, ...]
     if is_per_action(value):

@@ -1,4 +1,4 @@
-"""Modified policy iteration (Puterman and Shin, 1978) on flat arrays. docs/solvers.md has the bounds' argument.
+"""Modified policy iteration (Puterman and Shin, 1978) on flat arrays. docs/solvers.md has its bounds.
 
 A round improves the policy by one sweep over all choices, and then sweeps the policy's own rows. Where the
 model mixes fast, these are Jacobi sweeps: their error soon is the same in every state, and the span of the
@@ -111,7 +111,7 @@ class _Iteration:
         smallest, largest = float(values.min()), float(values.max())
         noise = self._rounding * (max(largest, -smallest) + max(highest, -lowest))
         lowest, highest, self._span = lowest - noise, highest + noise, highest - lowest
-        # The optimum is at least `low[0] * values + low[1]`, and the policy costs at most the same with `high`.
+        # The optimum is at least `low[0] * values + low[1]`, and the policy at most the same with `high`.
         if table.discount < 1:
             horizon = table.discount / (1 - table.discount)
             low, high = (1.0, horizon * lowest - noise), (1.0, horizon * highest + noise)
@@ -144,7 +144,8 @@ class _Iteration:
             actions[without_choice] = -1
         solution.value, solution.goal_probability = float(np.einsum("i,i", table.initial, values)), 1.0
         if table.goals.any():
-            states, actions, values = (array[~table.goals] for array in (states, actions, values))
+            ruled = ~table.goals
+            states, actions, values = states[ruled], actions[ruled], values[ruled]
         solution.states, solution.actions, solution.values = states + table.first_state, actions, values
         solution.raise_bound(0)
         solution.status = "solved"

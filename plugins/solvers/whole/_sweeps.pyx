@@ -43,7 +43,8 @@ cdef class Sweeps:
 
     def __init__(self, table, double give_up_cost, Monitor monitor not None):
         self._table, self._monitor, self._size = table, monitor, len(table.goals)
-        self._discount, self._resting_cost, self._give_up_cost = table.discount, table.resting_cost, give_up_cost
+        self._discount, self._resting_cost = table.discount, table.resting_cost
+        self._give_up_cost = give_up_cost
         self._block_work = 1 + min(BLOCK, self._size) * len(table.successors) // (4 * self._size)
         self._choice_starts = ints_of(table.choice_starts)
         self._choices = Rows(
@@ -197,7 +198,8 @@ cdef class Sweeps:
 
     cdef inline Rows _policy_rows(self) noexcept:
         return Rows(
-            self._starts.data, self._ends.data, self._costs.data, self._successors.data, self._probabilities.data
+            self._starts.data, self._ends.data, self._costs.data, self._successors.data,
+            self._probabilities.data,
         )
 
     cdef inline double _resting_value(self) noexcept:
@@ -222,5 +224,6 @@ cdef inline double _backup(Rows rows, Py_ssize_t row, double total, const double
     if size == 2:
         return total + p[0] * values[to[0]] + p[1] * values[to[1]]
     if size == 4:
-        return total + (p[0] * values[to[0]] + p[1] * values[to[1]]) + (p[2] * values[to[2]] + p[3] * values[to[3]])
+        total += p[0] * values[to[0]] + p[1] * values[to[1]]
+        return total + (p[2] * values[to[2]] + p[3] * values[to[3]])
     return total

@@ -44,9 +44,8 @@ cdef class Discounted(Wrapper):
     def table(self):
         if (table := self.parent.table()) is None or table.discount < 1:
             return None
-        return attrs.evolve(
-            table, discount=self.discount, resting_cost=self.parent.cost_shift, first_state=table.first_state + 1
-        )
+        resting_cost, first = self.parent.cost_shift, table.first_state + 1
+        return attrs.evolve(table, discount=self.discount, resting_cost=resting_cost, first_state=first)
 
     def lift(self, policy):
         states, kept = policy.states - 1, policy.actions != REST
