@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from generated.reference import Graph
 
 NOTHING = frozenset()
+_MOST_OUTCOMES = 20_000  # of one action, over all the cases of its conditions
 
 
 class TooLargeError(Exception):
@@ -100,6 +101,8 @@ def _together(effects):
         total, before, outcomes = total + cost, outcomes, defaultdict(float)
         for (first, p), (second, q) in product(before.items(), others.items()):
             outcomes[first[0] | second[0], first[1] | second[1]] += p * q
+        if len(outcomes) > _MOST_OUTCOMES:
+            raise TooLargeError
     return total, outcomes
 
 
@@ -151,7 +154,7 @@ class Interpreted:
 
     def _cases(self, condition, effect, binding):
         """For each way in which the condition holds: what was read, the cost, and the outcomes."""
-        cases, pending = [], [{}]
+        cases, pending, size = [], [{}], 0
 
         def is_true(atom):
             if atom[1:-1].partition(" ")[0] not in self._fluents:
@@ -166,6 +169,8 @@ class Interpreted:
             try:
                 if meaning.holds(condition, binding):
                     cases.append((known, *meaning.changes(effect, binding)))
+                    if (size := size + len(cases[-1][2])) > _MOST_OUTCOMES:
+                        raise TooLargeError
             except _UnknownAtomError as unknown:
                 pending += [known | {unknown.args[0]: truth} for truth in (False, True)]
         return cases
