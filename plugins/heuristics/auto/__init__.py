@@ -1,13 +1,17 @@
 """The default heuristic, which grows stronger as the search grows longer."""
 
+from functools import partial
+
 import attrs
 
 from ssplan.context import Context
+from ssplan.errors import UsageError
 from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin, option
 from ssplan.plugins.heuristics._estimator import Estimator, TaskHeuristic
 from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.auto._landmark_generator import LandmarkGenerator
 from ssplan.plugins.heuristics.auto._online import BudgetedEstimator, OnlineHeuristic
 from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
 from ssplan.plugins.heuristics.auto._portfolio import FIRST_REVISION, GENERATORS, Portfolio
@@ -30,20 +34,25 @@ class Options:
     )
     generator: str | None = option(
         None,
-        f"Use only this pattern generator: {', '.join(GENERATORS)}.",
+        f"Use only this generator: {', '.join(GENERATORS)}.",
         attrs.validators.optional(attrs.validators.in_(GENERATORS)),
     )
+    landmarks: bool = option(True, "Use landmarks as well as patterns.")
 
 
 def _build(context: Context, options: Options) -> Heuristic:
+    if options.generator == "landmarks" and not options.landmarks:
+        raise UsageError("the heuristic 'auto' cannot have both generator=landmarks and landmarks=false")
     if context.objective.dead_ends_are_free:
         return TaskHeuristic(context, options, lambda: Estimator(context))
     analysis = TaskAnalysis(context.task, context.monitor)
-    counting = RegroupedOperatorCounting(context, analysis, allowance=_WORK_FOR_A_PROGRAM)
+    build_counting = partial(RegroupedOperatorCounting, context, analysis, allowance=_WORK_FOR_A_PROGRAM)
+    counting = build_counting()
+    landmarks = LandmarkGenerator(context, build_counting) if options.landmarks else None
     return OnlineHeuristic(
         context,
         FIRST_REVISION if options.first_revision is None else options.first_revision,
-        Portfolio(context, PatternGenerators(context, analysis, counting), options.generator),
+        Portfolio(context, PatternGenerators(context, analysis, counting), options.generator, landmarks),
         BudgetedEstimator(DeadEndLearner(context), _DEAD_END_REWARD),
         BudgetedEstimator(counting, _COUNTING_REWARD),
     )
@@ -51,7 +60,7 @@ def _build(context: Context, options: Options) -> Heuristic:
 
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
-    summary = "Pattern databases on top of h-roc, made stronger for as long as the search goes on."
+    summary = "Pattern databases and landmarks on top of h-roc, made stronger as the search goes on."
     return [
         Plugin(
             "heuristic",

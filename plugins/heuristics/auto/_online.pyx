@@ -79,6 +79,7 @@ cdef class OnlineHeuristic(Heuristic):
     cdef object portfolio
     cdef Estimator tables
     cdef BudgetedEstimator dead_ends, counting
+    cdef BudgetedEstimator landmarks  # None until the portfolio has found some
     cdef _Reservoir reached, generated
     cdef Py_ssize_t own_work, next_revision, calls
 
@@ -104,7 +105,8 @@ cdef class OnlineHeuristic(Heuristic):
         cdef const int* facts = self.ground.facts(state)
         cdef double work_per_state = 200 + max(search_work, 0) / <double>self.calls
         cdef double value = self.ask(self.dead_ends, facts, self.look_up(facts), work_per_state)
-        return self.ask(self.counting, facts, value, work_per_state)
+        value = self.ask(self.counting, facts, value, work_per_state)
+        return value if self.landmarks is None else self.ask(self.landmarks, facts, value, work_per_state)
 
     cdef inline double look_up(self, const int* facts) except -1:
         cdef double value = self.dead_ends.estimator.quick_bound(facts)
@@ -123,6 +125,8 @@ cdef class OnlineHeuristic(Heuristic):
         if self.portfolio.grow(reached, self.ground.state_facts(self.generated.take()), search_work):
             self.revision += 1
         self.tables = self.portfolio.tables
+        if self.landmarks is None and self.portfolio.landmark_program is not None:
+            self.landmarks = BudgetedEstimator(self.portfolio.landmark_program, self.counting.reward)
         self.own_work += self.monitor.work - before
         self.next_revision = max(2 * search_work, 1)
         return 0
@@ -134,4 +138,6 @@ cdef class OnlineHeuristic(Heuristic):
             "dead_ends_found": self.dead_ends.successes,
             "lp_solves": self.counting.calls,
             "lp_improvements": self.counting.successes,
+            "landmark_lp_solves": 0 if self.landmarks is None else self.landmarks.calls,
+            "landmark_lp_improvements": 0 if self.landmarks is None else self.landmarks.successes,
         }

@@ -3,8 +3,6 @@
 import random
 from functools import cached_property
 
-import numpy as np
-
 from ssplan.context import Context
 from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
@@ -17,8 +15,6 @@ from ssplan.task import Ints
 SMALL = 30_000
 """The work of a small projection."""
 
-# The other states only break ties between potentials that suit the first.
-_WEIGHT_OF_OTHERS = 1 / 16
 # A pattern with dead ends uses up all of the penalty that it is offered, so one among many is offered little.
 _SHARE_OF_PENALTY = 1 / 8
 # Where one pattern decides, each step of its growth compares so many variables.
@@ -66,11 +62,8 @@ class PatternGenerators:
         return Cegar(self._context, self._analysis, self._random)
 
     def _start_with_potentials(self, states: Ints) -> CostPartitioning:
-        counts = np.bincount(states.ravel(), minlength=self._context.task.fact_count)
-        weights = counts.astype(np.float64) * (_WEIGHT_OF_OTHERS / len(states))
-        weights[states[0]] += 1 - _WEIGHT_OF_OTHERS
         partition = CostPartitioning(self._context)
-        partition.start_with(*self._counting.potentials(weights))
+        partition.start_with(self._counting, states)
         return partition
 
     def _add_goals(self, partition: CostPartitioning, states: Ints, effort: Effort) -> list[Combination]:

@@ -1,4 +1,4 @@
-"""Shares work among `auto`'s pattern generators, and keeps the cost partitions that do best on samples."""
+"""Shares work among `auto`'s generators, and keeps the cost partitions that do best on samples."""
 
 import math
 from collections.abc import Callable
@@ -9,7 +9,9 @@ import numpy as np
 from ssplan import tolerances
 from ssplan.context import Context
 from ssplan.plugins.heuristics._estimator import initial_facts
+from ssplan.plugins.heuristics.auto._landmark_generator import LandmarkGenerator
 from ssplan.plugins.heuristics.auto._pattern_generators import SMALL, PatternGenerators
+from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.heuristics.pdbs._cegar import Effort
 from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination
 from ssplan.plugins.heuristics.pdbs._max_lookup import MaxLookup
@@ -17,12 +19,14 @@ from ssplan.task import Floats, Ints
 
 FIRST_REVISION = 500_000
 """About 5 ms of search. An earlier revision is given the budget of one at this time."""
-GENERATORS = ("all-goals", "each-goal", "risk")
+GENERATORS = ("all-goals", "each-goal", "risk", "landmarks")
 
 _FIRST_SHARE = 1 / 6
 _LEAST_SHARE, _MOST_SHARE = 1 / 24, 1 / 3
 _MOST_PARTITIONS = 24
 _WORK_IN_PYTHON = 20_000
+# Landmarks suit the state that they were found for, so most samples are kept back to judge them by.
+_MOST_LANDMARK_TARGETS = 32
 # The share of the samples that a partition must raise, for each of its tables.
 _WORTH_OF_A_LOOK_UP = 0.001
 _BETTER = 1 + 1e-6
@@ -44,8 +48,16 @@ class _Account:
 
 
 class Portfolio:
-    def __init__(self, context: Context, generators: PatternGenerators, only: str | None = None) -> None:
-        self._context = context
+    def __init__(
+        self,
+        context: Context,
+        generators: PatternGenerators,
+        only: str | None = None,
+        landmarks: LandmarkGenerator | None = None,
+    ) -> None:
+        self._context, self._landmarks = context, landmarks
+        self.landmark_program: RegroupedOperatorCounting | None = None
+        """h-roc with landmarks, once there are some."""
         self._start = initial_facts(context)
         self._kept = [generators.potentials(self._start[None])]
         self.tables = MaxLookup(context, self._kept)
@@ -55,6 +67,10 @@ class Portfolio:
             _Account("each-goal", generators.each_goal, grows=False),
             _Account("risk", generators.risks, grows=False),
         ]
+        if landmarks is not None:
+            accounts.append(
+                _Account("landmarks", lambda states, _: landmarks.partitions(states), grows=False)
+            )
         self._accounts = [account for account in accounts if only in (None, account.name)]
         self._made = dict.fromkeys(GENERATORS, 0)
 
@@ -71,7 +87,12 @@ class Portfolio:
             budget = account.weight * account.share * max(search_work, FIRST_REVISION)
             account.credit += budget
             if account.credit > 0:
-                made = self._spend(account, budget, samples[: 1 + len(reached)])
+                if account.name == "landmarks":
+                    # They are held to what patterns have just reached, since look-ups of them cost more.
+                    before = np.max([before, *values.values()], axis=0)
+                    made = self._find_landmarks(account, samples[: 1 + len(reached)])
+                else:
+                    made = self._spend(account, budget, samples[: 1 + len(reached)])
                 self._made[account.name] += len(made)
                 values |= {combination: self._values(combination, samples) for combination in made}
                 after = np.max([before, *(values[combination] for combination in made)], axis=0)
@@ -95,6 +116,21 @@ class Portfolio:
             spent = monitor.work - start + _WORK_IN_PYTHON
             account.credit -= spent
             account.work_per_projection = max(math.sqrt(account.work_per_projection * spent / projection), 1)
+        return made
+
+    def _find_landmarks(self, account: _Account, targets: Ints) -> list[Combination]:
+        assert self._landmarks is not None
+        monitor = self._context.monitor
+        made: list[Combination] = []
+        end = monitor.work + account.credit
+        for aim in range(min(len(targets), _MOST_LANDMARK_TARGETS)):
+            made += self._landmarks.partitions(np.roll(targets, -aim, axis=0))
+            end -= _WORK_IN_PYTHON
+            if monitor.work >= end:
+                break
+        made.append(self._landmarks.renew(targets))
+        self.landmark_program = self._landmarks.counting
+        account.credit = min(end - monitor.work, 0)
         return made
 
     def _values(self, combination: Combination, samples: Ints) -> Floats:

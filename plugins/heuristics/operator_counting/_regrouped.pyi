@@ -2,8 +2,9 @@ from typing import final
 
 from ssplan.context import Context
 from ssplan.plugins.heuristics._estimator import Estimator
+from ssplan.plugins.heuristics._landmark import Landmark
 from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
-from ssplan.task import Floats
+from ssplan.task import Floats, Ints
 
 @final
 class RegroupedOperatorCounting(Estimator):
@@ -15,4 +16,9 @@ class RegroupedOperatorCounting(Estimator):
         *,
         allowance: int = 0,
     ) -> None: ...
-    def potentials(self, weights: Floats) -> tuple[float, Floats, Floats, float]: ...
+    @property
+    def landmarks(self) -> list[Landmark]: ...
+    def use_landmarks(self, landmarks: list[Landmark]) -> None: ...
+    def potentials(
+        self, states: Ints, weights: list[float]
+    ) -> tuple[float, Floats, list[tuple[Landmark, float]], Floats, float]: ...

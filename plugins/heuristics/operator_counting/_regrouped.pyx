@@ -5,6 +5,8 @@ the probability of giving up. A fact's row says that it is produced at least as 
 counting one production if it holds now, and one consumption if it is a goal and the run does not give up.
 An action's entry is the most that it can be expected to change the fact by, in any state. A goal's formula
 is ignored.
+
+A landmark can be added as one more goal fact, which holds if any of its facts does, and is never consumed.
 """
 
 cimport cython
@@ -12,11 +14,11 @@ from libc.math cimport INFINITY, fabs
 
 import numpy as np
 
-from ssplan.containers cimport Array, doubles_of
+from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.plugins.heuristics._estimator cimport Estimator
 from ssplan.plugins.heuristics.pdbs._abstract_operators cimport Assignment, AbstractOperators
 from ssplan.plugins.heuristics._task_analysis cimport TaskAnalysis
-from ssplan.plugins.shared.containers.lists cimport length, members
+from ssplan.plugins.shared.containers.lists cimport IntLists, length, members
 from ssplan.plugins.shared.lp.linear_program cimport SparseMatrix, LinearProgram
 from ssplan.plugins.shared.lp.simplex cimport DualSimplex
 
@@ -102,12 +104,18 @@ cdef tuple _rows(TaskAnalysis analysis, objective):
 @cython.final
 cdef class RegroupedOperatorCounting(Estimator):
     cdef DualSimplex simplex
-    cdef SparseMatrix changes
+    cdef TaskAnalysis analysis
+    cdef SparseMatrix changes  # by fact, and then by landmark
     cdef object costs
-    cdef Array[int] rows  # by fact; -1 if it has none
+    cdef list goals
+    cdef readonly list landmarks
+    cdef IntLists landmarks_with  # by fact
+    cdef Array[char] is_met  # by landmark
+    cdef Py_ssize_t allowance
+    cdef Array[int] rows  # by fact, and then by landmark; -1 if it has none
     cdef Array[int] variables  # those with a row
     cdef Array[int] held  # for each of them, the row of its fact in the last state
-    cdef int goal_count  # the goals have the first rows
+    cdef int goal_count  # the goals have the first rows, and the landmarks are the last of them
     cdef double goal_potential
     cdef Estimator dead_ends
     cdef int patience
@@ -119,22 +127,56 @@ cdef class RegroupedOperatorCounting(Estimator):
         """
         super().__init__(context)
         self.dead_ends, self.patience = dead_ends, FRUITLESS_CALLS
-        cdef int fact, row, variable
-        self.changes, goals = _rows(analysis, context.objective)
+        self.analysis, self.allowance = analysis, allowance
+        self.changes, self.goals = _rows(analysis, context.objective)
         self.costs = np.append(context.task.minimum_costs * context.objective.cost_scale, self.give_up_cost)
-        cdef LinearProgram program = LinearProgram(self.changes, self.costs, goals, self.monitor)
         self.work = self.changes.items.size
+        self.use_landmarks([])
+
+    def use_landmarks(self, list landmarks):
+        """Starts afresh, with a row for each of these landmarks in place of any earlier ones."""
+        cdef int fact, row, variable, entry, fact_count = self.analysis.view.fact_count
+        cdef IntLists facts = IntLists()
+        cdef const int* actions
+        cdef const double* chances
+        self.changes.count, self.changes.starts.size = fact_count, fact_count + 1
+        self.changes.items.size = self.changes.values.size = self.changes.starts.back()
+        for landmark in landmarks:
+            actions, chances = ints_of(landmark.actions), doubles_of(landmark.chances)
+            for entry in range(len(landmark.actions)):
+                self.changes.put(actions[entry], chances[entry])
+            self.changes.put(self.analysis.view.action_count, self.give_up_cost < INFINITY)
+            self.changes.close()
+            for fact in landmark.facts:
+                facts.items.push(fact)
+            facts.close()
+        self.landmarks, self.landmarks_with = landmarks, facts.transposed(fact_count)
+        goals = [*self.goals, *range(fact_count, self.changes.count)]
+        cdef LinearProgram program = LinearProgram(self.changes, self.costs, goals, self.monitor)
         self.simplex = DualSimplex(program, self.monitor)
-        self.simplex.allowance = allowance
+        self.simplex.allowance = self.allowance
         self.goal_count = len(goals)
         for row in range(self.goal_count):
             self.simplex.set_demand(row, 1)
+        self.rows.clear()
         for fact in range(program.row_numbers.size):
             self.rows.push(program.row_numbers[fact])
-            variable = analysis.view.fact_variables[fact]
+        self.variables.clear()
+        for fact in range(fact_count):
+            variable = self.analysis.view.fact_variables[fact]
             if self.rows[fact] >= 0 and (self.variables.size == 0 or self.variables.back() != variable):
                 self.variables.push(variable)
         self.held.assign(self.variables.size, -1)
+
+    cdef int meet_landmarks(self, const int* facts) except -1:
+        cdef int fact, landmark
+        self.is_met.assign(self.goal_count - len(self.goals), False)
+        if not self.is_met.size:
+            return 0
+        for fact in facts[:self.analysis.view.variable_count]:
+            for landmark in members(self.landmarks_with, fact):
+                self.is_met[landmark] = True
+        return self.spend((self.analysis.view.variable_count + self.is_met.size) // 6)
 
     cdef double bound(self, const int* facts) except -1:
         cdef int index, row
@@ -151,6 +193,9 @@ cdef class RegroupedOperatorCounting(Estimator):
                 if row >= 0:
                     self.simplex.set_demand(row, (row < self.goal_count) - 1)
                 self.held[index] = row
+        self.meet_landmarks(facts)
+        for index in range(self.is_met.size):
+            self.simplex.set_demand(self.goal_count - self.is_met.size + index, not self.is_met[index])
         cdef double value = self.capped(self.solve())
         # Where the program cannot tell a dead end from a tiny chance, the relaxation can.
         if self.has_cheap_draws and self.is_near_cap(value) and self.dead_ends is not None:
@@ -170,7 +215,10 @@ cdef class RegroupedOperatorCounting(Estimator):
     cdef double quick_bound(self, const int* facts) except -1:
         """The last solve's duals, which are feasible in every state, as a potential function."""
         cdef double value = self.goal_potential
-        cdef int variable, row
+        cdef int variable, row, landmark
+        self.meet_landmarks(facts)
+        for landmark in range(self.is_met.size):
+            value -= self.is_met[landmark] * self.simplex.duals[self.goal_count - self.is_met.size + landmark]
         for variable in self.variables.data[:self.variables.size]:
             row = self.rows[facts[variable]]
             if row >= 0:
@@ -178,14 +226,24 @@ cdef class RegroupedOperatorCounting(Estimator):
         value = max(value, 0.0) * self.simplex.shrinkage
         return self.capped(value) if self.has_cheap_draws else value
 
-    def potentials(self, weights):
-        """The duals that are best for a mixture of states, in which each fact has the given weight.
+    def potentials(self, states, weights):
+        """The duals that are best for a mixture of states, with these weights.
 
-        Returns a constant, what each fact adds to it, what that leaves of each action's cost, and the part of
-        the cost of giving up that is held back for rounding.
+        Returns a constant, what each fact adds to it, what each landmark takes from it once it is met, what
+        that leaves of each action's cost, and the part of the cost of giving up held back for rounding.
         """
-        cdef const double* held = doubles_of(weights)
-        cdef int fact, entry, row, action
+        cdef int fact, entry, row, action, landmark, fact_count = self.analysis.view.fact_count
+        cdef const int* facts = ints_of(states)
+        cdef Array[double] held
+        cdef double weight
+        held.assign(self.rows.size, 0)
+        for weight in weights:
+            for fact in facts[:self.analysis.view.variable_count]:
+                held[fact] += weight
+            self.meet_landmarks(facts)
+            for landmark in range(self.is_met.size):
+                held[fact_count + landmark] += weight * self.is_met[landmark]
+            facts += self.analysis.view.variable_count
         for fact in range(self.rows.size):
             row = self.rows[fact]
             if row >= 0:
@@ -211,7 +269,9 @@ cdef class RegroupedOperatorCounting(Estimator):
                         costs[action] -= margin * fabs(self.changes.values[entry])
         self.spend(500 + self.changes.items.size // 8)
         constant = self.goal_potential * self.simplex.shrinkage
-        return constant, by_fact, np.maximum(remaining[:-1], 0), margin if self.has_cheap_draws else 0.0
+        landmarks = [pair for pair in zip(self.landmarks, (-by_fact[fact_count:]).tolist()) if pair[1]]
+        reserve = margin if self.has_cheap_draws else 0.0
+        return constant, by_fact[:fact_count], landmarks, np.maximum(remaining[:-1], 0), reserve
 
     def counters(self):
         rows, columns = self.simplex.program.shape

@@ -5,26 +5,31 @@ import math
 import numpy as np
 
 from ssplan.context import Context
-from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination, LookupTable
+from ssplan.plugins.heuristics._landmark import Landmark
+from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
+from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination, CountingTable, LookupTable
 from ssplan.plugins.heuristics.pdbs._pattern_database import PatternDatabase
 from ssplan.plugins.heuristics.pdbs._projection import Projection
-from ssplan.task import Floats
+from ssplan.task import Floats, Ints
 
 # Where a run may not give up, value iteration starts from this many times the highest cost.
 _CEILING = 1e9
 # What a database may lose in a step, relative to the smallest cost.
 _OVERSHOOT = 1e-9
 _SHARED_TABLE_SIZE = 256
+# The other states only break ties between potentials that suit the first.
+_WEIGHT_OF_OTHERS = 1 / 16
 
 
 class CostPartitioning:
-    """MaxLookup whose values may be added, because each took only what the earlier ones left."""
+    """Tables whose values may be added, because each took only what the earlier ones left."""
 
     def __init__(self, context: Context) -> None:
         objective, self._task = context.objective, context.task
         self.costs: Floats = context.task.minimum_costs * objective.cost_scale
         self.penalty = objective.give_up_cost
         self._tables: list[LookupTable] = []
+        self._landmarks: list[CountingTable] = []
         self._constant = 0.0
         self._potentials: dict[int, Floats] = {}
         unit = min(self.costs.min(where=self.costs > 0, initial=1.0), self.penalty)
@@ -42,17 +47,25 @@ class CostPartitioning:
         self.penalty = max(self.penalty - database.largest_value(), 0.0)
         self._tables.append(database.table())
 
-    def start_with(
-        self, constant: float, potentials: Floats, remaining_costs: Floats, reserve: float
-    ) -> None:
-        """Makes the first summand a function that adds a potential for each fact to `constant`."""
-        assert not self._tables, "potentials are found under the whole costs"
+    def add_landmark(self, landmark: Landmark, value: float) -> None:
+        """Takes a landmark whose needs have been taken from `costs`."""
+        self.penalty = max(self.penalty - value, 0.0)
+        self._landmarks.append(_step(landmark, value, 0))
+
+    def start_with(self, counting: RegroupedOperatorCounting, states: Ints) -> list[tuple[Landmark, float]]:
+        """Makes the first summand the duals that suit the states. Returns their landmarks, with values."""
+        assert not self._tables and not self._landmarks, "potentials are found under the whole costs"
+        weights = [_WEIGHT_OF_OTHERS / len(states)] * len(states)
+        weights[0] += 1 - _WEIGHT_OF_OTHERS
+        constant, potentials, landmarks, remaining_costs, reserve = counting.potentials(states, weights)
         starts = self._task.variable_starts
         self._constant, self.costs = constant, remaining_costs
         for variable in sorted(set(self._task.fact_variables[potentials != 0].tolist())):
             self._potentials[variable] = potentials[starts[variable] : starts[variable + 1]]
+        self._landmarks += [_step(landmark, 0, -value) for landmark, value in landmarks]
         largest = constant + sum(max(values.tolist()) for values in self._potentials.values())
         self.penalty = max(self.penalty - max(largest, 0.0) - reserve, 0.0)
+        return landmarks
 
     def finish(self) -> Combination:
         """To save look-ups, potentials go into a table that has their variable, or else share one."""
@@ -70,4 +83,10 @@ class CostPartitioning:
             else:
                 sums = np.add.outer(values, shared[-1].values).ravel()
                 shared[-1] = LookupTable((*shared[-1].pattern, variable), sums)
-        return Combination([table for table in shared if table.values.any()] + self._tables)
+        return Combination(
+            [*(table for table in shared if table.values.any()), *self._tables, *self._landmarks]
+        )
+
+
+def _step(landmark: Landmark, before: float, after: float) -> CountingTable:
+    return CountingTable(landmark.facts, np.array([before] + [after] * len(landmark.facts), dtype=float))

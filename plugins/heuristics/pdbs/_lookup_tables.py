@@ -1,4 +1,4 @@
-"""MaxLookup of lower bounds, and how several of them make one."""
+"""Tables of lower bounds, and how several of them make one."""
 
 import attrs
 
@@ -21,6 +21,14 @@ class LookupTable:
     values: Floats
 
 
+@attrs.frozen(eq=False, repr=False, slots=False)
+class CountingTable:
+    """A value for each number of `facts` that hold."""
+
+    facts: tuple[int, ...]
+    values: Floats
+
+
 @attrs.define(eq=False, repr=False, slots=False)
 class Combination:
     """The sum of `summands`, to which each of `factors` then adds its value h.
@@ -30,5 +38,5 @@ class Combination:
     factor's pattern and another table's: it then changes one term of a product whose others are at most 1.
     """
 
-    summands: list[LookupTable] = attrs.field(factory=list)
+    summands: list[LookupTable | CountingTable] = attrs.field(factory=list)
     factors: list[LookupTable] = attrs.field(factory=list)

@@ -6,9 +6,11 @@ Successive states differ in few variables, so each table keeps a cursor, which o
 cimport cython
 from libc.math cimport INFINITY
 
-from ssplan.containers cimport Array, doubles_of
+from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.plugins.heuristics._estimator cimport Estimator
 from ssplan.plugins.shared.containers.lists cimport IntLists, first, last, members
+
+from ssplan.plugins.heuristics.pdbs._lookup_tables import CountingTable
 
 # Sums are rounded to nearest, so each is lowered by more than that can have added.
 cdef double ROUNDED_DOWN = 1 - 1e-14
@@ -29,6 +31,7 @@ cdef class MaxLookup(Estimator):
     cdef IntLists summands, factors  # by combination
     cdef Array[WatchedVariable] watches
     cdef IntLists strides  # by watch: a table with its variable, and its stride there, in turn
+    cdef IntLists counting  # by fact: the tables that count it
 
     def __init__(self, context, combinations):
         super().__init__(context)
@@ -37,14 +40,24 @@ cdef class MaxLookup(Estimator):
             self.append(self.summands, combination.summands)
             self.append(self.factors, combination.factors)
         starts, strides = context.task.variable_starts.tolist(), {}
+        cdef const int* variables = ints_of(context.task.fact_variables)
+        cdef IntLists facts = IntLists()
         for table, number in self.numbers.items():
             self.cursors.push(doubles_of(table.values))
-            stride = 1
-            for variable in table.pattern:
-                strides.setdefault(variable, []).extend((number, stride))
-                stride *= starts[variable + 1] - starts[variable]
+            if isinstance(table, CountingTable):
+                for fact in table.facts:
+                    facts.items.push(fact)
+                    strides.setdefault(variables[fact], [])
+            else:
+                stride = 1
+                for variable in table.pattern:
+                    strides.setdefault(variable, []).extend((number, stride))
+                    stride *= starts[variable + 1] - starts[variable]
+            facts.close()
+        self.counting = facts.transposed(context.task.fact_count)
         for variable, items in sorted(strides.items()):
             self.watches.push(WatchedVariable(variable, starts[variable]))
+            self.count_fact(starts[variable], 1)
             for item in items:
                 self.strides.items.push(item)
             self.strides.close()
@@ -53,6 +66,11 @@ cdef class MaxLookup(Estimator):
         for table in tables:
             lists.items.push(self.numbers.setdefault(table, len(self.numbers)))
         return lists.close()
+
+    cdef inline void count_fact(self, int fact, int step) noexcept:
+        cdef int table
+        for table in members(self.counting, fact):
+            self.cursors[table] += step
 
     cdef inline void move_cursors(self, const int* facts) noexcept:
         cdef WatchedVariable* watches = self.watches.data
@@ -63,6 +81,9 @@ cdef class MaxLookup(Estimator):
         for index in range(self.watches.size):
             step = facts[watches[index].variable] - watches[index].fact
             if step:
+                if self.counting.items.size:
+                    self.count_fact(watches[index].fact, -1)
+                    self.count_fact(watches[index].fact + step, 1)
                 watches[index].fact += step
                 item, end = first(self.strides, index), last(self.strides, index)
                 while item < end:

@@ -22,3 +22,4 @@ cdef class RelaxedTask:
     cdef Array[int] label_starts  # by label: its first operator
     cdef Array[int] label_actions  # by label; -1 for one that only evaluates a formula
     cdef Array[double] label_costs  # by label
+    cdef Array[double] label_probabilities  # by label: its outcome's, which says little after `merge`

@@ -32,6 +32,7 @@ cdef class _Translation:
     cdef int proposition_count
     cdef IntLists preconditions, adds
     cdef Array[int] labels, label_actions
+    cdef Array[double] label_probabilities
 
     cdef Monitor monitor
     cdef TaskView task
@@ -75,6 +76,7 @@ cdef class _Translation:
         self.preconditions.items.push(premise)
         self.adds.items.push(conclusion)
         self.label_actions.push(-1)
+        self.label_probabilities.push(1)
         return self.close_operator()
 
     cdef int negate_variable(self, int variable) except -1:
@@ -144,6 +146,7 @@ cdef class _Translation:
         cdef int draw, branch, branches, outcome_count = 1
         cdef long long root_visit = self.visit + 1
         cdef Visit visit
+        cdef double probability = 1
         self.collect_facts(Visit(root, ALWAYS), root_visit)
         for draw in listed(self.task.draws, root):
             branches = self.task.branches.starts[draw + 1] - self.task.branches.starts[draw]
@@ -151,6 +154,7 @@ cdef class _Translation:
                 branch = self.task.branches.starts[draw] + outcome // outcome_count % branches
                 self.pending.push(Visit(self.task.branches.items[branch], ALWAYS))
                 outcome_count *= branches
+                probability *= self.task.probabilities[branch]
             else:
                 self.take_all_branches(draw, ALWAYS)
         while self.pending.size:
@@ -158,6 +162,7 @@ cdef class _Translation:
             self.collect_facts(visit, root_visit)
             for draw in listed(self.task.draws, visit.effect):
                 self.take_all_branches(draw, visit.condition)
+        self.label_probabilities.push(probability)
         return outcome_count
 
     cdef int take_all_branches(self, int draw, int outer) except -1:
@@ -212,6 +217,7 @@ cdef class _Pruned:
     cdef int proposition_count
     cdef IntLists preconditions, adds
     cdef Array[int] labels, actions
+    cdef Array[double] probabilities
 
     def __init__(self, _Translation whole):
         self.preconditions, self.adds = IntLists(), IntLists()
@@ -235,6 +241,7 @@ cdef class _Pruned:
             self.preconditions.close()
             self.labels.push(whole.labels[operator])
             self.actions.push(whole.label_actions[whole.labels[operator]])
+            self.probabilities.push(whole.label_probabilities[whole.labels[operator]])
 
     cdef int number_needed_propositions(self, _Translation whole) except -1:
         cdef IntLists achievers = whole.adds.transposed(whole.proposition_count)
@@ -292,9 +299,12 @@ cdef int _copy(IntLists source, int index, IntLists target) except -1:
 
 
 cdef class RelaxedTask:
-    """The relaxation of `task`, where an action costs its least cost times `cost_scale`."""
+    """The relaxation of `task`, where an action costs its least cost times `cost_scale`.
 
-    def __init__(self, task, double cost_scale, Monitor monitor):
+    With `merge`, an outcome is left out if another one does as much.
+    """
+
+    def __init__(self, task, double cost_scale, Monitor monitor, *, bint merge=True):
         cdef _Pruned pruned = _Pruned(_Translation(task, monitor))
         cdef const double* costs = doubles_of(task.minimum_costs)
         cdef DistinctLists seen = DistinctLists()
@@ -310,7 +320,7 @@ cdef class RelaxedTask:
             tick(monitor, 10)
             action = pruned.actions[operator]
             cost = costs[action] * cost_scale if action >= 0 else 0
-            if pruned.is_alone(operator):
+            if merge and pruned.is_alone(operator):
                 if pruned.is_dominated(operator):
                     continue
                 _copy(pruned.preconditions, operator, seen)
@@ -327,6 +337,7 @@ cdef class RelaxedTask:
                 self.label_starts.push(self.adds.count)
                 self.label_actions.push(action)
                 self.label_costs.push(cost)
+                self.label_probabilities.push(pruned.probabilities[operator])
             self.labels.push(self.label_costs.size - 1)
             _copy(pruned.preconditions, operator, self.preconditions)
             _copy(pruned.adds, operator, self.adds)

@@ -71,7 +71,14 @@ def test_initial_estimate(task, heuristic, objective, expected):
 
 @pytest.mark.parametrize(
     "heuristic",
-    ["pdb:size=0", "auto:generator=best", "auto:first_revision=-1", "max:of=roc+", "max:of=roc+nothing"],
+    [
+        "pdb:size=0",
+        "auto:generator=best",
+        "auto:generator=landmarks,landmarks=false",
+        "auto:first_revision=-1",
+        "max:of=roc+",
+        "max:of=roc+nothing",
+    ],
 )
 def test_bad_options_are_refused(heuristic):
     with pytest.raises(UsageError):

@@ -1,6 +1,7 @@
 """`auto` stays a lower bound however strong it grows, and grows alike in every run."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from ground_tasks import OBJECTIVES, assert_lower_bound, solved_ppddl_task, solv
 
 import ssplan
 from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.heuristics.auto._landmark_generator import LandmarkGenerator
 from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
 from ssplan.plugins.heuristics.auto._portfolio import GENERATORS, Portfolio
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
@@ -26,8 +28,9 @@ def test_grown_tables_are_lower_bounds(solve, objective):
             continue
         analysis = TaskAnalysis(context.task, context.monitor)
         # Some programs are cut short after a pivot.
-        counting = RegroupedOperatorCounting(context, analysis, allowance=seed % 3 == 0)
-        portfolio = Portfolio(context, PatternGenerators(context, analysis, counting))
+        counting = partial(RegroupedOperatorCounting, context, analysis, allowance=seed % 3 == 0)
+        landmarks = LandmarkGenerator(context, counting)
+        portfolio = Portfolio(context, PatternGenerators(context, analysis, counting()), landmarks=landmarks)
         facts = context.ssp.state_facts(states)
         for _ in range(2):
             grown += portfolio.grow(facts, facts, 200_000)
