@@ -20,6 +20,11 @@ def sweep(SearchSpace space not None, states):
     return backups.residual, backups.policy_changed
 
 
+cdef inline int _policy_action(SearchSpace space, int state) noexcept:
+    cdef int choice = space.nodes[state].policy
+    return choice if choice < 0 else space.choices[choice].action
+
+
 cdef class Backups:
     def __init__(self, SearchSpace space not None, *, bint monotone=False, bint eliminate=False):
         self.space, self.monotone = space, monotone
@@ -38,7 +43,11 @@ cdef class Backups:
         """Makes the state's policy greedy among its internal choices."""
         if self.eliminator is None:
             return choose_greedily(self.space, state)
-        return self.eliminator.choose_greedily(state)
+        # The new choice may take over the number of the old one, which the sweep would not notice.
+        cdef int before = _policy_action(self.space, state)
+        cdef double least = self.eliminator.choose_greedily(state)
+        self.policy_changed |= _policy_action(self.space, state) != before
+        return least
 
     cdef int sweep(self, States span) except -1:
         return self._sweep(span, span.size if span.size > CACHED_STATES // 4 else 0)

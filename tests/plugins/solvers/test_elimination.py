@@ -36,3 +36,10 @@ def test_the_check_restores_an_action_that_was_wrongly_eliminated():
     graph = Graph({"s": {"best": (1, GOAL), "worse": (5, "dead")}, "dead": {}}, penalty=20)
     result = solve(graph, {"dead": 20}, solver="rash", plugins=[Plugin("solver", "rash", Rash)])
     assert (result.value, result.policy.action("s"), revised) == (1, "best", [0])
+
+
+def test_a_change_of_policy_shows_even_if_the_new_choice_takes_the_old_one_s_number():
+    """In the sweep that converges, `slow` passes `lure` and is eliminated. Beyond `lure` lies a fringe."""
+    start = {"slow": (1, "t"), "sure": (4.99992, GOAL), "lure": (4.9999, "u")}
+    graph = Graph({"s": start, "t": {"try": (2, {GOAL: 0.5, "t": 0.5})}, "u": {"on": (100, GOAL)}})
+    assert solve(graph, solver="ilao:eliminate=true", plain=True).value == 4.99992
