@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-SUITES = ("speed", "paper", "values")
+from ssplan.plugins.formats.ppddl import holds_only_domain
+
+SUITES = ("speed", "paper", "values", "hard", "ippc")
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,11 @@ class Collection:
                 times[row["problem"]] = min(float(row["seconds"]), times.get(row["problem"], float("inf")))
         times |= speed if probfd_configuration is None else {}
 
+        hard = {_short(row["id"]): row for row in self._rows("hard-suite.csv")}
+
         self._problems = {}
-        for name, row in (index | values).items():
-            home = folder if name in values else folder / "paper"
+        for name, row in (index | hard | values).items():
+            home = folder if name in values or name in hard else folder / "paper"
             self._problems[name] = Problem(
                 name,
                 (home / row["domain_file"], home / row["problem_file"]),
@@ -49,7 +53,12 @@ class Collection:
                 times.get(name),
             )
         paper = [name for name, row in index.items() if row["paper_name"]]
-        self._suites = dict(zip(SUITES, (list(speed), paper, list(values)), strict=True))
+        ippc = []
+        for path in sorted(folder.glob("ippc/*/*/*.pddl")):
+            if not holds_only_domain(path):
+                ippc.append(name := str(path.relative_to(folder).with_suffix("")))
+                self._problems.setdefault(name, Problem(name, (path,)))
+        self._suites = dict(zip(SUITES, (list(speed), paper, list(values), list(hard), ippc), strict=True))
 
     def select(self, words: Iterable[str]) -> list[Problem]:
         """Each word is a suite, a name or a pattern of names, a PPDDL file, or a text file of more words."""
