@@ -18,8 +18,8 @@ from ssplan.plugins.shared.containers.lists cimport IntLists, length, members
 from ssplan.plugins.shared.task.exploration cimport Exploration
 from ssplan.plugins.shared.task.relaxation cimport GOAL, RelaxedTask
 
+from ssplan import tolerances
 from ssplan.plugins.heuristics._landmark import Landmark
-from ssplan.tolerances import LARGEST_COST
 
 cdef int MOST_CUTS = 200  # for one state; each can cost a pass over the task
 cdef double USED_UP = 1e-9  # the share of an action's cost that counts as nothing left
@@ -68,7 +68,7 @@ cdef class LandmarkFinder:
         for action in range(self.operators.count):
             self.set_cost(action, action_costs[action])
         cdef double value, remaining = self.exploration.explore(ints_of(state), False)
-        found, penalty = [], min(penalty, LARGEST_COST)
+        found, penalty = [], min(penalty, tolerances.LARGEST_COST)
         while 0 < remaining < INFINITY and penalty > 0 and len(found) < MOST_CUTS:
             self.cheapened.clear()
             self.mark_zone()
