@@ -37,18 +37,18 @@ class Options:
         f"Use only this generator: {', '.join(GENERATORS)}.",
         attrs.validators.optional(attrs.validators.in_(GENERATORS)),
     )
-    landmarks: bool = option(True, "Use landmarks as well as patterns.")
+    landmarks: bool | None = option(None, "Use landmarks as well as patterns; on if not given.")
 
 
 def _build(context: Context, options: Options) -> Heuristic:
-    if options.generator == "landmarks" and not options.landmarks:
+    if options.generator == "landmarks" and options.landmarks is False:
         raise UsageError("the heuristic 'auto' cannot have both generator=landmarks and landmarks=false")
     if context.objective.dead_ends_are_free:
         return TaskHeuristic(context, options, lambda: Estimator(context))
     analysis = TaskAnalysis(context.task, context.monitor)
     build_counting = partial(RegroupedOperatorCounting, context, analysis, allowance=_WORK_FOR_A_PROGRAM)
     counting = build_counting()
-    landmarks = LandmarkGenerator(context, build_counting) if options.landmarks else None
+    landmarks = None if options.landmarks is False else LandmarkGenerator(context, build_counting)
     return OnlineHeuristic(
         context,
         FIRST_REVISION if options.first_revision is None else options.first_revision,
