@@ -12,7 +12,7 @@ from ssplan.plugins.shared.graph.reachability cimport Reachability
 from ssplan.plugins.shared.graph.view cimport Graph, States, end_choice, first_choice, is_inner, view_of
 from ssplan.plugins.shared.search.evaluation cimport Evaluation
 from ssplan.plugins.shared.search.explored cimport solve_explored
-from ssplan.space cimport GENERATED, TERMINAL, SearchSpace, choose, count_q_values, set_value
+from ssplan.space cimport GENERATED, GIVE_UP, TERMINAL, SearchSpace, choose, count_q_values, set_value
 from ssplan.ssp cimport Transitions
 
 from ssplan import tolerances
@@ -26,9 +26,9 @@ cdef double OVERESTIMATE = tolerances.OVERESTIMATE, ROUNDING = tolerances.ROUNDI
 cdef class SafestActions:
     """A restriction, made from the search space of a `max-prob` solve.
 
-    That solve has shown one policy to be good enough. This explores on, with policy iteration, until every
-    state that any safest action can lead to has its exact value. The chances of failure and of success are
-    solved separately, because each is precise only where it is small.
+    That solve has shown one policy to be good enough. `explore` goes on, with policy iteration, until every
+    state that any safest action can lead to has its exact value; before that, values are optimistic. The
+    chances of failure and of success are solved separately, because each is precise only where it is small.
     """
 
     cdef readonly bint is_exact  # false once an action was allowed or forbidden without a proof
@@ -47,8 +47,26 @@ cdef class SafestActions:
         self._reachability, self._forbidden, self.is_exact = Reachability(space.monitor), set(), True
         space.evaluate_lazily(False)
         self._solve()
+
+    def explore(self):
+        """Must come before any use as a restriction."""
         while self._generate_fringe():
             self._solve()
+
+    def are_taken_by(self, solution):
+        """Whether the solution's policy has the best chances wherever it goes, and ends just in dead ends."""
+        cdef Array[double] successes, failures
+        cdef int state, action
+        _evaluate(solution, successes, failures)
+        for state, action in zip(solution.states.tolist(), solution.actions.tolist()):
+            if state >= self._space.flags.size or self.may_give_up(state) != (action < 0):
+                return False
+            if action >= 0 and not (
+                successes[state] >= max(-self._success.values[state] * (1 - SAME_NUMBER), SMALLEST_CHANCE)
+                and failures[state] <= self._failure.values[state] * (1 + SAME_NUMBER)
+            ):
+                return False
+        return True
 
     def allows(self, int state, int action):
         self._look_at(state)
@@ -62,19 +80,11 @@ cdef class SafestActions:
         are to blame, and returns True.
         """
         cdef SearchSpace space = solution.space
-        cdef Evaluation evaluation = Evaluation(space)
-        cdef Graph graph = view_of(space)
         cdef Array[double] successes, failures
-        cdef int state, choice, action
+        cdef Evaluation evaluation = _evaluate(solution, successes, failures)
+        cdef int state
         cdef Py_ssize_t index
         cdef States span
-        for state, action in zip(solution.states.tolist(), solution.actions.tolist()):
-            for choice in range(first_choice(&graph, state), end_choice(&graph, state)):
-                if space.choices[choice].action == action:
-                    evaluation.policy[state] = choice
-        evaluation.evaluate()
-        evaluation.expect(0, 1, 0, successes)
-        evaluation.expect(0, 0, 1, failures)
         # The last component that falls short does so by its own actions.
         for index in range(evaluation.envelope.ends.size):
             span = component(evaluation.envelope, index)
@@ -184,6 +194,23 @@ cdef class SafestActions:
             start = transitions.ends[index]
         self.is_exact &= not underflowed or len(self._allowed) <= 1
         return tick(self._space.monitor, 20 + 4 * start)
+
+
+cdef Evaluation _evaluate(solution, Array[double]& successes, Array[double]& failures):
+    """Finds both chances of the solution's policy, by state."""
+    cdef SearchSpace space = solution.space
+    cdef Evaluation evaluation = Evaluation(space)
+    cdef Graph graph = view_of(space)
+    cdef int state, choice, action
+    for state, action in zip(solution.states.tolist(), solution.actions.tolist()):
+        evaluation.policy[state] = GIVE_UP
+        for choice in range(first_choice(&graph, state), end_choice(&graph, state)):
+            if space.choices[choice].action == action:
+                evaluation.policy[state] = choice
+    evaluation.evaluate()
+    evaluation.expect(0, 1, 0, successes)
+    evaluation.expect(0, 0, 1, failures)
+    return evaluation
 
 
 cdef double _loss(Transitions transitions, int start, int index, int state, const double* values) noexcept:

@@ -7,12 +7,11 @@ from ssplan.errors import PluginError
 from ssplan.hooks import hookimpl
 from ssplan.objective import Objective
 from ssplan.plugin import Plugin
+from ssplan.plugins.transforms._guide import FAILURE_PROBABILITY as FAILURE_PROBABILITY
+from ssplan.plugins.transforms._guide import Options, copy_policy, guiding_solution, likeliest_solution
 from ssplan.plugins.transforms._notes import note_unreachable_goal
 from ssplan.plugins.transforms.avoid import sure_solution
-from ssplan.space import SearchSpace
 from ssplan.transform import Transform
-
-FAILURE_PROBABILITY = Objective(name="max-prob", cost_scale=0, give_up_cost=1)
 
 
 class MaxProb(Transform):
@@ -22,31 +21,21 @@ class MaxProb(Transform):
     def solve(self) -> Solution:
         try:
             sure = sure_solution(self.run)
+            first = sure or guiding_solution(self.run, self.options)
         except PluginError:
-            sure = None  # a heuristic may be meant for probabilities alone; a real fault shows again below
-        solution = self.run.solve(
-            self.objective(), prepare=partial(_copy_policy, sure.space) if sure else None
-        )
-        solution.assistance = solution.assistance or (sure.assistance if sure else None)
+            # A heuristic may be meant for probabilities alone; a real fault shows again below.
+            sure = first = None
+        if sure is not None:
+            solution = self.run.solve(self.objective(), prepare=partial(copy_policy, sure.space))
+        else:
+            solution = likeliest_solution(self.run, first, final=True)
+        solution.assistance = solution.assistance or (first.assistance if first else None)
         if not note_unreachable_goal(solution) and solution.goal_probability == 0 and solution.lower_bound:
             solution.notes.append("The goal probability is 0, or too small for floating-point numbers.")
         return solution
 
 
-def _copy_policy(source: SearchSpace, target: SearchSpace) -> None:
-    pending = target.initial_states()
-    while pending:
-        state = pending.pop()
-        if target.is_fringe(state) and (chosen := source.policy(state)) is not None:
-            # Of actions with the same outcomes, each space may have kept another.
-            outcomes = source.outcomes(chosen)
-            target.set_policy(
-                state, next(c for c in target.choices_of(state) if target.outcomes(c) == outcomes)
-            )
-            pending += (successor for successor, _ in outcomes)
-
-
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "The policy that is likeliest to reach a goal. Values are probabilities of failure."
-    return [Plugin("transform", "max-prob", MaxProb, summary)]
+    return [Plugin("transform", "max-prob", MaxProb, summary, options=Options)]

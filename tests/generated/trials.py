@@ -117,6 +117,8 @@ def draw_trial(task, seed, number):
             settings["solver"] += _some_switches("solver", settings["solver"], source)
         if source.random() < 0.05:
             settings["driver"] = "gap" + _some_switches("driver", "gap", source)
+    if criterion.name in ("max-prob", "mcmp") and number % 5 == 0:
+        settings["dead_ends"] += ":guide=false"
     if task.kind == "ppddl" and source.random() < 0.2 and (names := Registry().names("reduction")):
         settings["reductions"] = "+".join(name for name in names if source.random() < 0.5) or "none"
     if source.random() < 0.15:

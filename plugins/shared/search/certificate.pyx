@@ -14,7 +14,9 @@ from ssplan.plugins.shared.graph.view cimport (
     Graph, end_choice, first_choice, is_inner, outcomes_of, roots_of, view_of,
 )
 from ssplan.plugins.shared.search.explored cimport copy_policy
-from ssplan.space cimport INTERNAL, TERMINAL, Node, SearchSpace, give_up_cost_in, q_under, set_value
+from ssplan.space cimport (
+    INTERNAL, TERMINAL, Node, SearchSpace, give_up_cost_in, q_under, raise_value, set_value,
+)
 
 from ssplan import tolerances
 
@@ -87,6 +89,13 @@ cdef class Certificate:
         self.scale, self._shift = 0, shift
         bound_from_below(&graph, roots_of(space), policy.data, self._values.data, space.monitor)
         self.scale = 1
+
+    def raise_values(self):
+        """Raises the space's values to the proven bounds."""
+        cdef int state
+        for state in range(self._values.size):
+            if is_inner(&self._graph, state):
+                raise_value(self._space, state, self._bound_in(state, 0))
 
     def repair(self):
         """Hands the lowered values to the space, with the choices that lowered them. Returns those states."""

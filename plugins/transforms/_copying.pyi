@@ -1,0 +1,3 @@
+from ssplan.space import SearchSpace
+
+def copy_explored(source: SearchSpace, target: SearchSpace) -> None: ...
