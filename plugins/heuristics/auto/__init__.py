@@ -23,6 +23,8 @@ _DEAD_END_REWARD = 50
 _COUNTING_REWARD = 4
 # About 20 ms. Thousands of rows can take minutes, in a task that the search would finish at once.
 _WORK_FOR_A_PROGRAM = 2_000_000
+# In units of the work before the first revision. Landmarks cost a short search more than they save it.
+_LANDMARK_DELAY = 64
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -49,10 +51,12 @@ def _build(context: Context, options: Options) -> Heuristic:
     build_counting = partial(RegroupedOperatorCounting, context, analysis, allowance=_WORK_FOR_A_PROGRAM)
     counting = build_counting()
     landmarks = None if options.landmarks is False else LandmarkGenerator(context, build_counting)
+    first_revision = FIRST_REVISION if options.first_revision is None else options.first_revision
+    patterns = PatternGenerators(context, analysis, counting)
     return OnlineHeuristic(
         context,
-        FIRST_REVISION if options.first_revision is None else options.first_revision,
-        Portfolio(context, PatternGenerators(context, analysis, counting), options.generator, landmarks),
+        first_revision,
+        Portfolio(context, patterns, options.generator, landmarks, _LANDMARK_DELAY * first_revision),
         BudgetedEstimator(DeadEndLearner(context), _DEAD_END_REWARD),
         BudgetedEstimator(counting, _COUNTING_REWARD),
     )

@@ -54,8 +54,10 @@ class Portfolio:
         generators: PatternGenerators,
         only: str | None = None,
         landmarks: LandmarkGenerator | None = None,
+        first_landmarks: int = 0,
     ) -> None:
         self._context, self._landmarks = context, landmarks
+        self._first_landmarks = 0 if only == "landmarks" else first_landmarks
         self.landmark_program: RegroupedOperatorCounting | None = None
         """h-roc with landmarks, once there are some."""
         self._start = initial_facts(context)
@@ -84,6 +86,8 @@ class Portfolio:
         values = {combination: self._values(combination, samples) for combination in self._kept}
         before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
         for account in self._accounts:
+            if account.name == "landmarks" and search_work < self._first_landmarks:
+                continue
             budget = account.weight * account.share * max(search_work, FIRST_REVISION)
             account.credit += budget
             if account.credit > 0:
