@@ -59,9 +59,19 @@ class Graph:
 
     @cached_property
     def arriving(self):
-        """The problem whose values are the chances of success, negated."""
+        """The problem whose values are the greatest chances of success, negated."""
+        # From the graph alone: where a sure way takes 1e18 steps, the gain of each is lost in rounding.
+        sure, _ = self.problem(Criterion("avoid"))._ending_policy()
+        return self._ending_in(sure)
+
+    @cached_property
+    def success(self):
+        """The problem in which a policy costs its chance of success, negated."""
+        return self._ending_in(self.goals)
+
+    def _ending_in(self, states):
         costs = self.with_stops(0, 0)
-        costs[self.stops[self.goals]] = -1
+        costs[self.stops[states]] = -1
         return Problem(self, costs)
 
     def safest(self, tolerance):

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from generated import reference
 from generated.interpreter import Interpreted
 from generated.reference import Criterion
+from generated.tasks import draw_task
 
 from ssplan.testing import CRITERIA, exact_solution, generate_task
 
@@ -46,3 +47,9 @@ def test_a_walk_is_precise_however_it_drifts(size, ahead):
     assert reference.solve_chain(moving.tocsr(), ending, costs)[0, 0] == exact
     assert reference.by_elimination(moving.tocsr(), ending, costs)[0, 0] == exact
     assert (reference.by_verified_lu(moving.tocsr(), costs) is None) == (ahead < 0.5)
+
+
+def test_a_sure_way_counts_however_long_it_takes():
+    graph = draw_task(1914).graph
+    assert 1e17 < graph.optimum(Criterion("avoid"))[0] < float("inf")
+    assert graph.mean(graph.arriving.values) == -1

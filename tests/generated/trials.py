@@ -279,7 +279,7 @@ def _in_policy(task, result, criterion, activity, most_states=_MOST_FOLLOWED):
     if _above(value, cost, floor) or _above(cost, value, floor):
         return f"the value is {value}, but the policy costs {cost}"
     if criterion.name != "discount":
-        chance = -graph.mean(graph.arriving.cost_of(np.array(states), np.array(choices)))
+        chance = -graph.mean(graph.success.cost_of(np.array(states), np.array(choices)))
         if abs(result.goal_probability - chance) > TOLERANCE * chance + 1e-200:
             return f"the goal probability is {result.goal_probability}, but the policy's is {chance}"
     return None
