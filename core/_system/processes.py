@@ -4,6 +4,7 @@ import os
 import resource
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _PROC = Path("/proc")
@@ -11,7 +12,7 @@ _PROC = Path("/proc")
 
 def cpu_seconds(pid: int) -> float | None:
     """The time of a process and of the children that it has waited for; None once it has been reaped."""
-    if _has_proc():
+    if _is_mounted(_PROC):
         fields = _read(pid, "stat").rpartition(b")")[2].split()
         return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK") if fields else None
     with suppress(ImportError):
@@ -24,7 +25,7 @@ def cpu_seconds(pid: int) -> float | None:
 
 def resident_bytes(pid: int | None) -> int:
     """The resident memory of a process, or of this one for None."""
-    if _has_proc():
+    if _is_mounted(_PROC):
         return _status_bytes(pid, b"VmRSS:")
     with suppress(ImportError):
         import psutil
@@ -40,8 +41,9 @@ def peak_bytes() -> int:
     return _status_bytes(None, b"VmHWM:") or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
-def _has_proc() -> bool:
-    return bool(_read(None, "stat"))
+@cache
+def _is_mounted(proc: Path) -> bool:
+    return (proc / "self/stat").exists()
 
 
 def _read(pid: int | None, name: str) -> bytes:

@@ -12,6 +12,7 @@ from itertools import product
 import numpy as np
 import scipy.sparse as sp
 from generated.reference import Graph
+from ppddl_reference import parse
 
 NOTHING = frozenset()
 _MOST_OUTCOMES = 20_000  # of one action, over all the cases of its conditions
@@ -23,17 +24,6 @@ class TooLargeError(Exception):
 
 class _UnknownAtomError(Exception):
     pass
-
-
-def parse(text):
-    stack = [[]]
-    for token in re.findall(r"[()]|[^\s()]+", text):
-        if token == "(":
-            stack.append([])
-        else:
-            item = stack.pop() if token == ")" else token
-            stack[-1].append(item)
-    return stack[0]
 
 
 def typed(words):

@@ -31,15 +31,19 @@ _MOST_LANDMARK_TARGETS = 32
 _WORTH_OF_A_LOOK_UP = 0.001
 _BETTER = 1 + 1e-6
 
+_Patterns = Callable[[Ints, Effort], list[Combination]]
+
 
 @attrs.define(eq=False, repr=False, slots=False)
 class _Account:
     name: str
-    generator: Callable[[Ints, Effort], list[Combination]]
+    generator: _Patterns | LandmarkGenerator
     grows: bool
     """Whether more work goes into larger projections, rather than into more partitions."""
     weight: float = 1
     """Scales its share."""
+    start: int = 0
+    """The search's work from which on it takes part."""
     share: float = _FIRST_SHARE
     """Of the search's work."""
     credit: float = 0
@@ -56,8 +60,7 @@ class Portfolio:
         landmarks: LandmarkGenerator | None = None,
         first_landmarks: int = 0,
     ) -> None:
-        self._context, self._landmarks = context, landmarks
-        self._first_landmarks = 0 if only == "landmarks" else first_landmarks
+        self._context = context
         self.landmark_program: RegroupedOperatorCounting | None = None
         """h-roc with landmarks, once there are some."""
         self._start = initial_facts(context)
@@ -71,7 +74,7 @@ class Portfolio:
         ]
         if landmarks is not None:
             accounts.append(
-                _Account("landmarks", lambda states, _: landmarks.partitions(states), grows=False)
+                _Account("landmarks", landmarks, grows=False, start=0 if only else first_landmarks)
             )
         self._accounts = [account for account in accounts if only in (None, account.name)]
         self._made = dict.fromkeys(GENERATORS, 0)
@@ -83,20 +86,21 @@ class Portfolio:
     def grow(self, reached: Ints, generated: Ints, search_work: int) -> bool:
         """Takes samples of the states that the policy reached and of all. Returns whether it got stronger."""
         samples = np.concatenate([self._start[None], reached, generated])
+        targets = samples[: 1 + len(reached)]
         values = {combination: self._values(combination, samples) for combination in self._kept}
         before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
         for account in self._accounts:
-            if account.name == "landmarks" and search_work < self._first_landmarks:
+            if search_work < account.start:
                 continue
             budget = account.weight * account.share * max(search_work, FIRST_REVISION)
             account.credit += budget
             if account.credit > 0:
-                if account.name == "landmarks":
+                if isinstance(account.generator, LandmarkGenerator):
                     # They are held to what patterns have just reached, since look-ups of them cost more.
                     before = np.max([before, *values.values()], axis=0)
-                    made = self._find_landmarks(account, samples[: 1 + len(reached)])
+                    made = self._find_landmarks(account, account.generator, targets)
                 else:
-                    made = self._spend(account, budget, samples[: 1 + len(reached)])
+                    made = self._spend(account, account.generator, budget, targets)
                 self._made[account.name] += len(made)
                 values |= {combination: self._values(combination, samples) for combination in made}
                 after = np.max([before, *(values[combination] for combination in made)], axis=0)
@@ -107,7 +111,9 @@ class Portfolio:
         self.tables = MaxLookup(self._context, self._kept)
         return not set(self._kept) <= set(old)
 
-    def _spend(self, account: _Account, budget: float, targets: Ints) -> list[Combination]:
+    def _spend(
+        self, account: _Account, generator: _Patterns, budget: float, targets: Ints
+    ) -> list[Combination]:
         monitor = self._context.monitor
         made: list[Combination] = []
         aim = 0 if account.grows else 1
@@ -115,25 +121,26 @@ class Portfolio:
             start = monitor.work
             projection = max(budget / account.work_per_projection, SMALL) if account.grows else SMALL
             effort = Effort(int(projection), start + int(2 * budget) + 10 * SMALL)
-            made += account.generator(np.roll(targets, aim, axis=0), effort)
+            made += generator(np.roll(targets, aim, axis=0), effort)
             aim += 1
             spent = monitor.work - start + _WORK_IN_PYTHON
             account.credit -= spent
             account.work_per_projection = max(math.sqrt(account.work_per_projection * spent / projection), 1)
         return made
 
-    def _find_landmarks(self, account: _Account, targets: Ints) -> list[Combination]:
-        assert self._landmarks is not None
+    def _find_landmarks(
+        self, account: _Account, landmarks: LandmarkGenerator, targets: Ints
+    ) -> list[Combination]:
         monitor = self._context.monitor
         made: list[Combination] = []
         end = monitor.work + account.credit
         for aim in range(min(len(targets), _MOST_LANDMARK_TARGETS)):
-            made += self._landmarks.partitions(np.roll(targets, -aim, axis=0))
+            made += landmarks.partitions(np.roll(targets, -aim, axis=0))
             end -= _WORK_IN_PYTHON
             if monitor.work >= end:
                 break
-        made.append(self._landmarks.renew(targets))
-        self.landmark_program = self._landmarks.counting
+        made.append(landmarks.renew(targets))
+        self.landmark_program = landmarks.counting
         account.credit = min(end - monitor.work, 0)
         return made
 

@@ -13,6 +13,7 @@ from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, view_
 from ssplan.plugins.shared.task.assembler cimport (
     ALWAYS, FAILS, HOLDS, NEVER, Assembler, Branch, Mark, add_costs,
 )
+from ssplan.plugins.shared.task.reachability cimport opposite_of
 
 cdef enum:
     NO, YES, OPEN
@@ -177,10 +178,8 @@ cdef class _Splitter:
 
     cdef inline int _positive(self, int literal) noexcept:
         """A negation on a variable of two facts is its other fact."""
-        if literal >= 0:
-            return literal
-        cdef const int* starts = self.task.variable_starts + self.task.fact_variables[~literal]
-        return 2 * starts[0] + 1 - ~literal if starts[1] - starts[0] == 2 else literal
+        cdef int opposite = -1 if literal >= 0 else opposite_of(&self.task, ~literal)
+        return opposite if opposite >= 0 else literal
 
     cdef int _answer(self, int formula) except -1:
         if formula == NO_FORMULA:

@@ -5,12 +5,11 @@ from libc.math cimport INFINITY, fabs
 
 from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.monitor cimport Monitor, tick
+from ssplan.space cimport GIVE_UP, UNDECIDED
 
 import numpy as np
 
 cdef enum:
-    GIVE_UP = -1
-    UNDECIDED = -2
     BLOCK = 4096  # states between ticks
 
 

@@ -91,7 +91,7 @@ def _with_twins(task: GroundTask, actions: Ints) -> GroundTask:
         task,
         goal_facts=goal,
         goal_formula=TRUE,
-        action_names=[task.action_names[action] for action in originals.tolist()],
+        action_names=task.names_of(originals),
         preconditions=_extended(task.preconditions, required),
         precondition_formulas=task.precondition_formulas[originals],
         action_effects=np.append(task.action_effects, np.full(len(actions), len(effects.costs))),
