@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the built-in plugins' declarations. With --check it only compares."""
+"""Writes docs/reference/options.md from the built-in plugins' declarations. With --check it only compares."""
 
 import inspect
 import sys
@@ -13,7 +13,7 @@ from ssplan.plugins.commands._catalogue import describe, flags, show_default
 from ssplan.plugins.commands._dispatch import Commands
 from ssplan.plugins.commands.invocation import Invocation
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/reference.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs/reference/options.md"
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -88,4 +88,4 @@ if __name__ == "__main__":
     if "--check" not in sys.argv:
         PAGE.write_text(text, encoding="utf-8")
     elif PAGE.read_text(encoding="utf-8") != text:
-        sys.exit("docs/reference.md is out of date; run: python scripts/reference.py")
+        sys.exit("docs/reference/options.md is out of date; run: python scripts/reference.py")
