@@ -17,7 +17,7 @@ cdef class GroundSSP(SSP):
     """Numbers states as it meets them. The seed shuffles the actions once, which decides ties.
 
     States that the task's canonicalisers find equivalent are one state. Those that need lifting, as for
-    interchangeable objects, work only with `fold`.
+    interchangeable objects, work only with `fold`, and so do those that prune.
     """
 
     def __init__(self, task, seed=0, Monitor monitor=None, *, bint fold=False, original=None):
@@ -27,7 +27,9 @@ cdef class GroundSSP(SSP):
         self._conditions = Conditions(task, seed, monitor)
         self._outcomes = Outcomes(task, self.registry, self._conditions, monitor)
         built = [kind(task, self.registry) for kind in canonicalisers_of(task)]
-        self._canonicalisers = tuple([each for each in built if fold or not each.needs_lifting])
+        self._canonicalisers = tuple([
+            each for each in built if fold or not (each.needs_lifting or each.prunes)
+        ])
         self.folded = any([each.needs_lifting for each in self._canonicalisers])
         self._packed.assign(self.registry.width, 0)
         _prepare_goal(self)
@@ -45,6 +47,11 @@ cdef class GroundSSP(SSP):
     def leave_run(self):
         """Stops polling the monitor that this SSP was built with, whose limits do not outlive its run."""
         self._outcomes.monitor = Monitor()
+        self.stop_pruning()
+
+    def stop_pruning(self):
+        """Offers every action again, as a search from other states than the initial ones needs."""
+        self._canonicalisers = tuple([each for each in self._canonicalisers if not each.prunes])
 
     cdef const int* facts(self, int state) except NULL:
         _check_state(self, state)

@@ -127,6 +127,9 @@ cdef class Canonicaliser:
     A reduction adds its subclass to `GroundTask.canonicalisers`.
     """
 
+    # Set if `thin_out` keeps the optimum only from the initial states.
+    prunes = False
+
     def __init__(self, task, StateRegistry registry not None):
         self.registry = registry
 

@@ -5,9 +5,9 @@ from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin
 from ssplan.plugins.heuristics._estimator import TaskHeuristic
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.heuristics.relaxation._hmax_lmcut import DeadEnds
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 
 def _build(context: Context, options: None) -> Heuristic:

@@ -10,13 +10,13 @@ from ssplan.heuristic import Heuristic
 from ssplan.hooks import hookimpl
 from ssplan.plugin import EVERY_OBJECTIVE, Plugin, option
 from ssplan.plugins.heuristics._estimator import Estimator, TaskHeuristic
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.auto._landmark_generator import LandmarkGenerator
 from ssplan.plugins.heuristics.auto._online import BudgetedEstimator, OnlineHeuristic
 from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
 from ssplan.plugins.heuristics.auto._portfolio import FIRST_REVISION, GENERATORS, Portfolio
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.heuristics.relaxation._dead_end_learning import DeadEndLearner
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 # How many states the search is taken to be spared by one dead end found, and by one better estimate.
 _DEAD_END_REWARD = 50

@@ -4,12 +4,12 @@ import random
 from functools import cached_property
 
 from ssplan.context import Context
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.heuristics.pdbs._canonical_pdbs import additive_sets
 from ssplan.plugins.heuristics.pdbs._cegar import Cegar, Effort
 from ssplan.plugins.heuristics.pdbs._cost_partitioning import CostPartitioning
 from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 from ssplan.task import Ints
 
 SMALL = 30_000

@@ -3,7 +3,7 @@ from typing import final
 from ssplan.context import Context
 from ssplan.plugins.heuristics._estimator import Estimator
 from ssplan.plugins.heuristics._landmark import Landmark
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 from ssplan.task import Floats, Ints
 
 @final

@@ -17,12 +17,12 @@ import numpy as np
 from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.plugins.heuristics._estimator cimport Estimator
 from ssplan.plugins.heuristics.pdbs._abstract_operators cimport Assignment, AbstractOperators
-from ssplan.plugins.heuristics._task_analysis cimport TaskAnalysis
+from ssplan.plugins.shared.task.analysis cimport TaskAnalysis
 from ssplan.plugins.shared.containers.lists cimport IntLists, length, members
 from ssplan.plugins.shared.lp.linear_program cimport SparseMatrix, LinearProgram
 from ssplan.plugins.shared.lp.simplex cimport DualSimplex
 
-from ssplan.plugins.heuristics._task_analysis import TooLarge
+from ssplan.plugins.shared.task.analysis import TooLarge
 
 cdef Py_ssize_t WORK_FOR_EACH_WRITER = 100_000
 cdef int FRUITLESS_CALLS = 1000

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import final
 
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 @final
 class AbstractOperators:

@@ -11,11 +11,11 @@ from libc.stdint cimport uint64_t
 from libcpp.algorithm cimport sort, unique
 
 from ssplan.native.task_view cimport TaskView, listed
-from ssplan.plugins.heuristics._task_analysis cimport MAYBE, NO, YES, domain_size
-from ssplan.plugins.heuristics.pdbs._h2_mutexes cimport Mutexes, compatible
+from ssplan.plugins.shared.task.analysis cimport MAYBE, NO, YES, domain_size
+from ssplan.plugins.shared.task.mutexes cimport Mutexes, compatible
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, length, members, push_double
 
-from ssplan.plugins.heuristics._task_analysis import TooLarge
+from ssplan.plugins.shared.task.analysis import TooLarge
 
 # An outcome's code has a bit field for each place. Of two effects the larger field wins, as an add does.
 cdef enum:

@@ -11,12 +11,12 @@ from ssplan import log
 from ssplan.context import Context
 from ssplan.monitor import Monitor
 from ssplan.plugins.heuristics._estimator import initial_facts
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.pdbs._cost_partitioning import CostPartitioning
 from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination, LookupTable, Pattern
 from ssplan.plugins.heuristics.pdbs._max_lookup import MaxLookup
 from ssplan.plugins.heuristics.pdbs._projection import Projection, project
 from ssplan.plugins.heuristics.pdbs._systematic_patterns import systematic
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 _MOST_SETS = 500
 _WORK_OF_ONE_EFFORT = 20_000_000

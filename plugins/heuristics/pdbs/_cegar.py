@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ssplan.context import Context
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis, TooLarge
 from ssplan.plugins.heuristics.pdbs._cost_partitioning import CostPartitioning
 from ssplan.plugins.heuristics.pdbs._flaws import FlawFinder
-from ssplan.plugins.heuristics.pdbs._h2_mutexes import Mutexes
 from ssplan.plugins.heuristics.pdbs._lookup_tables import Pattern
 from ssplan.plugins.heuristics.pdbs._pattern_database import PatternDatabase
 from ssplan.plugins.heuristics.pdbs._projection import Projection, project
+from ssplan.plugins.shared.task.analysis import TaskAnalysis, TooLarge
+from ssplan.plugins.shared.task.mutexes import Mutexes
 from ssplan.task import Ints
 
 _WORK_FOR_MUTEXES = 5_000_000

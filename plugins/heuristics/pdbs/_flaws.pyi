@@ -1,9 +1,9 @@
 from collections.abc import Iterable
 from typing import final
 
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
-from ssplan.plugins.heuristics.pdbs._h2_mutexes import Mutexes
 from ssplan.plugins.heuristics.pdbs._pattern_database import PatternDatabase
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
+from ssplan.plugins.shared.task.mutexes import Mutexes
 from ssplan.task import Floats, Ints
 
 @final

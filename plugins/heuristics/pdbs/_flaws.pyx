@@ -10,9 +10,9 @@ from libc.string cimport memcmp
 
 from ssplan.containers cimport Array, doubles_of, ints_of, uniform
 from ssplan.native.task_view cimport TaskView, listed
-from ssplan.plugins.heuristics._task_analysis cimport YES, TaskAnalysis
+from ssplan.plugins.shared.task.analysis cimport YES, TaskAnalysis
 from ssplan.plugins.heuristics.pdbs._abstract_operators cimport AbstractOperators
-from ssplan.plugins.heuristics.pdbs._h2_mutexes cimport Mutexes, compatible
+from ssplan.plugins.shared.task.mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics.pdbs._pattern_database cimport PatternDatabase
 from ssplan.plugins.heuristics.pdbs._projection cimport Projection, outcome_count
 from ssplan.plugins.shared.containers.lists cimport IntLists, first, last, length, members

@@ -4,7 +4,7 @@ cimport cython
 
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics.pdbs._abstract_operators cimport AbstractOperators
-from ssplan.plugins.heuristics._task_analysis cimport TaskAnalysis
+from ssplan.plugins.shared.task.analysis cimport TaskAnalysis
 from ssplan.plugins.shared.containers.lists cimport IntLists
 
 

@@ -2,8 +2,8 @@ from collections.abc import Iterable
 from typing import final
 
 from ssplan.context import Context
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
-from ssplan.plugins.heuristics.pdbs._h2_mutexes import Mutexes
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
+from ssplan.plugins.shared.task.mutexes import Mutexes
 
 @final
 class Projection:

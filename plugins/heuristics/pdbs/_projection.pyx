@@ -5,9 +5,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t, uint64_t
 
 from ssplan.containers cimport ints_of
-from ssplan.plugins.heuristics.pdbs._h2_mutexes cimport Mutexes, compatible
+from ssplan.plugins.shared.task.mutexes cimport Mutexes, compatible
 from ssplan.plugins.heuristics.pdbs._abstract_operators cimport Assignment
-from ssplan.plugins.heuristics._task_analysis cimport NO, domain_size
+from ssplan.plugins.shared.task.analysis cimport NO, domain_size
 from ssplan.plugins.shared.containers.lists cimport first, last, length, members
 from ssplan.plugins.shared.graph.builder cimport GraphBuilder
 from ssplan.plugins.shared.graph.components cimport Components, component, enter, follow, next_unvisited
@@ -15,7 +15,7 @@ from ssplan.plugins.shared.graph.reachability cimport Reachability
 from ssplan.plugins.shared.graph.view cimport Graph, States
 from ssplan.space cimport GENERATED, TERMINAL
 
-from ssplan.plugins.heuristics._task_analysis import TooLarge
+from ssplan.plugins.shared.task.analysis import TooLarge
 
 cdef extern from *:
     int __builtin_ctzll(uint64_t)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.pdbs._lookup_tables import Pattern
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 
 def systematic(analysis: TaskAnalysis, size: int) -> Iterator[Pattern]:

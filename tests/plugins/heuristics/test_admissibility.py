@@ -6,9 +6,9 @@ from ground_tasks import OBJECTIVES, assert_lower_bound, random_ground_task, sol
 from ssplan.context import Context
 from ssplan.ground import GroundSSP
 from ssplan.objective import Objective
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.pdbs._cost_partitioning import CostPartitioning
 from ssplan.plugins.heuristics.pdbs._projection import project
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 SEEDS = range(150)
 

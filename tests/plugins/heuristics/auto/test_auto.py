@@ -8,11 +8,11 @@ import pytest
 from ground_tasks import OBJECTIVES, assert_lower_bound, solved_ppddl_task, solved_task
 
 import ssplan
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.auto._landmark_generator import LandmarkGenerator
 from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
 from ssplan.plugins.heuristics.auto._portfolio import GENERATORS, Portfolio
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 DELIVERY = Path(__file__).parents[4] / "examples/delivery/problem.pddl"
 

@@ -7,10 +7,10 @@ import pytest
 from ground_tasks import OBJECTIVES, assert_lower_bound, solved_ppddl_task, solved_task
 
 import ssplan
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
 from ssplan.plugins.heuristics.auto._landmark_generator import LandmarkGenerator
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.heuristics.pdbs._max_lookup import MaxLookup
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 # Any plane will do. Two of a flight's outcomes arrive, so it takes 1 / (0.1 + 0.15) = 4 tries.
 PLANES = """

@@ -1,6 +1,6 @@
 from typing import final
 
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
 
 @final
 class Mutexes:

@@ -11,10 +11,10 @@ cimport cython
 from libc.string cimport memcpy
 
 from ssplan.native.task_view cimport Span, TaskView, listed
-from ssplan.plugins.heuristics._task_analysis cimport TaskAnalysis
+from ssplan.plugins.shared.task.analysis cimport TaskAnalysis
 from ssplan.plugins.shared.containers.lists cimport IntLists, length, members
 
-from ssplan.plugins.heuristics._task_analysis import TooLarge
+from ssplan.plugins.shared.task.analysis import TooLarge
 
 cdef extern from *:
     int __builtin_ctzll(uint64_t)

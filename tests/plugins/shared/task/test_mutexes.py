@@ -8,8 +8,8 @@ from ground_tasks import random_ground_task, read_ppddl, state_space
 
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
-from ssplan.plugins.heuristics._task_analysis import TaskAnalysis
-from ssplan.plugins.heuristics.pdbs._h2_mutexes import Mutexes
+from ssplan.plugins.shared.task.analysis import TaskAnalysis
+from ssplan.plugins.shared.task.mutexes import Mutexes
 
 
 @pytest.mark.parametrize(("generate", "count"), [(random_ground_task, 1000), (extreme_task, 450)])
