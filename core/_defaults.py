@@ -16,6 +16,8 @@ DEFAULTS: Final[dict[str, Any]] = {
     "solver for a table": "mpi",
     "check": "bounds",
     "driver": "gap",
+    "analysis of a policy": "markov-chain",
+    "analysis that plots": "plots",
     "discounting": "discount",
     "reduction for prune": "relevance",
     "reduction for forgettable": "forgetting",

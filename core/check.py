@@ -32,6 +32,8 @@ class Solution:
     """Its action in each of `states`; -1 gives up."""
     values: Floats | None = None
     """Its expected cost from each of `states`."""
+    draws: dict[int, dict[int, float]] = attrs.field(factory=dict)
+    """For each state in which it draws its action, the chance of each. `actions` then has the likeliest."""
     initial_heuristic: float | None = None
     notes: list[str] = attrs.field(factory=list)
     assistance: str | None = None

@@ -18,6 +18,7 @@ KINDS: Final = (
     "solver",
     "check",
     "driver",
+    "analysis",
     "command",
 )
 
@@ -51,6 +52,7 @@ class Plugin:
     | `solver` | `SearchSpace` | a `Solver` |
     | `check` | `SearchSpace` | a `Check` |
     | `driver` | `SearchSpace` | a `Driver` |
+    | `analysis` | see `ssplan.policy.analysis` | what is described there |
     | `command` | `Registry` | a `click.Command` |
     """
 
@@ -104,6 +106,8 @@ class Setting:
     """Whether it has no effect on a model without a ground task."""
     implies: Callable[[Any], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
     """Gets the `Settings` if this one is not at its default, and returns values that others must take."""
+    in_policy: bool = attrs.field(default=False, kw_only=True)
+    """Whether a policy's file records it, as a default for evaluating. It must then never name a file."""
 
     @property
     def flag(self) -> str:

@@ -41,5 +41,11 @@ class Lifter(Protocol):
     def action(self, state: int) -> int:
         """The action, or -1 to give up. A `KeyError` if the state's representative has none."""
 
+    def counterpart(self, state: int, action: int) -> int:
+        """The action that does in this state what `action` does in its representative.
+
+        Only policies that draw, or that count steps, need it.
+        """
+
     def table(self, monitor: Monitor) -> tuple[Ints, Ints, Ints]:
         """The states that the policy reaches, its actions, and the places of their representatives."""

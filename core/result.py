@@ -27,6 +27,9 @@ class Progress:
     states: int | None = None
     estimate: float | None = None
     residual: float | None = None
+    lower_bound: float | None = None
+    upper_bound: float | None = None
+    """The optimum lies between the two bounds, which are in the user's units."""
 
 
 @attrs.frozen(kw_only=True)
@@ -41,6 +44,8 @@ class Result:
     maximises: bool = False
     """Whether these figures are rewards, and not costs."""
     goal_probability: float | None = None
+    expected: dict[str, float] | None = None
+    """The policy's expected total of each resource, and its `cost` without penalties."""
     initial_heuristic: float | None = None
     costs: str | None = None
     """The cost convention that was used, if the model is a ground task."""
@@ -50,6 +55,20 @@ class Result:
     config: dict[str, Any] = attrs.field(factory=dict)
     policy: "Policy | None" = attrs.field(default=None, repr=False)
     files_read: tuple[Path, ...] = attrs.field(default=(), repr=False)
+    history: tuple[Progress, ...] = attrs.field(default=(), repr=False, eq=False)
+    """How the bounds closed."""
+    extras: dict[str, Any] = attrs.field(factory=dict)
+    """The keys that plugins have added. Each is an attribute too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "extras" or name.startswith("_") or name not in self.extras:
+            raise AttributeError(f"this result has no '{name}'")
+        return self.extras[name]
+
+    def with_keys(self, **keys: Any) -> "Result":
+        """A copy with these fields changed. A key that is no field joins `extras`."""
+        own = {name: keys.pop(name) for name in attrs.fields_dict(Result) if name in keys}
+        return attrs.evolve(self, **{"extras": self.extras | keys} | own)
 
     @property
     def exit_code(self) -> int:
@@ -58,8 +77,21 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints: plain data, with None for infinite numbers."""
         fields = attrs.asdict(self, recurse=False)
-        del fields["policy"], fields["files_read"]
-        return {key: strict_json(value) for key, value in fields.items()}
+        del fields["policy"], fields["files_read"], fields["history"], fields["extras"]
+        plain: dict[str, Any] = strict_json(fields | _without_policies(self.extras))
+        return plain
+
+
+def _without_policies(keys: dict[str, Any]) -> dict[str, Any]:
+    if not keys:
+        return keys
+    from ssplan.policy import Policy
+
+    return {
+        name: _without_policies(value) if isinstance(value, dict) else value
+        for name, value in keys.items()
+        if not isinstance(value, Policy)
+    }
 
 
 def strict_json(value: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from ssplan._defaults import DEFAULTS
-from ssplan._run.answer import with_answer
+from ssplan._run.answer import policy_of, with_answer
 from ssplan._run.choices import chosen_wrappers
 from ssplan._run.choices import resolve as resolve
 from ssplan._run.idle_settings import idle_settings
@@ -24,6 +24,7 @@ from ssplan.heuristic import Heuristic
 from ssplan.monitor import Monitor
 from ssplan.native.table import Table
 from ssplan.objective import Objective
+from ssplan.policy import Policy
 from ssplan.registry import Registry
 from ssplan.result import Result
 from ssplan.settings import Settings
@@ -61,6 +62,7 @@ class Run:
         self._asked = settings
         self._table: Table | None = None
         self._reading: Reading | None = None
+        self._transform: Transform | None = None
         self.solution: Solution | None = None
         """What is reported, also if a limit ends the run."""
         self._statistics = Statistics(self.monitor)
@@ -72,7 +74,7 @@ class Run:
         try:
             self.read(model, fold=True)
             self.notes += idle_settings(self._asked, self.settings, self.registry, unwrapped(self.ssp))
-            transform = self.transform()
+            self._transform = transform = self.transform()
             self._table = None if transform.needs_space else whole_table(self.ssp, self.settings)
             if self._table is not None and not {"solver", "heuristic", "epsilon"} & self._asked.given:
                 self.choose(solver=DEFAULTS["solver for a table"])
@@ -164,11 +166,18 @@ class Run:
             files_read=tuple(self.files_read),
         )
         if solution is not None:
-            result = with_answer(result, solution, self.settings)
+            result = with_answer(result, solution, self.settings, self._transform)
+        if self._transform is not None:
+            with blaming("transform", self.settings.dead_ends.name):
+                result = self._transform.report(result)
         if reading is None:
             return result
         reductions = list(task.reductions if task else ())
         return attrs.evolve(result, statistics=result.statistics | {"reductions": reductions})
+
+    def policy(self, solution: Solution) -> Policy | None:
+        """A solution's policy in the user's terms, as a result has it."""
+        return policy_of(solution, self.settings, self._transform)
 
     def objective_names(self) -> tuple[str, ...]:
         """What a reduction must keep: the transform's objective, and each wrapper."""

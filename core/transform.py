@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ssplan.check import Solution
 from ssplan.objective import Objective
+from ssplan.policy import Payoff
+from ssplan.result import Result
+from ssplan.wrapper import unwrapped
 
 if TYPE_CHECKING:
     from ssplan.run import Run
@@ -26,3 +29,11 @@ class Transform(ABC):
 
     def solve(self) -> Solution:
         return self.run.solve(self.objective())
+
+    def payoff(self) -> Payoff:
+        """What a run of the model is worth to the user. The default is what `objective` says."""
+        return Payoff.of(self.objective(), unwrapped(self.run.ssp))
+
+    def report(self, result: Result) -> Result:
+        """The last word on a result, also at a limit. `result.with_keys` adds keys to it."""
+        return result

@@ -9,12 +9,13 @@ import numpy as np
 from ssplan.files import write_whole
 from ssplan.monitor import Monitor
 from ssplan.policy._table import Step, Table
+from ssplan.policy._terms import Countdown, Payoff, Valuation, number_atom
 from ssplan.task import Floats, Ints
 
 if TYPE_CHECKING:
     from ssplan.policy._simulation import Simulation
 
-__all__ = ["Policy", "Step"]
+__all__ = ["Countdown", "Payoff", "Policy", "Step", "Valuation", "number_atom"]
 
 
 class Policy(Table):

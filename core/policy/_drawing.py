@@ -26,7 +26,7 @@ def to_dot(policy: Table, max_states: int) -> str:
     """
 
     def user_move(state: int) -> tuple[int, _Outcomes]:
-        action = policy._user_rule(state)[1]
+        action, *_ = policy._user_rule(state)[1]
         return action, [] if action < 0 else user.outcomes(state, action)
 
     def move(state: int) -> tuple[int, _Outcomes]:

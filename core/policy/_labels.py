@@ -1,22 +1,33 @@
 """How states and actions are spelt in policies and their files."""
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from ssplan.ground import GroundSSP
+from ssplan.policy._terms import Valuation, number_atom
+
+_NUMBER = r"[-+]?(\d{1,999}/0{0,9}[1-9]\d{0,999}|(\d{1,999}\.?|\d{0,999}\.\d{1,999})(e[-+]?\d{1,3})?)"
 
 
 def normalised(name: str) -> str:
     """An atom or ground action as the task spells it, whatever its case and spacing."""
-    return "(" + " ".join(name.lower().replace("(", " ").replace(")", " ").split()) + ")"
+    words = name.lower().replace("(", " ").replace(")", " ").split()
+    if len(words) > 2 and words[0] == "=" and re.fullmatch(_NUMBER, words[-1]):
+        from fractions import Fraction
+
+        return number_atom(f"({' '.join(words[1:-1])})", Fraction(words[-1]))
+    return f"({' '.join(words)})"
 
 
 def plain(label: Any) -> Any:
     """A hashable value as JSON data that is the same in every process."""
     if hasattr(label, "tolist"):
         label = label.tolist()
+    if isinstance(label, Valuation):
+        return {name: plain(value) for name, value in label.items()}
     if isinstance(label, tuple | list):
         return [plain(item) for item in label]
     if isinstance(label, frozenset | set):

@@ -117,7 +117,7 @@ def _user_moves(
     def move(state: int) -> _Move:
         if ssp.is_goal(state):
             return _Move("goal")
-        place, action = rule(state)
+        place, (action, *_) = rule(state)
         stored = stored_move(int(policy._states[place]))
         if stored.ending is not None:
             return stored

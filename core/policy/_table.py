@@ -1,20 +1,25 @@
 """A policy as a mapping. It is stored for the states that the search saw, and lifted on demand."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Self, cast
 
 import attrs
 import numpy as np
 
-from ssplan.errors import PluginError
+from ssplan.errors import InputError, PluginError
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
 from ssplan.objective import Objective
 from ssplan.policy._labels import AtomIndex
+from ssplan.policy._terms import Countdown, Payoff
+from ssplan.policy._walking import Chances, walk
 from ssplan.reduction import Lifter
+from ssplan.settings import Settings
 from ssplan.ssp import SSP
 from ssplan.task import Floats, GroundTask, Ints
+from ssplan.wrapper import Wrapper
 
 
 class Step(NamedTuple):
@@ -29,13 +34,29 @@ def step_of(ssp: SSP, state: int, action: int) -> Step | None:
     return next((Step(*entry) for entry in ssp.transitions(state) if entry[0] == action), None)
 
 
+def countdown_of(ssp: SSP) -> Countdown | None:
+    """That of one of the SSP's wrappers."""
+    while isinstance(ssp, Wrapper):
+        if (countdown := getattr(ssp, "countdown", None)) is not None:
+            return cast(Countdown, countdown)
+        ssp = ssp.parent
+    return None
+
+
+def recorded_settings(settings: Settings) -> dict[str, Any]:
+    """Those that a policy's file records, beside the four that every policy has."""
+    names = [setting.name for setting in settings.changed if setting.in_policy]
+    plain = settings.to_plain() if names else {}
+    return {name: plain[name] for name in names}
+
+
 @attrs.frozen(eq=False, kw_only=True, slots=False, repr=False)
 class Table(Mapping[Any, Any]):
     """The mapping behind `Policy`.
 
     Up to three SSPs are in play. `_ssp` is the search's, and numbers the stored `_states`. `ssp` also tells
     interchangeable objects apart. That of `_user_atoms` also has the atoms that reductions dropped or forgot.
-    The last two are made when they are needed.
+    The last two are made when they are needed. A *row* is a place in `_states`.
     """
 
     ssp: SSP
@@ -43,7 +64,7 @@ class Table(Mapping[Any, Any]):
     states: Ints
     """The SSP's numbers of the states."""
     actions: Ints
-    """The number of the action in each of `states`; -1 gives up."""
+    """The number of the action in each of `states`; -1 gives up. Of a draw, it is the likeliest."""
     state_values: Floats | None = None
     """The policy's value in each of `states`, unless it has not been evaluated."""
     objective: Objective
@@ -51,6 +72,16 @@ class Table(Mapping[Any, Any]):
     penalty: float
     costs: str | None
     discount: float | None = None
+    draws: Mapping[int, Chances] = attrs.field(factory=dict)
+    """For each place in `states` at which the policy draws its action, the chance of each."""
+    left: Ints | None = None
+    """Under a `countdown`, what is left of it in each of `states`, which then repeat."""
+    countdown: Countdown | None = None
+    payoff: Payoff = attrs.Factory(
+        lambda self: Payoff.of(attrs.evolve(self.objective, offset=0.0), self._ssp), takes_self=True
+    )
+    settings: Mapping[str, Any] = attrs.field(factory=dict)
+    """The further settings under which it was made, as plain data. See `Setting.in_policy`."""
 
     def __attrs_post_init__(self) -> None:
         if isinstance(self._ssp, GroundSSP):
@@ -73,12 +104,27 @@ class Table(Mapping[Any, Any]):
     def _state_values(self) -> Floats | None:
         return cast("Floats | None", vars(self)["state_values"])
 
+    @property
+    def _draws(self) -> Mapping[int, Chances]:
+        return cast("Mapping[int, Chances]", vars(self)["draws"])
+
+    @property
+    def _left(self) -> Ints | None:
+        return cast("Ints | None", vars(self)["left"])
+
+    def _with(self, **changes: Any) -> Self:
+        """As `attrs.evolve`, without lifting."""
+        return type(self)(**{name: vars(self)[name] for name in attrs.fields_dict(Table)} | changes)
+
     def __getitem__(self, state: Any) -> Any:
-        action = self._look_up(state)[1]
-        return None if action < 0 else self.ssp.action_label(action)
+        if self.countdown is not None and isinstance(state, tuple) and len(state) == 2:
+            with suppress(KeyError, TypeError, InputError):
+                return self.action(*state)
+        return self.action(state)
 
     def __iter__(self) -> Iterator[Hashable]:
-        return map(self._label, self.states.tolist())
+        labels = map(self._label, self.states.tolist())
+        return labels if self.left is None else zip(labels, self.left.tolist(), strict=True)
 
     def __len__(self) -> int:
         return len(self.states)
@@ -95,17 +141,27 @@ class Table(Mapping[Any, Any]):
         # A restriction belongs to the search.
         return fields | {"objective": attrs.evolve(self.objective, restriction=None)}
 
-    def action(self, state: Any) -> Any:
-        """The same as `policy[state]`. A goal, or a state that the policy never reaches, is a `KeyError`."""
-        return self[state]
+    def action(self, state: Any, steps_left: int | None = None) -> Any:
+        """The same as `policy[state]`: an action, None to give up, or for a draw what `chances` gives.
 
-    def value(self, state: Any) -> float:
+        A goal, or a state that the policy never reaches, is a `KeyError`. Under a horizon, `steps_left` is
+        by default the whole of it, and `policy[state, steps_left]` works too.
+        """
+        chances = self._look_up(state, steps_left)[1]
+        return self._name(*chances) if len(chances) == 1 else self._named(chances)
+
+    def chances(self, state: Any, steps_left: int | None = None) -> dict[Any, float]:
+        """Each action that the policy may take in this state, with its chance. None gives up."""
+        return self._named(self._look_up(state, steps_left)[1])
+
+    def value(self, state: Any, steps_left: int | None = None) -> float:
         """What following the policy from this state costs, or earns."""
-        return float(self._evaluated()[self._look_up(state)[0]])
+        return float(self._evaluated()[self._look_up(state, steps_left)[0]])
 
     def step(self, state: int) -> Step | None:
-        """What the policy does in the SSP's state of this number; None if it gives up."""
-        return step_of(self.ssp, state, self._rule(state)[1])
+        """What the policy does, or is likeliest to do, in the SSP's state of this number; None gives up."""
+        chances = self._rule(state)[1]
+        return step_of(self.ssp, state, max(chances, key=chances.__getitem__))
 
     def lifted(self, monitor: Monitor | None = None) -> Self:
         """The policy written out for each renaming of interchangeable objects that it reaches.
@@ -115,11 +171,24 @@ class Table(Mapping[Any, Any]):
         if self._lifter is None:
             return self
         if "_lifted" not in vars(self):
-            states, actions, places = self._lifter.table(monitor or Monitor())
+            rows = self._lifted_rows(self._lifter, monitor or Monitor())
+            places = rows.pop("places")
             values = None if self._state_values is None else self._state_values[places]
-            vars(self)["_lifted"] = attrs.evolve(self, states=states, actions=actions, state_values=values)
+            vars(self)["_lifted"] = self._with(ssp=self._lifter.ssp, state_values=values, **rows)
         lifted: Self = vars(self)["_lifted"]
         return lifted
+
+    def _lifted_rows(self, lifter: Lifter, monitor: Monitor) -> dict[str, Any]:
+        if not self._draws and self._left is None:
+            return dict(zip(("states", "actions", "places"), lifter.table(monitor), strict=True))
+        places = []
+
+        def decide(state: int, left: int | None) -> Chances:
+            place, chances = self._rule(state, left)
+            places.append(place)
+            return chances
+
+        return walk(lifter.ssp, decide, self.countdown, monitor) | {"places": np.array(places, np.int32)}
 
     @cached_property
     def _lifter(self) -> Lifter | None:
@@ -130,6 +199,14 @@ class Table(Mapping[Any, Any]):
         places = np.full(self._states.max(initial=-1) + 1, -1, np.int32)
         places[self._states] = np.arange(len(self._states))
         return places
+
+    @cached_property
+    def _keys(self) -> tuple[Any, Any]:
+        """Under a countdown: a key for each pair of a state and what is left, ascending, and their rows."""
+        assert self._left is not None
+        keys = self._states.astype(np.int64) << 32 | self._left
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
 
     @cached_property
     def _atoms(self) -> AtomIndex | None:
@@ -161,39 +238,75 @@ class Table(Mapping[Any, Any]):
             raise TypeError("a policy that was read from a file has no values")
         return self._state_values
 
-    def _rule(self, state: Any) -> tuple[int, int]:
-        """For a state of `ssp`: the place in `_states` of the one that stands for it, and its action."""
-        stored = state
-        if self._lifter is not None and state is not None:
-            assert isinstance(self._ssp, GroundSSP)
-            stored = self._ssp.state_of(self._lifter.ssp.state_facts(state), create=False)
-        known = isinstance(stored, int | np.integer) and 0 <= stored < len(self._places)
-        if not known or (place := int(self._places[stored])) < 0:
-            raise KeyError(state)
-        return place, int(self._actions[place]) if self._lifter is None else self._lifter.action(state)
+    def _name(self, action: int) -> Any:
+        return None if action < 0 else self.ssp.action_label(action)
 
-    def _user_rule(self, state: int) -> tuple[int, int]:
-        """The same for a state, and with an action, of the user's task."""
+    def _named(self, chances: Chances) -> dict[Any, float]:
+        return _renamed(chances, self._name)
+
+    def _row(self, state: Any, left: Any = None) -> int:
+        """The row of a stored state, or -1."""
+        if not isinstance(state, int | np.integer) or not 0 <= state < 2**31:
+            return -1
+        if self.countdown is None:
+            return int(self._places[state]) if state < len(self._places) else -1
+        left = self.countdown.start if left is None else left
+        if not isinstance(left, int | np.integer) or not 0 <= left <= self.countdown.start:
+            return -1
+        (keys, rows), key = self._keys, int(state) << 32 | int(left)
+        at = keys.searchsorted(key)
+        return int(rows[at]) if at < len(keys) and keys[at] == key else -1
+
+    def _rule(self, state: Any, left: int | None = None) -> tuple[int, Chances]:
+        """For a state of `ssp`: the row of the one that stands for it, and its actions."""
+        stored, lifter = state, self._lifter
+        if lifter is not None and state is not None:
+            assert isinstance(self._ssp, GroundSSP)
+            stored = self._ssp.state_of(lifter.ssp.state_facts(state), create=False)
+        if (row := self._row(stored, left)) < 0:
+            raise KeyError(state)
+        chances = self._draws.get(row) or {int(self._actions[row]): 1.0}
+        if lifter is None:
+            return row, chances
+        if len(chances) == 1 and self.countdown is None:
+            return row, {lifter.action(state): 1.0}
+        return row, _renamed(chances, lambda action: lifter.counterpart(state, action))
+
+    def _user_rule(self, state: int, left: int | None = None) -> tuple[int, Chances]:
+        """The same for a state, and with the actions, of the user's task."""
         user, atoms = self._user_atoms(), self._atoms
         assert atoms is not None
         if atoms.ssp.original is None:
-            return self._rule(atoms.ssp.state_of(user.ssp.state_facts(state)))
-        place, action = self._rule(atoms.state(user.ssp.state_label(state), create=True))
-        own = -1 if action < 0 else user.action(state, atoms.ssp.action_label(action))
-        if own is None:
-            name = atoms.ssp.action_label(action)
-            raise PluginError(f"a reduction has made {name} applicable in {user.ssp.describe(state)}")
-        return place, own
+            return self._rule(atoms.ssp.state_of(user.ssp.state_facts(state)), left)
 
-    def _look_up(self, label: Any) -> tuple[int, int]:
-        """The same for a state in the user's terms."""
+        def own(action: int) -> int:
+            found = -1 if action < 0 else user.action(state, name := atoms.ssp.action_label(action))
+            if found is None:
+                raise PluginError(f"a reduction has made {name} applicable in {user.ssp.describe(state)}")
+            return found
+
+        row, chances = self._rule(atoms.state(user.ssp.state_label(state), create=True), left)
+        return row, _renamed(chances, own)
+
+    def _number(self, label: Any, *, create: bool = False) -> int | None:
+        """The number in `ssp` of a state in the user's terms."""
+        if self._atoms is None:
+            return cast("int | None", self.ssp.state_number(label))
+        return self._atoms.state(self._atoms.spelt(label), create=create or self._lifter is not None)
+
+    def _look_up(self, label: Any, left: int | None = None) -> tuple[int, Chances]:
+        """As `_rule`, for a state in the user's terms."""
         try:
-            if self._atoms is None:
-                return self._rule(self.ssp.state_number(label))
-            atoms = self._atoms.spelt(label)
-            return self._rule(self._atoms.state(atoms, create=self._lifter is not None))
+            return self._rule(self._number(label), left)
         except KeyError:
-            raise KeyError(label) from None
+            raise KeyError(label if left is None else (label, left)) from None
+
+
+def _renamed(chances: Chances, name: Callable[[int], Any]) -> dict[Any, float]:
+    renamed: dict[Any, float] = {}
+    for action, chance in chances.items():
+        renamed[new] = renamed.get(new := name(action), 0.0) + chance
+    return renamed
 
 
 def _lifting(field: str) -> property:
@@ -205,6 +318,6 @@ def _lifting(field: str) -> property:
     return property(read)
 
 
-# They stay attrs fields, so that `attrs.evolve` sees the same four that its caller does.
-for _field in ("ssp", "states", "actions", "state_values"):
+# They stay attrs fields, so that `attrs.evolve` sees the same ones that its caller does.
+for _field in ("ssp", "states", "actions", "state_values", "draws", "left"):
     setattr(Table, _field, _lifting(_field))

@@ -53,6 +53,13 @@ cdef class OrbitLifter:
             raise KeyError(state)
         return self._action_in(state, image)
 
+    def counterpart(self, int state, int action):
+        self.ssp.facts(state)
+        cdef int image = self._representative(state)
+        if image < 0:
+            raise KeyError(state)
+        return self._counterpart(state, image, action)
+
     def table(self, Monitor monitor not None):
         cdef Array[int] queue, states, actions, positions
         cdef Array[char] seen
@@ -87,7 +94,9 @@ cdef class OrbitLifter:
         return take_ints(&states), take_ints(&actions), take_ints(&positions)
 
     cdef int _action_in(self, int state, int image) except -2:
-        cdef int action = self.actions[self.positions[image]]
+        return self._counterpart(state, image, self.actions[self.positions[image]])
+
+    cdef int _counterpart(self, int state, int image, int action) except -2:
         if action < 0:
             return action
         cdef double cost = self._spread(self.folded, image, action, self.wanted.data)

@@ -1,0 +1,103 @@
+"""What models, wrappers and transforms tell a policy about its states and its runs."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import attrs
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+    from ssplan.objective import Objective
+    from ssplan.ssp import SSP
+
+
+@attrs.frozen(kw_only=True)
+class Payoff:
+    """What a run is worth, in the user's units. Evaluation, simulation and explanation go by this alone."""
+
+    cost: float = 1.0
+    """The weight of each step's own cost, which is free of the model's `cost_shift`. -1 makes it a reward."""
+    weights: Mapping[str, float] = attrs.field(factory=dict, hash=False)
+    """The weights of the model's further costs, by their `cost_names`."""
+    goal: float = 0.0
+    """What reaching a goal adds."""
+    give_up: float = math.inf
+    """What giving up adds, or ending in a state without actions."""
+    endless: float | None = None
+    """What a run adds that never ends. None makes a policy with such runs improper."""
+    maximises: bool = False
+    measure: Literal["cost", "reward", "probability"] = "cost"
+
+    @classmethod
+    def of(cls, objective: "Objective", model: "SSP") -> Self:
+        """That of an objective, on a model outside any wrapper."""
+        objective = objective.for_model(model)
+        sign = -1.0 if objective.maximises else 1.0
+        return cls(
+            cost=sign * objective.cost_scale,
+            weights={name: sign * weight for name, weight in objective.weights.items()},
+            goal=objective.to_user(0.0),
+            give_up=objective.to_user(objective.give_up_cost),
+            maximises=objective.maximises,
+            measure="probability" if objective.is_probability else objective.measure,
+        )
+
+
+@attrs.frozen(kw_only=True)
+class Countdown:
+    """A limit on every run, of which a policy may know how much is left. A wrapper has it as `countdown`."""
+
+    start: int
+    free: bool = False
+    """Whether running out adds nothing to a run. Otherwise it is giving up."""
+    resource: str | None = None
+    """What is counted, in whole units: one of the model's `cost_names`, `cost`, or by default the steps.
+
+    An action that takes more than is left ends the run before it has any effect.
+    """
+
+    def is_over(self, left: int) -> bool:
+        return left <= 0 and self.resource is None
+
+
+class Valuation(Mapping[str, Any]):
+    """A state as the values of named variables. A policy file has it as a JSON object."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, values: Any = ()) -> None:
+        self._values: dict[str, Any] = dict(values)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items()))
+
+    def __repr__(self) -> str:
+        return ", ".join(f"{name}={spelt_value(value)}" for name, value in self.items())
+
+
+def spelt_value(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def number_atom(term: str, value: "Fraction | int") -> str:
+    """The atom that gives a term such as `(battery)` a value: `(= (battery) 3)`, or with `0.5` or `1/3`."""
+    numerator, denominator = value.numerator, value.denominator
+    if denominator == 1:
+        return f"(= {term} {numerator})"
+    digits = denominator.bit_length()
+    scaled, rest = divmod(abs(numerator) * 10**digits, denominator)
+    if rest:
+        return f"(= {term} {numerator}/{denominator})"
+    whole, part = divmod(scaled, 10**digits)
+    return f"(= {term} {'-' * (numerator < 0)}{whole}.{str(part).zfill(digits).rstrip('0')})"
