@@ -66,7 +66,10 @@ class Result:
         return self.extras[name]
 
     def with_keys(self, **keys: Any) -> "Result":
-        """A copy with these fields changed. A key that is no field joins `extras`."""
+        """A copy with these fields changed. A key that is no field joins `extras`.
+
+        Its value is plain data, but a dictionary may have a `policy`, which the JSON leaves out.
+        """
         own = {name: keys.pop(name) for name in attrs.fields_dict(Result) if name in keys}
         return attrs.evolve(self, **{"extras": self.extras | keys} | own)
 
@@ -83,14 +86,10 @@ class Result:
 
 
 def _without_policies(keys: dict[str, Any]) -> dict[str, Any]:
-    if not keys:
-        return keys
-    from ssplan.policy import Policy
-
     return {
         name: _without_policies(value) if isinstance(value, dict) else value
         for name, value in keys.items()
-        if not isinstance(value, Policy)
+        if name != "policy"
     }
 
 

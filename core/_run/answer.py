@@ -45,7 +45,7 @@ def policy_of(solution: Solution, settings: Settings, transform: "Transform | No
     ssp, objective, actions = solution.space.ssp, solution.space.context.objective, solution.actions
     model, draws = unwrapped(ssp), []
     if solution.draws:
-        # A wrapper drops and reorders rows as it lifts. In place of the action, a draw's code stays with its row.
+        # Wrappers drop and reorder rows as they lift, so a draw travels as a code in its row's action.
         actions = actions.copy()
         for row in np.flatnonzero(np.isin(solution.states, list(solution.draws))).tolist():
             actions[row] = -2 - len(draws)

@@ -76,6 +76,8 @@ class Table(Mapping[Any, Any]):
     """For each place in `states` at which the policy draws its action, the chance of each."""
     left: Ints | None = None
     """Under a `countdown`, what is left of it in each of `states`, which then repeat."""
+    in_runs: bool = False
+    """Whether a row also holds while more is left, up to its state's next row."""
     countdown: Countdown | None = None
     payoff: Payoff = attrs.Factory(
         lambda self: Payoff.of(attrs.evolve(self.objective, offset=0.0), self._ssp), takes_self=True
@@ -174,7 +176,9 @@ class Table(Mapping[Any, Any]):
             rows = self._lifted_rows(self._lifter, monitor or Monitor())
             places = rows.pop("places")
             values = None if self._state_values is None else self._state_values[places]
-            vars(self)["_lifted"] = self._with(ssp=self._lifter.ssp, state_values=values, **rows)
+            vars(self)["_lifted"] = self._with(
+                ssp=self._lifter.ssp, state_values=values, in_runs=False, **rows
+            )
         lifted: Self = vars(self)["_lifted"]
         return lifted
 
@@ -254,8 +258,9 @@ class Table(Mapping[Any, Any]):
         if not isinstance(left, int | np.integer) or not 0 <= left <= self.countdown.start:
             return -1
         (keys, rows), key = self._keys, int(state) << 32 | int(left)
-        at = keys.searchsorted(key)
-        return int(rows[at]) if at < len(keys) and keys[at] == key else -1
+        at = keys.searchsorted(key, "right") - 1
+        found = at >= 0 and (keys[at] >> 32 == state if self.in_runs else keys[at] == key)
+        return int(rows[at]) if found else -1
 
     def _rule(self, state: Any, left: int | None = None) -> tuple[int, Chances]:
         """For a state of `ssp`: the row of the one that stands for it, and its actions."""
