@@ -10,7 +10,7 @@ from libcpp.queue cimport priority_queue
 from ssplan.containers cimport Array
 from ssplan.ground cimport GroundSSP
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.expansions.ff._relaxed_plan cimport DEAD_END, RelaxedPlanner
+from ssplan.plugins.shared.task.relaxed_plan cimport DEAD_END, RelaxedPlanner
 from ssplan.ssp cimport Transitions
 
 from ssplan.plugins.expansions.ff._planner import NoAnswer, Plan

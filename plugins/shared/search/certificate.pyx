@@ -9,6 +9,7 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array
 from ssplan.monitor cimport tick
+from ssplan.plugins.shared.containers.arrays cimport take_doubles
 from ssplan.plugins.shared.graph.lower_bound cimport bound_from_below, lowered, violation
 from ssplan.plugins.shared.graph.view cimport (
     Graph, end_choice, first_choice, is_inner, outcomes_of, roots_of, view_of,
@@ -59,6 +60,14 @@ cdef class Certificate:
         for index in range(self._space.roots.size):
             total += self._space.root_probabilities[index] * self._bound_in(self._space.roots[index], shift)
         return total
+
+    def bounds(self):
+        """The same for each state, as an array."""
+        cdef Array[double] bounds
+        cdef int state
+        for state in range(self._values.size):
+            bounds.push(self._bound_in(state, 0))
+        return take_doubles(&bounds)
 
     def trust(self):
         """The largest factor under which all of the space's values are proven to be lower bounds."""

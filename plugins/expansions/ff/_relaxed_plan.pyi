@@ -1,1 +1,0 @@
-# Used from compiled code only; see _relaxed_plan.pxd.

@@ -1,0 +1,1 @@
+# Used from compiled code only; see relaxed_plan.pxd.
