@@ -23,6 +23,7 @@ cdef class GroundSSP(SSP):
     def __init__(self, task, seed=0, Monitor monitor=None, *, bint fold=False, original=None):
         monitor = monitor or Monitor()
         self.task, self._seed, self.original = task, seed, original
+        self.cost_names = tuple(task.resource_names)
         self.registry = StateRegistry(task.variable_starts)
         self._conditions = Conditions(task, seed, monitor)
         self._outcomes = Outcomes(task, self.registry, self._conditions, monitor)
@@ -43,6 +44,26 @@ cdef class GroundSSP(SSP):
     def __reduce__(self):
         words = (<char*>self.registry.words.data)[:self.registry.words.size * sizeof(uint64_t)]
         return _restore, (self.task, self._seed, self.folded, self.original, words)
+
+    @property
+    def maximises(self):
+        return self.task.maximises
+
+    @property
+    def cost_shift(self):
+        return self.task.cost_shift
+
+    @property
+    def goal_reward(self):
+        return self.task.goal_reward
+
+    @property
+    def stops_freely(self):
+        return self.task.stops_freely
+
+    @property
+    def has_goals(self):
+        return self.task.has_goals
 
     def leave_run(self):
         """Stops polling the monitor that this SSP was built with, whose limits do not outlive its run."""
@@ -85,6 +106,7 @@ cdef class GroundSSP(SSP):
             transitions.actions.push(action)
             transitions.costs.push(self._outcomes.apply(action, words_of(self.registry, state), facts))
             transitions.ends.push(self._outcomes.probabilities.size)
+        self._outcomes.meter(facts, transitions)
         self.canonicalise(self._outcomes.words.data, self._outcomes.probabilities.size)
         hash_outcomes(self.registry, self._outcomes, &self._tags)
         return number_outcomes(self.registry, self._outcomes, self._tags.data, &self._positions, transitions)

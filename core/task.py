@@ -14,6 +14,10 @@ a probability and an effect: `when` is a draw with one branch, `probabilistic` o
 All conditions read the state before the action. An add gives its variable that fact. A delete gives its
 variable the default, if the fact held before and no add names that variable. In a reachable state no
 outcome adds two different facts of one variable.
+
+**Resources** are further costs, by name. A *use* is an amount of one resource, and effects list their uses,
+also the root and the branches of a draw without a condition. So actions that differ in a resource differ in
+their effect.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -94,6 +98,8 @@ class Formulas:
     """`fact` where it must hold, `~fact` where it must not."""
     children: Ragged
     """The formulas among each one's operands."""
+    is_circuit: bool = False
+    """Whether they share so much, or nest so deep, that a recursive walk without a memo is out of reach."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -116,6 +122,14 @@ class Effects:
     """Positive, and 1 in sum for each draw."""
     branch_effects: Ints = attrs.field(converter=_ints)
     """The effect of each branch."""
+    uses: Ragged | None = None
+    """Each effect's uses of resources, which add up. None if no effect has any."""
+
+    def __attrs_post_init__(self) -> None:
+        # Code that knows nothing of resources may append effects.
+        if self.uses is not None and (missing := len(self.costs) - len(self.uses)) > 0:
+            starts = np.pad(self.uses.starts, (0, missing), mode="edge")
+            object.__setattr__(self, "uses", Ragged(starts, self.uses.items))
 
 
 @attrs.frozen(eq=False, kw_only=True, slots=False)
@@ -162,6 +176,27 @@ class GroundTask:
     """Those of the goal, the preconditions and the draws."""
     effects: Effects
     """Those of all actions. A reduction may leave some behind that no action has."""
+
+    resource_names: tuple[str, ...] = ()
+    """In lower case. They become the SSP's `cost_names`."""
+    use_resources: Ints = attrs.field(converter=_ints, default=())
+    """The resource of each use that `Effects.uses` may list."""
+    use_amounts: Floats = attrs.field(converter=_floats, default=())
+    """How much each use takes of it; never negative."""
+
+    maximises: bool = False
+    """Whether the user's figure is a reward, the negative of the cost."""
+    cost_shift: float = 0.0
+    """What has been added to every action's cost, so that none is negative."""
+    goal_reward: float = 0.0
+    """What a run earns by reaching a goal, or by starting in one."""
+    stops_freely: bool = False
+    """Whether a run may stop anywhere, at no cost."""
+    has_goals: bool = True
+    """False if the model names no goal. The goal's formula then never holds."""
+    outcome_costs: Callable[[], Callable[[frozenset[str], str], Any]] | None = None
+    """If outcomes have costs of their own: makes a function from a state's atoms and an action's name to the
+    action's outcomes, each as the successor's atoms, its probability and its cost without `cost_shift`."""
 
     forgettable: Ragged | None = None
     """For each fact, the variables that can never again matter once it holds.
@@ -226,6 +261,26 @@ class GroundTask:
     def fact_variables(self) -> Ints:
         """Each fact's variable."""
         return _ints(np.repeat(np.arange(self.variable_count), np.diff(self.variable_starts)))
+
+    @cached_property
+    def minimum_resources(self) -> Floats:
+        """By action and resource: a lower bound on the expected use in any state."""
+        effects = self.effects
+        own = np.zeros((len(effects.costs), len(self.resource_names)))
+        if effects.uses is not None:
+            uses = effects.uses.items
+            np.add.at(own, (effects.uses.owners, self.use_resources[uses]), self.use_amounts[uses])
+        draws = effects.draws.where(effects.draw_conditions[effects.draws.items] == TRUE)
+        branches = Ragged(effects.branch_starts, effects.branch_effects)
+        # Each round lifts the amounts one level in the trees.
+        least, level = own.copy(), own
+        while level.any():
+            by_draw, weights = np.zeros((len(branches), own.shape[1])), effects.branch_probabilities[:, None]
+            np.add.at(by_draw, branches.owners, weights * level[branches.items])
+            level = np.zeros_like(own)
+            np.add.at(level, draws.owners, by_draw[draws.items])
+            least += level
+        return _floats(least[self.action_effects])
 
     @cached_property
     def has_conditional_effects(self) -> bool:

@@ -3,9 +3,13 @@
 Preconditions form a decision tree. Each action's facts are put in one order, variables with many
 facts first, and actions that start alike share a path. A node holds the actions whose facts are used
 up, and one switch for each variable on which others go on.
+
+A comparison of a number lists many facts of one variable. Such a *run* of literals is searched by bisection.
+Derived predicates give formulas that share their parts, so a large formula remembers what it has found.
 """
 
-from libcpp.algorithm cimport sort
+from libc.string cimport memcmp, memcpy
+from libcpp.algorithm cimport binary_search, sort
 
 from ssplan.containers cimport ints_of, mix
 from ssplan.monitor cimport Monitor, tick
@@ -15,6 +19,8 @@ import numpy as np
 
 # A switch's table may have holes up to this size; a wider one starts a new switch.
 cdef int WIDEST_HOLE = 8
+# A formula that has more parts than this, written out as a tree, is large.
+cdef int MOST_SMALL_PARTS = 256
 
 
 cdef struct Group:
@@ -28,21 +34,14 @@ cdef class Conditions:
         self.task, self.view = task, view_of(task)
         self.salt = mix(seed % 2**64)
         _build_tree(self, monitor)
+        _index_formulas(self, monitor)
 
     cdef bint holds(self, int formula, const int* facts) noexcept:
-        # The recursion is only as deep as the formula is nested in its file.
         if formula < 0:
             return True
-        cdef bint decisive = self.view.is_or[formula] != 0
-        cdef int child, literal, fact
-        for literal in listed(self.view.literals, formula):
-            fact = literal if literal >= 0 else ~literal
-            if ((facts[self.view.fact_variables[fact]] == fact) == (literal >= 0)) == decisive:
-                return decisive
-        for child in listed(self.view.children, formula):
-            if self.holds(child, facts) == decisive:
-                return decisive
-        return not decisive
+        if self.is_large[formula]:
+            return _large_holds(self, formula, facts)
+        return _small_holds(self, formula, facts)
 
     cdef int applicable(self, const int* facts, Array[uint64_t]* found) except -1:
         """Lists the applicable actions, each in the low half of a word, in the seed's order."""
@@ -68,6 +67,98 @@ cdef class Conditions:
                         self.pending.push(child)
         sort(found.data, found.data + found.size)
         return 0
+
+
+cdef inline bint _literals_decide(Conditions self, int formula, const int* facts) noexcept:
+    """Whether one of them is true in a disjunction, or false in a conjunction."""
+    cdef const int* literals = self.view.literals.items
+    cdef int place = self.view.literals.starts[formula], stop = self.view.literals.starts[formula + 1]
+    cdef int literal, fact, held, end
+    cdef bint decisive = self.view.is_or[formula] != 0
+    while place < stop:
+        literal, end = literals[place], self.run_ends[place]
+        fact = literal if literal >= 0 else ~literal
+        held = facts[self.view.fact_variables[fact]]
+        if end == place + 1:
+            if ((held == fact) == (literal >= 0)) == decisive:
+                return True
+        elif literals[end - 1] - literal == end - 1 - place:
+            if literal <= held <= literals[end - 1]:
+                return True
+        elif binary_search(literals + place, literals + end, held):
+            return True
+        place = end
+    return False
+
+
+cdef bint _small_holds(Conditions self, int formula, const int* facts) noexcept:
+    cdef bint decisive = self.view.is_or[formula] != 0
+    cdef int child
+    if _literals_decide(self, formula, facts):
+        return decisive
+    for child in listed(self.view.children, formula):
+        if _small_holds(self, child, facts) == decisive:
+            return decisive
+    return not decisive
+
+
+cdef bint _large_holds(Conditions self, int root, const int* facts) noexcept:
+    cdef Py_ssize_t size = self.view.variable_count * sizeof(int), depth = 0
+    if memcmp(self.memo_facts.data, facts, size):
+        memcpy(self.memo_facts.data, facts, size)
+        self.stamp += 2
+    cdef const int* starts = self.view.children.starts
+    cdef Visit* visit
+    cdef int child
+    cdef bint decisive
+    self.path[0] = Visit(root, starts[root])
+    while self.memo[root] < self.stamp:
+        visit = &self.path[depth]
+        decisive = self.view.is_or[visit.formula] != 0
+        if visit.next_child == starts[visit.formula] and _literals_decide(self, visit.formula, facts):
+            self.memo[visit.formula] = self.stamp + decisive
+        elif visit.next_child == starts[visit.formula + 1]:
+            self.memo[visit.formula] = self.stamp + (not decisive)
+        else:
+            child = self.view.children.items[visit.next_child]
+            if self.memo[child] < self.stamp:
+                depth += 1
+                self.path[depth] = Visit(child, starts[child])
+                continue
+            if self.memo[child] != self.stamp + decisive:
+                visit.next_child += 1
+                continue
+            self.memo[visit.formula] = self.stamp + decisive
+        depth -= 1
+    return self.memo[root] > self.stamp
+
+
+cdef int _index_formulas(Conditions self, Monitor monitor) except -1:
+    """Finds the large formulas, and the runs: ascending facts of one variable in a disjunction."""
+    cdef const int* literals = self.view.literals.items
+    cdef const int* variables = self.view.fact_variables
+    cdef Array[int] parts
+    cdef int formula, place, stop, child, count
+    self.run_ends.resize(self.view.literals.starts[self.view.formula_count], 0)
+    for formula in range(self.view.formula_count):
+        tick(monitor, 1)
+        stop = self.view.literals.starts[formula + 1]
+        for place in reversed(range(self.view.literals.starts[formula], stop)):
+            self.run_ends[place] = place + 1
+            if self.view.is_or[formula] and place + 1 < stop and 0 <= literals[place] < literals[place + 1]:
+                if variables[literals[place]] == variables[literals[place + 1]]:
+                    self.run_ends[place] = self.run_ends[place + 1]
+        count = 1
+        for child in listed(self.view.children, formula):
+            count = min(count + parts[child], MOST_SMALL_PARTS + 1)
+        parts.push(count)
+        self.is_large.push(count > MOST_SMALL_PARTS)
+        if count > MOST_SMALL_PARTS and self.stamp == 0:
+            self.stamp = 2
+            self.memo.assign(self.view.formula_count, 0)
+            self.memo_facts.assign(self.view.variable_count + 1, -1)
+            self.path.resize(self.view.formula_count, Visit(0, 0))
+    return 0
 
 
 cdef int _build_tree(Conditions tree, Monitor monitor) except -1:

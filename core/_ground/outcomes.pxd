@@ -1,10 +1,11 @@
 from libc.stdint cimport uint64_t
 
 from ssplan._ground.conditions cimport Conditions
-from ssplan.containers cimport Array
+from ssplan.containers cimport Array, Lists
 from ssplan.monitor cimport Monitor
 from ssplan.native.packing cimport StateRegistry
 from ssplan.native.task_view cimport TaskView
+from ssplan.ssp cimport Transitions
 
 
 # If the old word shows `test_bits` under `test_mask`, the new one gets `bits` under `mask`.
@@ -46,6 +47,14 @@ cdef class Outcomes:
     cdef Array[Edit] edits  # of all branches
     cdef Array[uint64_t] deletable  # for each tree, a mask of the variables that it may delete from
 
+    cdef Array[int] keys  # by draw: the fact that is its whole condition, or -1
+    cdef Array[int] run_ends  # by place in `draws.items`: where the run that starts there ends
+
+    cdef Lists uses  # by effect; see uses.pxd
+    cdef const int* use_resources  # by use
+    cdef const double* use_amounts  # by use
+    cdef Array[char] is_metered  # by effect: whether its tree has a use
+
     cdef int action  # whose tree is being walked
     cdef const int* facts  # of the state before it
     cdef double cost  # so far
@@ -54,3 +63,5 @@ cdef class Outcomes:
     cdef Array[int] buckets  # the hash table that merges partial outcomes
 
     cdef double apply(self, int action, const uint64_t* state, const int* facts) except -1
+    # Adds the expected uses of all the buffer's actions, in the state with these facts, as further costs.
+    cdef int meter(self, const int* facts, Transitions transitions) except -1

@@ -5,15 +5,20 @@ a few word edits for each outcome. Any other has its effect tree walked in each 
 partial outcomes: the state so far, and which deletable variables were added to (an add beats a
 delete, whichever comes first). Equal partial outcomes are merged after every draw, so forty independent
 effects cost only as much as the distinct states that they lead to.
+
+A change of a number is a draw for each value. Among such a *run* of draws, whose conditions are ascending
+facts of one variable, bisection finds the one that is made.
 """
 
 from libc.float cimport DBL_MIN
 from libc.string cimport memcmp, memcpy, memmove
 
-from ssplan.containers cimport uniform
+from ssplan.containers cimport doubles_of, ints_of, uniform
 from ssplan.monitor cimport tick
 from ssplan.native.packing cimport Slot, tag_of
 from ssplan.native.task_view cimport length, listed, row, view_of
+from ssplan.native.uses cimport has_uses, used, uses_of
+from ssplan.ssp cimport FurtherCost
 
 from ssplan._defaults import DEFAULTS
 from ssplan.errors import InputError
@@ -31,6 +36,20 @@ cdef class Outcomes:
         self.max_outcomes = max(self.max_outcomes, 1)
         self.view = view_of(task)
         self.compiled.assign(task.action_count, CompiledAction(0, 0))
+        _index_draws(self)
+        self.uses = uses_of(task)
+        self.use_resources, self.use_amounts = ints_of(task.use_resources), doubles_of(task.use_amounts)
+        if self.uses.starts != NULL:
+            _find_metered(self)
+
+    cdef int meter(self, const int* facts, Transitions transitions) except -1:
+        cdef int position, root
+        if self.uses.starts != NULL:
+            self.facts = facts
+            for position in range(transitions.actions.size):
+                root = self.view.action_effects[transitions.actions[position]]
+                _meter(self, root, 1, position, transitions)
+        return 0
 
     cdef double apply(self, int action, const uint64_t* state, const int* facts) except -1:
         """Appends the action's outcomes to `words` and `probabilities`, and returns its cost."""
@@ -52,6 +71,86 @@ cdef class Outcomes:
                     successor[edit.word] = successor[edit.word] & ~edit.mask | edit.bits
             successor += self.width
         return self.view.action_costs[action]
+
+
+cdef int _index_draws(Outcomes self) except -1:
+    cdef const int* draws = self.view.draws.items
+    cdef const int* variables = self.view.fact_variables
+    cdef int draw, formula, effect, place, stop, key, following
+    self.keys.assign(self.view.draw_count, -1)
+    for draw in range(self.view.draw_count):
+        formula = self.view.conditions[draw]
+        if formula >= 0 and length(self.view.literals, formula) == 1:
+            if length(self.view.children, formula) == 0:
+                self.keys[draw] = max(row(self.view.literals, formula)[0], -1)
+    self.run_ends.resize(self.view.draws.starts[self.view.effect_count], 0)
+    for effect in range(self.view.effect_count):
+        stop, following = self.view.draws.starts[effect + 1], -1
+        for place in reversed(range(self.view.draws.starts[effect], stop)):
+            key = self.keys[draws[place]]
+            self.run_ends[place] = place + 1
+            if 0 <= key < following and variables[key] == variables[following]:
+                self.run_ends[place] = self.run_ends[place + 1]
+            following = key
+    return 0
+
+
+cdef inline int _draw_made(Outcomes self, int place) noexcept:
+    """The draw of the run from `place` on whose condition holds, or -1."""
+    cdef const int* draws = self.view.draws.items
+    cdef int middle, end = self.run_ends[place], key = self.keys[draws[place]]
+    if key < 0:
+        return draws[place] if self.conditions.holds(self.view.conditions[draws[place]], self.facts) else -1
+    cdef int held = self.facts[self.view.fact_variables[key]]
+    # Most runs leave no value out.
+    middle = place + held - key
+    if place <= middle < end and self.keys[draws[middle]] == held:
+        return draws[middle]
+    while end - place > 1:
+        middle = (place + end) // 2
+        if self.keys[draws[middle]] <= held:
+            place = middle
+        else:
+            end = middle
+    return draws[place] if self.keys[draws[place]] == held else -1
+
+
+cdef int _find_metered(Outcomes self) except -1:
+    cdef int effect, draw, branch
+    cdef bint found
+    for effect in range(self.view.effect_count):
+        found = has_uses(self.uses, effect)
+        for draw in listed(self.view.draws, effect):
+            for branch in listed(self.view.branches, draw):
+                found |= self.is_metered[branch]
+        self.is_metered.push(found)
+    return 0
+
+
+cdef int _meter(Outcomes self, int effect, double chance, int position, Transitions transitions) except -1:
+    if not self.is_metered[effect]:
+        return 0
+    cdef Array[FurtherCost]* found = &transitions.further_costs
+    cdef Py_ssize_t index
+    cdef int use, draw, branch, place = self.view.draws.starts[effect]
+    for use in used(self.uses, effect):
+        index = found.size - 1
+        while index >= 0 and found.data[index].position == position:
+            if found.data[index].which == self.use_resources[use]:
+                found.data[index].amount += chance * self.use_amounts[use]
+                break
+            index -= 1
+        else:
+            found.push(FurtherCost(position, self.use_resources[use], chance * self.use_amounts[use]))
+    while place < self.view.draws.starts[effect + 1]:
+        draw, place = _draw_made(self, place), self.run_ends[place]
+        if draw >= 0:
+            for branch in range(self.view.branches.starts[draw], self.view.branches.starts[draw + 1]):
+                _meter(
+                    self, self.view.branches.items[branch], chance * self.view.probabilities[branch],
+                    position, transitions,
+                )
+    return 0
 
 
 cdef bint _is_flat(Outcomes self, int root) noexcept:
@@ -137,11 +236,12 @@ cdef double _apply_tree(Outcomes self, int action, const uint64_t* state, const 
 
 cdef int _walk(Outcomes self, int effect, Py_ssize_t begin, double chance) except -1:
     """Applies an effect, which happens with `chance`, to the partial outcomes from `begin` on."""
-    cdef int draw
+    cdef int draw, place = self.view.draws.starts[effect]
     self.cost += chance * self.view.costs[effect]
     _change(self, effect, begin)
-    for draw in listed(self.view.draws, effect):
-        if self.conditions.holds(self.view.conditions[draw], self.facts):
+    while place < self.view.draws.starts[effect + 1]:
+        draw, place = _draw_made(self, place), self.run_ends[place]
+        if draw >= 0:
             if length(self.view.branches, draw) == 1:
                 _walk(self, row(self.view.branches, draw)[0], begin, chance)
             elif self.generator != NULL:

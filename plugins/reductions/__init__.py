@@ -3,5 +3,5 @@
 GOAL_DIRECTED = ("penalty", "avoid", "max-prob", "mcmp")
 """The objectives under which a run gains nothing by moving away from the goal, or by never ending."""
 
-BISIMULATION = (*GOAL_DIRECTED, "discount")
+BISIMULATION = (*GOAL_DIRECTED, "discount", "rewards", "horizon")
 """The objectives that see only goals, costs and probabilities."""

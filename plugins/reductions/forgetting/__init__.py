@@ -15,6 +15,8 @@ class Forgetting(Reduction):
     def reduce(self, task: GroundTask) -> GroundTask:
         from ssplan.plugins.reductions.forgetting._witnesses import Forgetter, forgettable
 
+        if task.formulas.is_circuit and task.forgettable is None:
+            return task
         found = forgettable(task, self.monitor) if task.forgettable is None else task.forgettable
         if found is None or (found is task.forgettable and Forgetter in task.canonicalisers):
             return task

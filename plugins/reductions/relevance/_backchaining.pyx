@@ -3,15 +3,17 @@
 A fact is *wanted* if the goal or a relevant action's precondition asks for it, and its variable then
 *matters*. An effect or draw is *helpful* if it can make a wanted fact true, and an action is relevant if its
 effect is helpful. Any other action leads only to states that are no better. An effect or draw is *felt* if it
-has a cost or changes a variable that matters, and *used* if it is part of a relevant action. The condition of
-a draw that is both must be known *exactly*, so all facts of its variables are wanted.
+has a cost, takes a resource or changes a variable that matters, and *used* if it is part of a relevant
+action. The condition of a draw that is both must be known *exactly*, so all facts of its variables are
+wanted.
 """
 
 from libc.math cimport INFINITY
 
-from ssplan.containers cimport ints_of
+from ssplan.containers cimport Lists, ints_of
 from ssplan.monitor cimport Monitor
 from ssplan.native.task_view cimport NO_FORMULA, listed, view_of
+from ssplan.native.uses cimport has_uses, uses_of
 from ssplan.plugins.shared.task.reachability cimport Flood, default_of, opposite_of
 
 
@@ -32,7 +34,7 @@ cdef class _Relevance(Flood):
         self.felt = self.allocate(self.task.effect_count + self.task.draw_count)
         self.used = self.allocate(self.task.effect_count + self.task.draw_count)
         self.actions = self.allocate(self.task.action_count)
-        self._link_effects()
+        self._link_effects(uses_of(task))
 
         cdef const int* allowed = ints_of(allowed_actions)
         cdef int action
@@ -50,7 +52,7 @@ cdef class _Relevance(Flood):
         variables = self.flags(self.matters, self.task.variable_count)
         return variables, self.flags(self.actions, self.task.action_count)
 
-    cdef int _link_effects(self) except -1:
+    cdef int _link_effects(self, Lists uses) except -1:
         cdef int effect, draw, item, draws = self.task.effect_count
         cdef bint needs_felt = False
         for draw in range(self.task.draw_count):
@@ -59,7 +61,7 @@ cdef class _Relevance(Flood):
                 self.link(self.helpful + effect, self.helpful + draws + draw)
                 self.link(self.felt + effect, self.felt + draws + draw)
         for effect in range(self.task.effect_count):
-            if self.task.costs[effect] != 0:
+            if self.task.costs[effect] != 0 or has_uses(uses, effect):
                 self.mark(self.felt + effect)
             for item in listed(self.task.adds, effect):
                 self._link_change(item, effect, needs_felt)

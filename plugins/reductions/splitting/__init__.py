@@ -23,7 +23,7 @@ class Splitting(Reduction):
     order = -25
 
     def reduce(self, task: GroundTask) -> GroundTask:
-        if not task.has_conditional_effects:
+        if not task.has_conditional_effects or task.formulas.is_circuit:
             return task
         from ssplan.plugins.reductions.splitting._parts import split
 

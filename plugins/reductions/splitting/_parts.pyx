@@ -7,9 +7,10 @@ wherever the action does. Conditions are decided as wholes, since an order among
 symmetries.
 """
 
-from ssplan.containers cimport Array
+from ssplan.containers cimport Array, Lists
 from ssplan.monitor cimport Monitor, tick
 from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
+from ssplan.native.uses cimport uses_of
 from ssplan.plugins.shared.task.assembler cimport (
     ALWAYS, FAILS, HOLDS, NEVER, Assembler, Branch, Mark, add_costs,
 )
@@ -49,6 +50,7 @@ def split(task, int max_parts, Monitor monitor):
 
 cdef class _Splitter:
     cdef TaskView task
+    cdef Lists uses
     cdef Monitor monitor
     cdef Assembler assembler  # None while parts are only counted
     cdef Array[char] conditional  # by effect: whether its tree has a condition
@@ -61,7 +63,7 @@ cdef class _Splitter:
     cdef bint keeps_a_condition  # in the effect that is being pushed
 
     def __init__(self, task, Monitor monitor):
-        self.task, self.monitor = view_of(task), monitor
+        self.task, self.uses, self.monitor = view_of(task), uses_of(task), monitor
         self.values.assign(self.task.variable_count, -1)
         self.answers.assign(self.task.formula_count, OPEN)
         cdef int effect, draw, branch
@@ -226,6 +228,7 @@ cdef class _Splitter:
         cdef double cost = self.task.costs[effect]
         cdef int item
         tick(self.monitor, 5 + length(self.task.adds, effect) + length(self.task.deletes, effect))
+        self.assembler.push_uses(self.uses, effect)
         for item in listed(self.task.adds, effect):
             self.assembler.adds.push(item)
         for item in listed(self.task.deletes, effect):

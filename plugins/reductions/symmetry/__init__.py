@@ -15,7 +15,7 @@ class Symmetry(Reduction):
     def reduce(self, task: GroundTask) -> GroundTask:
         from ssplan.plugins.reductions.symmetry._objects import with_symmetries
 
-        if not len(task.interchangeable):
+        if not len(task.interchangeable) and not task.formulas.is_circuit:
             task = with_symmetries(task, self.monitor)
         if not len(task.interchangeable):
             return task

@@ -11,10 +11,11 @@ from libcpp.algorithm cimport sort
 from ssplan.containers cimport Array, Lists, lists_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
+from ssplan.native.uses cimport used, uses_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
 
 cdef enum Kind:
-    AND, OR, EFFECT, DRAW, BRANCH, ACTION, GOAL, FORGETTING
+    AND, OR, EFFECT, DRAW, BRANCH, ACTION, GOAL, FORGETTING, USE
 
 # An item of a list is `4 * number + sort`.
 cdef enum:
@@ -24,6 +25,7 @@ cdef enum:
 cdef class ExchangeCheck:
     cdef readonly long long steps
     cdef TaskView task
+    cdef Lists uses
     cdef object source
     cdef Monitor monitor
     cdef Array[int] images  # of each fact
@@ -35,6 +37,7 @@ cdef class ExchangeCheck:
 
     def __init__(self, task, Monitor monitor):
         self.task, self.source, self.monitor = view_of(task), task, monitor
+        self.uses = uses_of(task)
         self.users.assign(self.task.fact_count, -1)
         cdef int action, fact
         for fact in range(self.task.fact_count):
@@ -144,7 +147,9 @@ cdef class ExchangeCheck:
 
     cdef int _push_effect(self, int effect) except -1:
         cdef Py_ssize_t height = self.stack.size, draw_height
-        cdef int fact, draw, branch
+        cdef int fact, draw, branch, use
+        for use in used(self.uses, effect):
+            self._close(self.stack.size, USE, use)
         self._push_facts(self.task.adds, effect, ADDED)
         self._push_facts(self.task.deletes, effect, NEGATED)
         for fact in listed(self.task.deletes, effect):  # the default that takes its place

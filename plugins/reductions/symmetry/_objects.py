@@ -103,6 +103,10 @@ def _candidates(task: GroundTask, monitor: Monitor) -> list[list[list[int]]]:
         if atom is not None:
             monitor.poll()
             predicate, *objects = atom[1:-1].split(" ")
+            if atom.startswith("(= ("):  # A number is part of the role, and no object.
+                term, _, value = atom[4:-1].rpartition(") ")
+                function, *objects = term.split(" ")
+                predicate = f"{function}={value}"
             for name in dict.fromkeys(objects):
                 roles[name].append(((predicate, *("" if each == name else each for each in objects)), fact))
     groups = defaultdict(list)

@@ -2,7 +2,7 @@
 
 from libc.math cimport fabs
 
-from ssplan.containers cimport Array
+from ssplan.containers cimport Array, Lists
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
 
 
@@ -30,6 +30,7 @@ cdef struct Mark:
     Py_ssize_t adds
     Py_ssize_t deletes
     Py_ssize_t draws
+    Py_ssize_t uses
 
 
 # A caller notes the height of a stack, pushes parts, and calls a `close` method, which takes them off.
@@ -38,6 +39,7 @@ cdef class Assembler:
     cdef Array[int] adds  # facts, for effects
     cdef Array[int] deletes  # facts, for effects
     cdef Array[int] draws  # for effects; `close_draw` pushes them
+    cdef Array[int] uses  # for effects; numbers that the caller gives a meaning, and that may repeat
     cdef Array[Branch] branches  # for draws
 
     cdef object _fact_variables_array  # keeps `_fact_variables` alive
@@ -55,6 +57,7 @@ cdef class Assembler:
     cdef int close_junction(self, Py_ssize_t height, bint is_or) except? -3
     cdef Mark mark(self) noexcept
     cdef int close_effect(self, Mark mark, double cost) except -1
+    cdef int push_uses(self, Lists uses, int effect) except -1  # those of another task's effect
     cdef int close_draw(self, Py_ssize_t height, int condition) except -1
     # These two take all the terms as a conjunction. `origin` is handed back by `arrays`.
     cdef int close_action(self, int origin, int effect, double cost) except -1

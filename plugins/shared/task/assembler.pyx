@@ -4,20 +4,21 @@ Formulas, effects and draws are lists of integers in tables that store equal lis
 integers. The layouts are:
 
     formula: is_or, term ...
-    effect:  cost (2), number of adds, number of deletes, add ..., delete ..., draw ...
+    effect:  cost (2), number of adds, number of deletes, number of uses, add ..., delete ..., use ..., draw ...
     draw:    formula, then (probability (2), effect) for each branch
 """
 
 from libcpp.algorithm cimport sort, unique
 
 from ssplan.containers cimport ints_of
+from ssplan.native.uses cimport used
 from ssplan.plugins.shared.containers.arrays cimport take_doubles, take_ints
 from ssplan.plugins.shared.containers.lists cimport IntLists, first, length, members, push_double, read_double
 
 from ssplan.task import Effects, Formulas, Ragged
 
 cdef enum:
-    EFFECT_HEADER = 4
+    EFFECT_HEADER = 5
     BRANCH_LENGTH = 3
     MOST_FORMULAS = 1 << 29  # a term needs two more bits
 
@@ -85,21 +86,31 @@ cdef class Assembler:
         return self._formulas.intern_copy(key, 1 if term == NEVER else 2)
 
     cdef Mark mark(self) noexcept:
-        return Mark(self.adds.size, self.deletes.size, self.draws.size)
+        return Mark(self.adds.size, self.deletes.size, self.draws.size, self.uses.size)
+
+    cdef int push_uses(self, Lists uses, int effect) except -1:
+        cdef int use
+        for use in used(uses, effect):
+            self.uses.push(use)
+        return 0
 
     cdef int close_effect(self, Mark mark, double cost) except -1:
         _sort_distinct(&self.adds, mark.adds)
         _sort_distinct(&self.deletes, mark.deletes)
         # Equal draws stay: they are independent.
         sort(self.draws.data + mark.draws, self.draws.data + self.draws.size)
+        sort(self.uses.data + mark.uses, self.uses.data + self.uses.size)
         cdef Array[int]* key = &self._effects.items
         push_double(self._effects, cost)
         key.push(self.adds.size - mark.adds)
         key.push(self.deletes.size - mark.deletes)
+        key.push(self.uses.size - mark.uses)
         _append(key, self.adds.data + mark.adds, self.adds.size - mark.adds)
         _append(key, self.deletes.data + mark.deletes, self.deletes.size - mark.deletes)
+        _append(key, self.uses.data + mark.uses, self.uses.size - mark.uses)
         _append(key, self.draws.data + mark.draws, self.draws.size - mark.draws)
         self.adds.size, self.deletes.size, self.draws.size = mark.adds, mark.deletes, mark.draws
+        self.uses.size = mark.uses
         return self._effects.intern()
 
     cdef int close_draw(self, Py_ssize_t height, int condition) except -1:
@@ -127,7 +138,9 @@ cdef class Assembler:
         if is_certain and (condition == ALWAYS or effect == NO_EFFECT):
             _append(&self.adds, parts + EFFECT_HEADER, parts[2])
             _append(&self.deletes, parts + EFFECT_HEADER + parts[2], parts[3])
-            _append(&self.draws, parts + EFFECT_HEADER + parts[2] + parts[3], size - parts[2] - parts[3])
+            index = parts[2] + parts[3]
+            _append(&self.uses, parts + EFFECT_HEADER + index, parts[4])
+            _append(&self.draws, parts + EFFECT_HEADER + index + parts[4], size - index - parts[4])
         else:
             self._draws.items.push(self._formula(condition))
             for index in range(height, end):
@@ -173,7 +186,7 @@ cdef class Assembler:
         """About how many integers it holds."""
         return (
             self.terms.size + self.adds.size + self.deletes.size + self.draws.size + self._required.size
-            + _size(self._formulas) + _size(self._effects) + _size(self._draws)
+            + self.uses.size + _size(self._formulas) + _size(self._effects) + _size(self._draws)
         )
 
     def set_goal(self, formula):
@@ -229,6 +242,8 @@ cdef double _push_tree(Assembler assembler, tree) except? -1:
         assembler.adds.push(fact)
     for fact in tree.deletes:
         assembler.deletes.push(fact)
+    for use in tree.uses:
+        assembler.uses.push(use)
     for formula, branches in tree.draws:
         condition, mark = _term(assembler, formula), assembler.mark()
         if condition != NEVER:
@@ -279,7 +294,7 @@ cdef tuple _effect_arrays(DistinctLists effects, DistinctLists draws):
             branch_effects.push(draws.items[index + 2])
     branch_starts.push(branch_effects.size)
 
-    cdef IntLists adds = IntLists(), deletes = IntLists(), made = IntLists()
+    cdef IntLists adds = IntLists(), deletes = IntLists(), uses = IntLists(), made = IntLists()
     cdef int* parts
     cdef double expected
     for effect in range(effects.count):
@@ -289,6 +304,8 @@ cdef tuple _effect_arrays(DistinctLists effects, DistinctLists draws):
         _add_list(adds, parts + EFFECT_HEADER, parts[2])
         _add_list(deletes, parts + EFFECT_HEADER + parts[2], parts[3])
         index = EFFECT_HEADER + parts[2] + parts[3]
+        _add_list(uses, parts + index, parts[4])
+        index += parts[4]
         _add_list(made, parts + index, length(effects, effect) - index)
         for draw in members(made, effect):
             expected = 0
@@ -305,6 +322,7 @@ cdef tuple _effect_arrays(DistinctLists effects, DistinctLists draws):
         branch_starts=take_ints(&branch_starts),
         branch_probabilities=take_doubles(&probabilities),
         branch_effects=take_ints(&branch_effects),
+        uses=_take_ragged(uses) if uses.items.size else None,
     )
     return arrays, take_doubles(&least)
 

@@ -8,9 +8,9 @@
     task = builder.build(goal="at work")
 
 A *condition* is an atom, `Not(condition)`, `Or(condition, ...)`, or a list, which needs all its items.
-An *effect* is an atom, `Not(atom)`, `When`, `Probabilistic`, `Cost`, or a list, all of which happens.
-They nest in any order, and mean what they mean in PPDDL. Names are spelt as in policy files, so that
-`At  home` is `(at home)`.
+An *effect* is an atom, `Not(atom)`, `When`, `Probabilistic`, `Cost`, `Use`, or a list, all of which
+happens. They nest in any order, and mean what they mean in PPDDL. Names are spelt as in policy files,
+so that `At  home` is `(at home)`.
 """
 
 import math
@@ -28,7 +28,7 @@ from ssplan.errors import InputError, suggestion
 from ssplan.plugins.shared.task.assembler import Assembler
 from ssplan.task import GroundTask
 
-__all__ = ["Cost", "Not", "Or", "Probabilistic", "TaskBuilder", "When"]
+__all__ = ["Cost", "Not", "Or", "Probabilistic", "TaskBuilder", "Use", "When"]
 
 # A sum of probabilities that is this near to 1 is 1.
 _SUM_TOLERANCE = 1e-14
@@ -70,8 +70,16 @@ class Cost:
     amount: float
 
 
+@attrs.frozen
+class Use:
+    """Takes an amount of a named resource where this effect happens. A budget can limit the expected total."""
+
+    resource: str
+    amount: float
+
+
 Condition: TypeAlias = str | Not | Or | Sequence["Condition"]
-Effect: TypeAlias = str | Not | When | Probabilistic | Cost | Sequence["Effect"]
+Effect: TypeAlias = str | Not | When | Probabilistic | Cost | Use | Sequence["Effect"]
 
 # What the assembler takes: `fact`, `~fact`, or whether it is a disjunction and its operands.
 _Formula: TypeAlias = int | tuple[bool, list["_Formula"]]
@@ -83,6 +91,7 @@ class _Tree(NamedTuple):
     adds: list[int]
     deletes: list[int]
     costs: list[float]
+    uses: list[int]
     draws: list[tuple[_Formula, list[tuple[float, "_Tree"]]]]
 
 
@@ -100,6 +109,8 @@ class TaskBuilder:
         self._fact_variables: list[int] = []
         self._starts = [0]
         self._actions: dict[str, tuple[_Formula, _Tree]] = {}
+        self._resources: dict[str, int] = {}
+        self._uses: dict[tuple[int, float], int] = {}
         self._initial: list[tuple[dict[int, int], float]] = []
 
     def variable(self, *atoms: str, optional: bool = False) -> None:
@@ -160,6 +171,9 @@ class TaskBuilder:
             initial_probabilities=list(initial.values()),
             action_names=[names[origin] for origin in origins],
             cost_convention="total-cost",
+            resource_names=tuple(self._resources),
+            use_resources=[resource for resource, _ in self._uses],
+            use_amounts=[amount for _, amount in self._uses],
             **arrays,
         )
 
@@ -204,7 +218,7 @@ class TaskBuilder:
         return sum(domain) - fact if len(domain) == 2 else ~fact
 
     def _tree(self, effect: Effect, tree: _Tree | None = None) -> _Tree:
-        tree = tree or _Tree([], [], [], [])
+        tree = tree or _Tree([], [], [], [], [])
         if isinstance(effect, list | tuple):
             for part in effect:
                 self._tree(part, tree)
@@ -214,6 +228,10 @@ class TaskBuilder:
             tree.draws.append(((False, []), self._branches(effect)))
         elif isinstance(effect, Cost):
             tree.costs.append(_amount(effect.amount, "a cost"))
+        elif isinstance(effect, Use):
+            resource = self._resources.setdefault(_spelt(effect.resource)[1:-1], len(self._resources))
+            if amount := _amount(effect.amount, "the amount of a resource"):
+                tree.uses.append(self._uses.setdefault((resource, amount), len(self._uses)))
         elif isinstance(effect, Not):
             fact = self._fact(effect.operand)
             if self._atoms[self._domain(fact).start] is not None:

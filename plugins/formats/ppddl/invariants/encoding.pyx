@@ -4,9 +4,10 @@ While an action is rewritten, the *context* is the facts that its precondition, 
 through its effect tree, require. They settle other conditions, and most deletes.
 """
 
-from ssplan.containers cimport Array, ints_of
+from ssplan.containers cimport Array, Lists, ints_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, row, view_of
+from ssplan.native.uses cimport uses_of
 from ssplan.plugins.shared.task.assembler cimport (
     ALWAYS, FAILS, HOLDS, NEVER, Branch, Mark, Assembler, add_costs,
 )
@@ -28,6 +29,7 @@ cdef class Encoder:
     """`atom_facts` gives each atom's new fact, or -1 if its value in `truths` never changes."""
 
     cdef TaskView task
+    cdef Lists uses
     cdef Assembler assembler
     cdef Monitor monitor
     cdef object source
@@ -38,6 +40,7 @@ cdef class Encoder:
 
     def __init__(self, task, atom_facts, truths, variable_starts, has_none, Monitor monitor):
         self.task, self.source, self.monitor = view_of(task), task, monitor
+        self.uses = uses_of(task)
         cdef int start, stop, fact
         for start, stop, none in zip(variable_starts, variable_starts[1:], has_none):
             self.fact_variables.resize(stop, self.variables.size)
@@ -93,6 +96,7 @@ cdef class Encoder:
         self._count_sure_adds(effect, 1)
         self._push_adds(effect)
         self._push_deletes(effect)
+        self.assembler.push_uses(self.uses, effect)
         for draw in listed(self.task.draws, effect):
             cost = add_costs(cost, self._draw(draw))
         self._count_sure_adds(effect, -1)
