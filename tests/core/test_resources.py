@@ -2,9 +2,11 @@
 
 import pytest
 
-import ssplan
 from ssplan.ground import GroundSSP
+from ssplan.objective import Objective
 from ssplan.plugins.shared.task.builder import Not, Probabilistic, TaskBuilder, Use, When
+from ssplan.run import Run
+from ssplan.settings import Settings
 from ssplan.source import Reducer
 
 
@@ -37,7 +39,7 @@ def test_reductions_keep_apart_what_differs_in_a_resource():
 
 @pytest.mark.parametrize("reductions", ["none", "splitting+relevance+equal-actions"])
 def test_an_objective_can_weigh_the_expected_use(reductions):
-    run = ssplan.Run(ssplan.Settings(reductions=reductions, heuristic="zero"))
+    run = Run(Settings(reductions=reductions, heuristic="zero"))
     run.read(ferry())
-    solution = run.solve(ssplan.Objective(name="avoid", cost_scale=0, weights={"fuel": 1}))
+    solution = run.solve(Objective(name="avoid", cost_scale=0, weights={"fuel": 1}))
     assert solution.value == pytest.approx(2 * (2 + 5) / 2)
