@@ -156,6 +156,27 @@ def parcels(task, size):
         task.goal += [stages[-1].replace("?p", name) for name in names[spared:]]
 
 
+def conveyors(task, size):
+    """Parts on a line of mostly sure steps, whose order matters only where a shared machine may jam."""
+    places = [f"(place{number} ?p)" for number in range(task.pick([4, 5]))]
+    for number, (here, there) in enumerate(pairwise(places)):
+        step = swap(here, there)
+        if task.chance(0.3):
+            jam = every(swap(here, places[0]), "(not (running))")
+            task.action(
+                f"press{number}", "?p - part", every(here, "(running)"), either(task.likely(), step, jam)
+            )
+        else:
+            effect = task.pick([step, step, draw(task.likely(), step)])
+            task.action(f"move{number}", "?p - part", every(here, task.maybe(0.15, "(running)")), effect)
+    if task.chance(0.5):
+        task.action("toss", "?p - part", places[0], task.risk(), swap(places[0], places[-1]))
+    task.action("restart", "", "(not (running))", "(running)", task.risk(0.5))
+    names, mixed = task.declare("part", size + 1, *places), task.chance(0.2)
+    task.init += ["(running)", *(task.pick(places[: 1 + mixed]).replace("?p", name) for name in names)]
+    task.goal += [task.pick(places[-2:] if mixed else places[-1:]).replace("?p", name) for name in names]
+
+
 def roads(task, size):
     """One-way roads, with spare tyres and fuel that are used up."""
     flat, fuelled, loops = task.unlikely(), task.chance(0.3), task.chance(0.3)
@@ -336,4 +357,4 @@ def tangle(task, size):
         task.goal.append(task.maybe(0.7, values[-1]))
 
 
-FAMILIES = (parcels, roads, errands, machines, dice, walk, ladder, blocks, tangle)
+FAMILIES = (parcels, roads, errands, machines, dice, walk, ladder, blocks, tangle, conveyors)

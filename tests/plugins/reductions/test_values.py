@@ -77,7 +77,7 @@ def test_the_optimum_is_kept():
             if (smaller := reduced(task, names)) is not task:
                 active.update(smaller.reductions)
                 assert optimum(GroundSSP(smaller, fold=True), objective) == expected, (seed, names)
-    assert active.keys() >= set(NAMES) - {"symmetry"}  # these tasks have no objects
+    assert active.keys() >= set(NAMES) - {"symmetry", "postponement"}  # these have tasks of their own
 
 
 @pytest.mark.parametrize("heuristic", ["auto", "roc", "lmcut"])

@@ -1,0 +1,353 @@
+"""Finds the *transient* facts, and lets only the actions that require one follow it.
+
+An action is *sure* if it has one outcome, not counting those that change nothing. A fact is transient if
+every action that requires it also ends it, and every action that makes it is sure, and commutes with all that
+can come next without requiring it. The maker can then always wait until just before its user, so nothing is
+lost by allowing no action in between. docs/explanations/reductions.md has the argument.
+"""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from ssplan.containers cimport Array
+from ssplan.monitor cimport Monitor
+from ssplan.native.packing cimport Canonicaliser, StateRegistry, fact_in
+from ssplan.native.task_view cimport Span, TaskView, length, listed, row, view_of
+from ssplan.plugins.shared.containers.lists cimport IntLists, members
+from ssplan.plugins.shared.task.analysis cimport TaskAnalysis
+from ssplan.plugins.shared.task.mutexes cimport Mutexes, compatible
+
+import numpy as np
+
+from ssplan.plugins.shared.task.analysis import TooLarge
+
+# About 30 ms for each of the mutexes and the rest.
+cdef Py_ssize_t MOST_WORK = 3_000_000
+
+
+@cython.final
+cdef class Tunnels(Canonicaliser):
+    prunes = True
+
+    cdef Array[char] is_transient  # by fact
+    cdef Array[int] variables  # those with a transient fact
+    cdef Array[int] used  # by action: the transient fact that it requires, or -1
+
+    def __init__(self, facts, task, StateRegistry registry not None):
+        super().__init__(task, registry)
+        cdef TaskView view = view_of(task)
+        cdef int action, fact
+        self.is_transient.assign(view.fact_count, False)
+        for fact in facts:
+            self.is_transient[fact] = True
+        for variable in sorted({view.fact_variables[fact] for fact in facts}):
+            self.variables.push(variable)
+        self.used.assign(view.action_count, -1)
+        for action in range(view.action_count):
+            for fact in listed(view.preconditions, action):
+                if self.is_transient[fact]:
+                    self.used[action] = fact
+
+    cdef Py_ssize_t thin_out(self, const uint64_t* packed, uint64_t* actions, Py_ssize_t count) noexcept:
+        cdef Py_ssize_t index, kept = 0
+        cdef int variable, fact
+        for variable in self.variables.data[:self.variables.size]:
+            fact = fact_in(self.registry, packed, variable)
+            if self.is_transient[fact]:
+                for index in range(count):
+                    actions[kept] = actions[index]
+                    kept += self.used[<int>actions[index]] == fact
+                return kept
+        return count
+
+
+def transient_facts(task, Monitor monitor):
+    """No action requires two of them, and each stands for all its renamings. Empty if they prune nothing."""
+    cdef _Finder finder = _Finder(task, monitor)
+    candidates = finder.candidates()
+    if not candidates.any():
+        return ()
+    try:
+        finder.prepare()
+    except TooLarge:
+        return ()
+    found = finder.extend(np.zeros_like(candidates), candidates)
+    if found.any() and finder.find_steady_facts(found):
+        found = finder.extend(found, candidates & ~found)
+    facts = tuple(np.flatnonzero(found).tolist())
+    return facts if any([finder.prunes(fact) for fact in facts]) else ()
+
+
+@cython.final
+cdef class _Finder:
+    cdef object source  # the GroundTask
+    cdef Monitor monitor
+    cdef TaskView task
+    cdef TaskAnalysis analysis
+    cdef Mutexes mutexes
+    cdef Py_ssize_t work_limit
+    cdef IntLists made, makers  # the facts that an action may make true, and the reverse
+    cdef IntLists readers  # by variable: the actions with it in some condition
+    cdef IntLists users  # by fact: the actions that require it
+    cdef Array[int] after  # the facts that are sure to hold after the action in hand
+    cdef Array[char] goal_reads  # by variable: whether the goal does
+    cdef Array[char] is_steady  # by fact: it holds wherever no transient fact does
+    cdef Array[char] in_tunnel  # by action: it requires a transient fact
+
+    def __init__(self, task, Monitor monitor):
+        self.source, self.task, self.monitor = task, view_of(task), monitor
+
+    cdef object candidates(self):
+        """Flags for the facts that pass the cheap tests: sure makers, and users that end them."""
+        flags = np.zeros(self.task.fact_count, np.uint8)
+        cdef unsigned char[::1] passed = flags
+        cdef Array[char] failed
+        cdef int action, fact
+        failed.assign(self.task.fact_count, False)
+        self.made = IntLists()
+        for action in range(self.task.action_count):
+            self._list_made(action)
+            for fact in listed(self.task.preconditions, action):
+                passed[fact] = True
+                failed[fact] = failed[fact] or not self._ends(action, fact)
+            if self._sure_effect(action) < 0:
+                for fact in members(self.made, action):
+                    failed[fact] = True
+        for fact in range(self.task.fact_count):
+            passed[fact] = passed[fact] and not failed[fact]
+        flags[self.source.initial_states] = flags[self.source.goal_facts] = False
+        if self.source.forgettable is not None:
+            flags[self.source.variable_starts[self.source.forgettable.items]] = False
+        return flags.astype(bool)
+
+    cdef int prepare(self) except -1:
+        cdef IntLists required = IntLists()
+        cdef int action, fact
+        self.analysis = TaskAnalysis(self.source, self.monitor)
+        self.mutexes = Mutexes(self.analysis, MOST_WORK)
+        self.work_limit = self.analysis.work + MOST_WORK
+        for action in range(self.task.action_count):
+            for fact in listed(self.task.preconditions, action):
+                required.items.push(fact)
+            required.close()
+        self.users = required.transposed(self.task.fact_count)
+        self.makers = self.made.transposed(self.task.fact_count)
+        self.readers = self.analysis.reads.transposed(self.task.variable_count)
+        self.goal_reads.assign(self.task.variable_count, False)
+        for variable in self.analysis.goal_variables:
+            self.goal_reads[variable] = True
+        self.is_steady.assign(self.task.fact_count, False)
+        self.in_tunnel.assign(self.task.action_count, False)
+        return 0
+
+    cdef object extend(self, found, candidates):
+        """The flags `found`, and those of the candidates that can join them."""
+        new = candidates.copy()
+        for fact in np.flatnonzero(new).tolist():
+            new[fact] = self._can_wait(fact) and not found[self._required_with(fact)].any()
+        for fact in np.flatnonzero(new).tolist():
+            if new[fact]:
+                new[self._required_with(fact)] = False
+        for table in self.source.interchangeable:
+            new[table] = new[table].all(axis=0)
+        return found | new
+
+    cdef bint find_steady_facts(self, found) except -1:
+        """A chain of users restores these before it ends, so they keep no maker from waiting."""
+        starts, variables = self.source.variable_starts, self.source.fact_variables
+        cdef int fact, other, action
+        lasts = ~found
+        for variable in np.unique(variables[found]).tolist():
+            outside = np.flatnonzero(~found & (variables == variable)).tolist()
+            self.analysis.spend(self.task.fact_count)
+            for fact in range(self.task.fact_count if self.analysis.work < self.work_limit else 0):
+                if self.task.fact_variables[fact] != variable:
+                    for other in outside:
+                        if compatible(self.mutexes, fact, other):
+                            break
+                    else:
+                        lasts[fact] = False
+        steady = lasts & (np.add.reduceat(lasts, starts[:-1], dtype=int) == 1)[variables]
+        for fact in np.flatnonzero(steady).tolist():
+            self.is_steady[fact] = True
+        for fact in np.flatnonzero(found).tolist():
+            for action in members(self.users, fact):
+                self.in_tunnel[action] = True
+        return steady.any()
+
+    cdef bint _can_wait(self, int fact) except -1:
+        """Whether each maker of the fact commutes with all that may follow it, but for the fact's users."""
+        cdef int action, variable, other, reader
+        cdef Span goal = Span(self.task.goal_facts, self.task.goal_facts + self.task.goal_fact_count)
+        for action in members(self.makers, fact):
+            self._list_after(action)
+            if self.analysis.work > self.work_limit or not _has(_span(self.after), fact):
+                return False
+            for other in members(self.made, action):
+                variable = self.task.fact_variables[other]
+                if self.goal_reads[variable] and self._may_follow(goal):
+                    return False
+                for reader in members(self.readers, variable):
+                    if self._may_intervene(reader, fact):
+                        return False
+                if self._may_be_written(variable, -1, fact):
+                    return False
+            for variable in members(self.analysis.reads, action):
+                other = self._required(action, variable)
+                if not self._is_restored(action, other) and self._may_be_written(variable, other, fact):
+                    return False
+        return True
+
+    cdef list _required_with(self, int fact):
+        cdef int action, other
+        return [
+            other
+            for action in members(self.users, fact)
+            for other in listed(self.task.preconditions, action)
+            if other != fact
+        ]
+
+    cdef bint prunes(self, int fact) except -1:
+        cdef int action
+        self.after.assign(1, fact)
+        for action in range(self.task.action_count):
+            if self.analysis.work > 2 * self.work_limit or self._may_intervene(action, fact):
+                return True
+        return False
+
+    cdef inline bint _is_restored(self, int action, int fact) noexcept:
+        return fact >= 0 and self.is_steady[fact] and not self.in_tunnel[action]
+
+    cdef bint _may_be_written(self, int variable, int harmless, int fact) except -1:
+        """Whether an action that may intervene gives the variable another fact than the harmless one."""
+        cdef int other, action
+        for other in range(self.task.variable_starts[variable], self.task.variable_starts[variable + 1]):
+            if other != harmless:
+                for action in members(self.makers, other):
+                    if self._may_intervene(action, fact):
+                        return True
+        return False
+
+    cdef bint _may_intervene(self, int action, int fact) except -1:
+        cdef Span required = listed(self.task.preconditions, action)
+        self.analysis.spend(1 + self.after.size // 2)
+        return not _has(required, fact) and self._may_follow(required)
+
+    cdef bint _may_follow(self, Span required) noexcept:
+        cdef int fact, held
+        for fact in required:
+            for held in _span(self.after):
+                if self.task.fact_variables[fact] == self.task.fact_variables[held]:
+                    if fact != held:
+                        return False
+                elif not compatible(self.mutexes, fact, held):
+                    return False
+        return True
+
+    cdef int _list_after(self, int action) except -1:
+        cdef int fact, effect = self._sure_effect(action)
+        self.after.clear()
+        for fact in members(self.made, action):
+            if self._fact_after(action, effect, self.task.fact_variables[fact]) == fact:
+                self.after.push(fact)
+        for fact in listed(self.task.preconditions, action):
+            if self._fact_after(action, effect, self.task.fact_variables[fact]) == fact:
+                if not self._is_restored(action, fact):
+                    self.after.push(fact)
+        return 0
+
+    cdef int _list_made(self, int action) except -1:
+        cdef Array[int]* pending = &self.after
+        cdef int effect, fact, variable, draw, branch
+        pending.assign(1, self.task.action_effects[action])
+        while pending.size:
+            effect = pending.pop()
+            for fact in listed(self.task.adds, effect):
+                if not _has(listed(self.task.preconditions, action), fact):
+                    self.made.items.push(fact)
+            for fact in listed(self.task.deletes, effect):
+                variable = self.task.fact_variables[fact]
+                if self._required(action, variable) in (-1, fact) and self._added(effect, variable) < 0:
+                    self.made.items.push(self.task.variable_starts[variable])
+            for draw in listed(self.task.draws, effect):
+                for branch in listed(self.task.branches, draw):
+                    pending.push(branch)
+        return self.made.close_as_set()
+
+    cdef bint _ends(self, int action, int fact) noexcept:
+        """Whether a fact that the action requires is false in each outcome that changes anything."""
+        cdef int branch, root = self.task.action_effects[action], variable = self.task.fact_variables[fact]
+        if length(self.task.draws, root) == 0:
+            return self._fact_after(action, root, variable) != fact
+        if not self._has_one_flat_draw(root):
+            return False
+        for branch in listed(self.task.branches, row(self.task.draws, root)[0]):
+            if self._added(branch, variable) == fact or self._added(root, variable) == fact:
+                return False
+            if self._is_empty(root) and self._is_empty(branch):
+                continue
+            if self._fact_after(action, root, variable) == self._fact_after(action, branch, variable) == fact:
+                return False
+        return True
+
+    cdef int _sure_effect(self, int action) noexcept:
+        """The one effect that the action has, if it is repeated until it changes something; otherwise -1."""
+        cdef int branch, found = -1, root = self.task.action_effects[action]
+        if length(self.task.draws, root) == 0:
+            return root
+        if not (self._is_empty(root) and self._has_one_flat_draw(root)):
+            return -1
+        for branch in listed(self.task.branches, row(self.task.draws, root)[0]):
+            if not self._is_empty(branch):
+                if found >= 0:
+                    return -1
+                found = branch
+        return found
+
+    cdef bint _has_one_flat_draw(self, int root) noexcept:
+        cdef int branch, draw = row(self.task.draws, root)[0]
+        if length(self.task.draws, root) > 1 or self.task.conditions[draw] >= 0:
+            return False
+        for branch in listed(self.task.branches, draw):
+            if length(self.task.draws, branch):
+                return False
+        return True
+
+    cdef inline bint _is_empty(self, int effect) noexcept:
+        return length(self.task.adds, effect) == length(self.task.deletes, effect) == 0
+
+    cdef int _fact_after(self, int action, int effect, int variable) noexcept:
+        """By the effect's own facts. -1 if it depends on the state."""
+        cdef int fact, before = self._required(action, variable)
+        cdef int default = self.task.variable_starts[variable]
+        if (fact := self._added(effect, variable)) >= 0:
+            return fact
+        for fact in listed(self.task.deletes, effect):
+            if fact == before or fact == default + 1 == self.task.variable_starts[variable + 1] - 1:
+                return default
+        return before
+
+    cdef inline int _required(self, int action, int variable) noexcept:
+        return self._fact_of(listed(self.task.preconditions, action), variable)
+
+    cdef inline int _added(self, int effect, int variable) noexcept:
+        return self._fact_of(listed(self.task.adds, effect), variable)
+
+    cdef inline int _fact_of(self, Span facts, int variable) noexcept:
+        cdef int fact
+        for fact in facts:
+            if self.task.fact_variables[fact] == variable:
+                return fact
+        return -1
+
+
+cdef inline Span _span(Array[int]& items) noexcept:
+    return Span(items.data, items.data + items.size)
+
+
+cdef inline bint _has(Span facts, int fact) noexcept:
+    cdef int each
+    for each in facts:
+        if each == fact:
+            return True
+    return False
