@@ -1,10 +1,14 @@
 """Copies one matrix for each action into a table by state, and checks and scales each row on the way."""
 
+from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs
 
-from ssplan.containers cimport Array, doubles_of, ints_of
+from ssplan.containers cimport Array, doubles_of, ints_of, prefetch
 
 import numpy as np
+
+cdef enum:
+    AHEAD = 24  # entries
 
 
 cdef struct Rows:
@@ -42,7 +46,7 @@ def tabulate(matrices, const double[:, :] costs, double shift, double tolerance)
     cdef double* probabilities = doubles_of(arrays["probabilities"])
     cdef Py_ssize_t state, action, entry, start, end, choice = 0, outcome = 0
     cdef int successor, previous
-    cdef double probability, total
+    cdef double probability, total, least
     cdef bint valid = True
     cdef Rows rows
     choice_starts[0] = outcome_starts[0] = 0
@@ -52,21 +56,32 @@ def tabulate(matrices, const double[:, :] costs, double shift, double tolerance)
             start, end, previous, total = rows.starts[state], rows.starts[state + 1], -1, 0
             if not (0 <= start <= end <= rows.size and outcome + end - start <= entries):
                 return None
-            for entry in range(start, end):
-                successor, probability = rows.successors[entry], rows.probabilities[entry]
-                valid &= (previous < successor) & (probability >= 0)
-                successors[outcome], probabilities[outcome] = successor, probability
-                outcome += probability > 0
-                previous, total = successor, total + probability
-            if not (valid and previous < size and total < INFINITY):
+            # There are too many streams for the processor to foresee.
+            for entry in range(end + AHEAD, 2 * end - start + AHEAD, 8):
+                prefetch(rows.probabilities + entry)
+                prefetch(rows.successors + entry)
+            least = 1
+            for entry in range(end - start):
+                successor, probability = rows.successors[start + entry], rows.probabilities[start + entry]
+                valid &= previous < successor
+                successors[outcome + entry], probabilities[outcome + entry] = successor, probability
+                previous, total, least = successor, total + probability, min(least, probability)
+            if not (valid and previous < size and least >= 0 and total < INFINITY):
                 return None
+            if least > 0:
+                outcome += end - start
+            else:
+                for entry in range(outcome, outcome + end - start):
+                    successors[outcome], probabilities[outcome] = successors[entry], probabilities[entry]
+                    outcome += probabilities[entry] > 0
             if costs[state, action] != costs[state, action]:
                 outcome = outcome_starts[choice]
                 continue
             if not fabs(total - 1) <= tolerance:
                 return None
-            for entry in range(outcome_starts[choice], outcome if total != 1 else 0):
-                probabilities[entry] /= total
+            if fabs(total - 1) > 2 * DBL_EPSILON:  # a division would leave as much
+                for entry in range(outcome_starts[choice], outcome):
+                    probabilities[entry] /= total
             actions[choice], choice_costs[choice] = action, costs[state, action] + shift
             choice += 1
             outcome_starts[choice] = outcome

@@ -3,8 +3,9 @@
 A round improves the policy by one sweep over all choices, and then sweeps the policy's own rows. Where the
 model mixes fast, these are Jacobi sweeps: their error soon is the same in every state, and the span of the
 last change shows that, however near 1 the discount is. Where they prove slow, values travel far, and
-Gauss-Seidel sweeps carry them in the direction that pays. Bounds come from a Jacobi sweep alone, so nothing
-rests on how the values were found. What does not converge is left to exact policy iteration.
+Gauss-Seidel sweeps carry them in the direction that pays. Where the policy leads into a small closed *core*,
+that is solved first. Bounds come from a Jacobi sweep alone, so nothing rests on how the values were found.
+What does not converge is left to exact policy iteration.
 """
 
 import math
@@ -20,7 +21,8 @@ from ssplan.tolerances import OVERESTIMATE, ROUNDING
 _JACOBI_TRIAL, _JACOBI_SHRINKAGE = 6, 0.45
 # A policy is evaluated until the change is this share of what its improvement brought.
 _EVALUATED = 0.03
-_FEWEST_SWEEPS = 6
+_FEWEST_SWEEPS = 2
+_ROUNDS_BETWEEN_TRIALS = 4
 _MOST_JACOBI_ROUNDS = 40
 # Gauss-Seidel rounds have stalled if so many of them do not halve the sum of the changes.
 _PATIENCE = 60
@@ -51,7 +53,8 @@ class _Iteration:
         self._rounding = (int(np.diff(table.outcome_starts).max()) + 4) * ROUNDING
         # The span that closes the gap in every state, as far as is known, and that of the last judged sweep.
         self._enough, self._span = 0.0, math.inf
-        self._backwards = True
+        self._backwards, self._until_trial = True, 0
+        self._has_core, self._core_size = False, len(table.goals) // 16
 
     def run(self) -> bool:
         try:
@@ -65,7 +68,9 @@ class _Iteration:
         for _ in range(_MOST_JACOBI_ROUNDS):
             if self._judge():
                 return True
-            sweeps.extract_policy(False)
+            if sweeps.evaluate_core(self._core_size, self._enough / 100):
+                self._has_core = True
+                return False
             spans = [self._span]
             while spans[-1] > max(_EVALUATED * spans[0], self._enough / 2):
                 spans.append(sweeps.evaluate())
@@ -77,9 +82,11 @@ class _Iteration:
         sweeps, table = self._sweeps, self._table
         # From above, a state takes the value of a neighbour that is already right.
         steps = len(table.goals) if table.discount == 1 else 1 / (1 - table.discount)
-        sweeps.values.fill(
-            min(max(table.costs.max(), table.resting_cost) * steps, self._objective.give_up_cost)
-        )
+        if self._has_core:
+            sweeps.evaluate()
+        else:
+            highest = max(table.costs.max(), table.resting_cost)
+            sweeps.values.fill(min(highest * steps, self._objective.give_up_cost))
         self._enough = self._enough or self._gap * self._least_cost / 2
         totals: list[float] = []
         while len(totals) <= _PATIENCE or totals[-1] < totals[-1 - _PATIENCE] / 2:
@@ -89,26 +96,31 @@ class _Iteration:
                 return False
             if change <= self._enough and self._judge():
                 return True
-            sweeps.extract_policy(True)
-            self._evaluate_in_place(max(_FEWEST_SWEEPS, 2 * len(table.successors) // sweeps.terms), change)
+            if self._has_core:
+                self._has_core = sweeps.evaluate_core(self._core_size, self._enough / 100)
+            self._evaluate_in_place(max(_FEWEST_SWEEPS, len(table.successors) // (5 * sweeps.terms)), change)
         return False
 
     def _evaluate_in_place(self, most_sweeps: int, improvement: float) -> None:
-        sweeps, last = self._sweeps, self._backwards
-        other, same = (sweeps.evaluate_in_place(backwards)[1] for backwards in (not last, last))
-        self._backwards = last != (other > same)
-        one_way = max(other, same) > 2 * min(other, same)
+        """Now and then tries the other direction, and turns round if that does more."""
+        last, self._until_trial = math.inf, self._until_trial - 1
         for sweep in range(most_sweeps):
-            change, _ = sweeps.evaluate_in_place(self._backwards != (sweep % 2 == 0 and not one_way))
+            is_trial = sweep > 0 and self._until_trial <= 0
+            change, total = self._sweeps.evaluate_in_place(self._backwards != is_trial)
+            if is_trial and total > last:
+                self._backwards = not self._backwards
+            elif is_trial:
+                self._until_trial = _ROUNDS_BETWEEN_TRIALS
             if change <= max(_EVALUATED**2 * improvement, self._enough / 4):
                 return
+            last = total
 
     def _judge(self) -> bool:
         """Makes a Jacobi sweep, and records its bounds. Returns whether they close the gap in every state."""
         sweeps, table, solution = self._sweeps, self._table, self._solution
-        lowest, highest = sweeps.improve()
+        lowest, highest = sweeps.improve(self._rounding)
         values, offset = sweeps.values, self._objective.offset
-        smallest, largest = float(values.min()), float(values.max())
+        smallest, largest = sweeps.smallest, sweeps.largest
         noise = self._rounding * (max(largest, -smallest) + max(highest, -lowest))
         lowest, highest, self._span = lowest - noise, highest + noise, highest - lowest
         # The optimum is at least `low[0] * values + low[1]`, and the policy at most the same with `high`.

@@ -1,9 +1,15 @@
-"""The sweeps of modified policy iteration over a `Table`. _modified.py decides which to make."""
+"""The sweeps of modified policy iteration over a `Table`. _modified.py decides which to make.
+
+The policy's own rows are kept side by side, and a sweep that changes a choice copies its row at once. Two tests
+eliminate actions for one sweep (Hastings, 1976). A choice cannot win if its cost, with the least of all values
+to follow, is too high. And no rival can overtake the policy's choice until the values have moved against each
+other by as much as it was ahead.
+"""
 
 cimport cython
 from libc.math cimport INFINITY, fabs
 
-from ssplan.containers cimport Array, doubles_of, ints_of
+from ssplan.containers cimport Array, doubles_of, ints_of, prefetch
 from ssplan.monitor cimport Monitor, tick
 from ssplan.space cimport GIVE_UP, UNDECIDED
 
@@ -11,15 +17,38 @@ import numpy as np
 
 cdef enum:
     BLOCK = 4096  # states between ticks
+    BATCH = 256  # states whose choices are sifted together
+    AHEAD = 12  # choices that are fetched before their turn
+    LAG = 1500  # states between two Gauss-Seidel sweeps that run together
+
+cdef double HUGE = 1e300  # above any Q-value, and 0 when it is multiplied by 0
+
+# A sweep takes half as long again where the compiler decides to call `_backup`.
+cdef extern from *:
+    """
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline))
+    """
 
 
 # Rows of x = cost + Σ probability · x[successor].
 cdef struct Rows:
     const int* starts
-    const int* ends
     const double* costs
     const int* successors
     const double* probabilities
+
+
+# A state's choice with the least Q-value, and a lower bound on that of any other.
+cdef struct Best:
+    int choice
+    double q
+    double rival
+
+
+cdef struct Rival:
+    int place  # of its state in the batch
+    int choice
 
 
 @cython.final
@@ -28,17 +57,22 @@ cdef class Sweeps:
 
     cdef readonly object values, policy
     cdef readonly Py_ssize_t q_values, terms
+    cdef readonly double smallest, largest  # of the values after `improve`
     cdef object _table, _spare
     cdef Monitor _monitor
     cdef Py_ssize_t _size, _block_work
     cdef double _discount, _resting_cost, _give_up_cost
     cdef const int* _choice_starts
     cdef Rows _choices
-    # The policy's own rows, side by side and with the discount in their probabilities.
-    cdef Array[int] _starts, _ends, _successors
-    cdef Array[int] _extracted  # the policy that they are of
-    cdef bint _solves_self_loops
+    # The policy's own rows, with the discount in their probabilities, each padded to its state's longest.
+    cdef Array[int] _starts, _successors
     cdef Array[double] _costs, _probabilities
+    cdef Array[int] _extracted  # the policy that they are of
+    cdef bint _in_place  # whether they are for Gauss-Seidel sweeps, and so have their self-loops solved
+    cdef Array[double] _seen  # the values that the last Jacobi improvement read
+    cdef double _drift  # the sum of the spans by which they have changed from one to the next
+    cdef Array[Rival] _rivals
+    cdef Array[double] _safe_until  # by state: the drift up to which its choice stays the best
 
     def __init__(self, table, double give_up_cost, Monitor monitor not None):
         self._table, self._monitor, self._size = table, monitor, len(table.goals)
@@ -47,85 +81,17 @@ cdef class Sweeps:
         self._block_work = 1 + min(BLOCK, self._size) * len(table.successors) // (4 * self._size)
         self._choice_starts = ints_of(table.choice_starts)
         self._choices = Rows(
-            ints_of(table.outcome_starts), ints_of(table.outcome_starts) + 1, doubles_of(table.costs),
-            ints_of(table.successors), doubles_of(table.probabilities),
+            ints_of(table.outcome_starts), doubles_of(table.costs), ints_of(table.successors),
+            doubles_of(table.probabilities),
         )
         self.values, self._spare = np.zeros(self._size), np.empty(self._size)
         self.policy = np.empty(self._size, np.int32)
-
-    def improve(self):
-        """A Jacobi sweep of Bellman backups. Returns the least and the greatest change of a value."""
-        cdef const double* values = doubles_of(self.values)
-        cdef double* updated = doubles_of(self._spare)
-        cdef int* policy = ints_of(self.policy)
-        cdef Rows rows = self._choices
-        cdef double q, least, lowest = INFINITY, highest = -INFINITY, discount = self._discount
-        cdef Py_ssize_t state, choice, best, first, end
-        for state in range(self._size):
-            first, end = self._choice_starts[state], self._choice_starts[state + 1]
-            least, best = self._give_up_cost, GIVE_UP
-            if first == end:
-                least = self._resting_cost + discount * values[state]
-            for choice in range(first, end):
-                q = rows.costs[choice] + discount * _backup(rows, choice, 0, values)
-                best = choice if q < least else best
-                least = min(q, least)
-            updated[state], policy[state] = least, best
-            lowest, highest = min(lowest, least - values[state]), max(highest, least - values[state])
-            if state % BLOCK == 0:
-                tick(self._monitor, self._block_work)
-        self.values, self._spare = self._spare, self.values
-        self.q_values += self._choice_starts[self._size]
-        return lowest, highest
-
-    def improve_in_place(self, bint backwards):
-        """A Gauss-Seidel sweep that solves self-loops. Returns the greatest change, and the sum of all."""
-        cdef double* values = doubles_of(self.values)
-        cdef int* policy = ints_of(self.policy)
-        cdef Rows rows = self._choices
-        cdef double q, least, staying, old, greatest = 0, total = 0, discount = self._discount
-        cdef Py_ssize_t index, state, choice, outcome, best, first, end
-        for index in range(self._size):
-            state = self._size - 1 - index if backwards else index
-            first, end = self._choice_starts[state], self._choice_starts[state + 1]
-            least, best, old = self._give_up_cost, GIVE_UP, values[state]
-            if first == end:
-                least = self._resting_value()
-            values[state] = 0
-            for choice in range(first, end):
-                q, staying = 0, 0
-                for outcome in range(rows.starts[choice], rows.starts[choice + 1]):
-                    q += rows.probabilities[outcome] * values[rows.successors[outcome]]
-                    if rows.successors[outcome] == state:
-                        staying = rows.probabilities[outcome]
-                q = rows.costs[choice] + discount * q
-                if staying:
-                    q /= 1 - discount * staying
-                best = choice if q < least else best
-                least = min(q, least)
-            values[state], policy[state] = least, best
-            greatest, total = max(greatest, fabs(least - old)), total + fabs(least - old)
-            if index % BLOCK == 0:
-                tick(self._monitor, self._block_work)
-        self.q_values += self._choice_starts[self._size]
-        return greatest, total
-
-    def extract_policy(self, bint solving_self_loops):
-        """Copies the rows of the choices that have changed, for `evaluate` and `evaluate_in_place`."""
-        cdef const int* policy = ints_of(self.policy)
-        cdef Py_ssize_t state
-        if self._extracted.size == 0:
-            self._make_room()
-        cdef bint afresh = self._solves_self_loops != solving_self_loops
-        self._solves_self_loops = solving_self_loops
-        for state in range(self._size):
-            if afresh or policy[state] != self._extracted[state]:
-                self._extract_row(state, policy[state])
-        tick(self._monitor, self.terms // 8)
+        self._make_room()
 
     cdef int _make_room(self) except -1:
         """Gives each state a row as long as its longest, so that a change of policy moves nothing."""
-        cdef Py_ssize_t state, choice, longest
+        cdef Py_ssize_t state, choice
+        cdef int longest
         cdef const int* starts = self._choices.starts
         cdef int* own = self._starts.extend(self._size + 1)
         own[0] = 0
@@ -134,7 +100,6 @@ cdef class Sweeps:
             for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
                 longest = max(longest, starts[choice + 1] - starts[choice])
             own[state + 1] = own[state] + longest
-        self._ends.extend(self._size)
         self._costs.extend(self._size)
         self._successors.extend(own[self._size])
         self._probabilities.extend(own[self._size])
@@ -142,28 +107,167 @@ cdef class Sweeps:
         self.terms = own[self._size] + self._size
         return 0
 
-    cdef inline void _extract_row(self, int state, int choice) noexcept:
+    def improve(self, double rounding):
+        """A Jacobi sweep of Bellman backups. Returns the least and the greatest change of a value.
+
+        `rounding` is what a backup can lose, as a share of the largest value.
+        """
+        cdef const double* values = doubles_of(self.values)
+        cdef double* updated = doubles_of(self._spare)
+        cdef int* policy = ints_of(self.policy)
+        cdef double lowest = INFINITY, highest = -INFINITY, smallest = INFINITY, largest = -INFINITY
+        cdef Py_ssize_t state, start, end
+        cdef bint eliminates = not self._in_place and self._choice_starts[self._size] > 4 * self._size
+        cdef bint is_first = self.q_values == 0
+        cdef double floor = self._follow_drift(values, rounding) if eliminates else 0
+        cdef Best best
+        for start in range(0, self._size, BATCH):
+            end = min(start + BATCH, self._size)
+            if eliminates and not is_first:
+                self._challenge(start, end, values, updated, policy, floor)
+            else:
+                for state in range(start, end):
+                    best = self._best_choice(state, <const double*>NULL if is_first else values)
+                    updated[state], policy[state] = best.q, best.choice
+                self.q_values += self._choice_starts[end] - self._choice_starts[start]
+            for state in range(start, end):
+                lowest = min(lowest, updated[state] - values[state])
+                highest = max(highest, updated[state] - values[state])
+                smallest, largest = min(smallest, updated[state]), max(largest, updated[state])
+                if not self._in_place and policy[state] != self._extracted.data[state]:
+                    self._extract_row(state, policy[state])
+            tick(self._monitor, self._block_work * BATCH // BLOCK + 1)
+        self.values, self._spare = self._spare, self.values
+        self.smallest, self.largest = smallest, largest
+        return lowest, highest
+
+    cdef inline Best _best_choice(self, Py_ssize_t state, const double* values) noexcept:
+        """Without `values`, they are all 0."""
         cdef Rows rows = self._choices
-        cdef Py_ssize_t outcome, entry = self._starts[state]
+        cdef Best best = Best(GIVE_UP, self._give_up_cost, 0)
+        cdef int choice, first = self._choice_starts[state], end = self._choice_starts[state + 1]
+        cdef double q
+        if first == end:
+            best.q = self._resting_cost + (self._discount * values[state] if values != NULL else 0)
+        for choice in range(first, end):
+            q = rows.costs[choice]
+            if values != NULL:
+                q += self._discount * _backup(rows, choice, 0, values)
+            best.choice += (q < best.q) * (choice - best.choice)  # without a branch, which ties would upset
+            best.q = min(q, best.q)
+        return best
+
+    cdef double _follow_drift(self, const double* values, double rounding) except? -1:
+        """Returns the least that any choice can expect to follow."""
+        cdef double change, lowest = INFINITY, highest = -INFINITY, smallest = INFINITY, size = 0
+        cdef Py_ssize_t state
+        self._seen.resize(self._size, 0)
+        self._safe_until.resize(self._size, 0)
+        for state in range(self._size):
+            change, self._seen.data[state] = values[state] - self._seen.data[state], values[state]
+            lowest, highest = min(lowest, change), max(highest, change)
+            smallest, size = min(smallest, values[state]), max(size, fabs(values[state]))
+        self._drift += highest - lowest + 4 * rounding * (size + max(highest, -lowest) + self._drift)
+        return self._discount * smallest
+
+    cdef int _challenge(
+        self, int start, int end, const double* values, double* updated, int* policy, double floor
+    ) except -1:
+        """Backs up these states. It first lists the choices that may win, so that no load waits for a test."""
+        cdef Rows rows = self._choices, own = self._policy_rows()
+        cdef Best[BATCH] bests
+        cdef Best* best
+        cdef int state, choice, index, count = 0
+        cdef double q
+        cdef bint may_win
+        self._rivals.resize(self._choice_starts[end] - self._choice_starts[start] + AHEAD + 1, Rival(0, 0))
+        cdef Rival* rivals = self._rivals.data
+        for state in range(start, end):
+            updated[state] = _backup(own, state, own.costs[state], values)
+        for state in range(start, end):
+            best = &bests[state - start]
+            best[0] = Best(policy[state], updated[state], INFINITY)
+            if self._drift < self._safe_until.data[state]:
+                continue
+            for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
+                q, rivals[count] = rows.costs[choice] + floor, Rival(state - start, choice)
+                may_win = q < best.q
+                count += may_win & (choice != best.choice)
+                best.rival = min(best.rival, q + may_win * HUGE + (choice == best.choice) * HUGE)
+        for index in range(count):
+            choice = rows.starts[rivals[index + AHEAD].choice]
+            prefetch(rows.successors + choice)
+            prefetch(rows.probabilities + choice)
+            best, choice = &bests[rivals[index].place], rivals[index].choice
+            q = rows.costs[choice] + self._discount * _backup(rows, choice, 0, values)
+            best.rival = min(best.rival, max(q, best.q))
+            best.choice += (q < best.q) * (choice - best.choice)
+            best.q = min(q, best.q)
+        for state in range(start, end):
+            if not self._drift < self._safe_until.data[state]:
+                best = &bests[state - start]
+                updated[state], policy[state] = best.q, best.choice
+                self._safe_until.data[state] = self._drift + (best.rival - best.q)
+        self.q_values += count + end - start
+        return 0
+
+    def improve_in_place(self, bint backwards):
+        """A Gauss-Seidel sweep that solves self-loops. Returns the greatest change, and the sum of all."""
+        cdef double* values = doubles_of(self.values)
+        cdef int* policy = ints_of(self.policy)
+        cdef Rows own = self._policy_rows()
+        cdef double change, greatest = 0, total = 0
+        cdef Py_ssize_t index, state
+        cdef Best best
+        if not self._in_place:
+            self._in_place = True
+            self._extracted.assign(self._size, UNDECIDED)
+            self._seen.release()
+            self._safe_until.release()
+        cdef const int* extracted = self._extracted.data
+        for index in range(self._size):
+            state = self._size - 1 - index if backwards else index
+            best = self._best_choice(state, values)
+            if best.choice != extracted[state]:
+                self._extract_row(state, best.choice)
+                best.q = _backup(own, state, own.costs[state], values)
+            change, values[state], policy[state] = fabs(best.q - values[state]), best.q, best.choice
+            greatest, total = max(greatest, change), total + change
+            if index % BLOCK == 0:
+                tick(self._monitor, self._block_work)
+        self.q_values += self._choice_starts[self._size]
+        return greatest, total
+
+    cdef void _extract_row(self, int state, int choice) noexcept:
+        cdef Rows rows = self._choices
+        cdef Py_ssize_t outcome, start = self._starts.data[state], entry = start
         cdef int* successors = self._successors.data
         cdef double* probabilities = self._probabilities.data
-        cdef double cost = self._give_up_cost, scale = 1
+        cdef double cost = self._give_up_cost, staying = 0
         if choice >= 0:
+            cost = rows.costs[choice]
             for outcome in range(rows.starts[choice], rows.starts[choice + 1]):
-                if self._solves_self_loops and rows.successors[outcome] == state:
-                    scale = 1 / (1 - self._discount * rows.probabilities[outcome])
+                if self._in_place and rows.successors[outcome] == state:
+                    staying += self._discount * rows.probabilities[outcome]
                 else:
                     successors[entry] = rows.successors[outcome]
                     probabilities[entry] = self._discount * rows.probabilities[outcome]
                     entry += 1
-            for outcome in range(self._starts[state], entry if scale != 1 else 0):
-                probabilities[outcome] *= scale
-            cost = rows.costs[choice] * scale
         elif self._choice_starts[state] == self._choice_starts[state + 1]:
-            successors[entry], probabilities[entry] = state, self._discount
-            entry += not self._solves_self_loops
-            cost = self._resting_value() if self._solves_self_loops else self._resting_cost
-        self._costs[state], self._ends[state], self._extracted[state] = cost, entry, choice
+            cost, staying = self._resting_cost, self._discount
+            if not self._in_place:
+                successors[entry], probabilities[entry], staying = state, staying, 0
+                entry += 1
+        if staying >= 1 and choice >= 0:
+            successors[entry], probabilities[entry] = state, 1
+            entry += 1
+        elif 0 < staying < 1:
+            cost /= 1 - staying
+            for outcome in range(start, entry):
+                probabilities[outcome] /= 1 - staying
+        for outcome in range(entry, self._starts.data[state + 1]):
+            successors[outcome], probabilities[outcome] = state, 0
+        self._costs.data[state], self._extracted.data[state] = cost, choice
 
     def evaluate(self):
         """A Jacobi sweep under the policy. Returns the span of the changes."""
@@ -181,48 +285,89 @@ cdef class Sweeps:
         return highest - lowest
 
     def evaluate_in_place(self, bint backwards):
-        """A Gauss-Seidel sweep under the policy. Returns the greatest change, and the sum of all."""
+        """Gauss-Seidel sweeps under the policy. Returns the last one's greatest change, and the sum of all.
+
+        They follow each other closely, so the rows are still in the cache, and none waits for its last value.
+        """
         cdef double* values = doubles_of(self.values)
         cdef Rows rows = self._policy_rows()
         cdef double value, change, greatest = 0, total = 0
-        cdef Py_ssize_t index, state
-        for index in range(self._size):
-            state = self._size - 1 - index if backwards else index
-            value = _backup(rows, state, rows.costs[state], values)
-            change, values[state] = fabs(value - values[state]), value
-            greatest, total = max(greatest, change), total + change
-        self.q_values += self._size
-        tick(self._monitor, self.terms // 8)
+        cdef Py_ssize_t index, state, size = self._size, step = -1 if backwards else 1
+        cdef Py_ssize_t origin = size - 1 if backwards else 0
+        for index in range(size + 2 * LAG):
+            state = origin + step * index
+            if index < size:
+                values[state] = _backup(rows, state, rows.costs[state], values)
+            state -= step * LAG
+            if <size_t>state < <size_t>size:
+                values[state] = _backup(rows, state, rows.costs[state], values)
+            state -= step * LAG
+            if <size_t>state < <size_t>size:
+                value = _backup(rows, state, rows.costs[state], values)
+                change, values[state] = fabs(value - values[state]), value
+                greatest, total = max(greatest, change), total + change
+        self.q_values += 3 * size
+        tick(self._monitor, self.terms // 3)
         return greatest, total
 
-    cdef inline Rows _policy_rows(self) noexcept:
-        return Rows(
-            self._starts.data, self._ends.data, self._costs.data, self._successors.data,
-            self._probabilities.data,
-        )
+    def evaluate_core(self, Py_ssize_t most_states, double tolerance):
+        """If the policy leads from a few states to few others, sweeps those alone. Returns whether it did."""
+        cdef double* values = doubles_of(self.values)
+        cdef Rows rows = self._policy_rows()
+        cdef Array[int] core
+        cdef Array[char] is_listed
+        cdef Py_ssize_t index = 0, entry, state
+        cdef double value, greatest
+        is_listed.assign(self._size, False)
+        for state in {0, self._size // 2, self._size - 1}:
+            core.push(state)
+            is_listed[state] = True
+        while index < core.size <= most_states:
+            for entry in range(rows.starts[core[index]], rows.starts[core[index] + 1]):
+                if not is_listed[rows.successors[entry]]:
+                    is_listed[rows.successors[entry]] = True
+                    core.push(rows.successors[entry])
+            index += 1
+        if core.size > most_states:
+            return False
+        for _sweep in range(4 * self._size // core.size):
+            greatest = 0
+            for index in reversed(range(core.size)):
+                state = core[index]
+                value = _backup(rows, state, rows.costs[state], values)
+                greatest, values[state] = max(greatest, fabs(value - values[state])), value
+            self.q_values += core.size
+            if greatest <= tolerance:
+                break
+        return True
 
-    cdef inline double _resting_value(self) noexcept:
-        return self._resting_cost / (1 - self._discount) if self._resting_cost else 0
+    cdef inline Rows _policy_rows(self) noexcept:
+        return Rows(self._starts.data, self._costs.data, self._successors.data, self._probabilities.data)
+
+
+cdef double _least(const double* values, Py_ssize_t size) noexcept:
+    cdef double value, least = INFINITY
+    for value in values[:size]:
+        least = min(least, value)
+    return least
 
 
 cdef inline double _backup(Rows rows, Py_ssize_t row, double total, const double* values) noexcept:
     """Adds the row's expected value to `total`. Short rows, which are the usual ones, need no loop."""
-    cdef Py_ssize_t index = 0, size = rows.ends[row] - rows.starts[row]
+    cdef Py_ssize_t index = 0, size = rows.starts[row + 1] - rows.starts[row]
     cdef const int* to = rows.successors + rows.starts[row]
     cdef const double* p = rows.probabilities + rows.starts[row]
-    while size - index > 4:
+    if size == 3:
+        return (total + p[0] * values[to[0]]) + (p[1] * values[to[1]] + p[2] * values[to[2]])
+    if size == 2:
+        return total + p[0] * values[to[0]] + p[1] * values[to[1]]
+    while size - index >= 4:
         total += (p[index] * values[to[index]] + p[index + 1] * values[to[index + 1]]) + (
             p[index + 2] * values[to[index + 2]] + p[index + 3] * values[to[index + 3]]
         )
         index += 4
-    to, p, size = to + index, p + index, size - index
-    if size == 3:
-        return (total + p[0] * values[to[0]]) + (p[1] * values[to[1]] + p[2] * values[to[2]])
-    if size == 1:
-        return total + p[0] * values[to[0]]
-    if size == 2:
-        return total + p[0] * values[to[0]] + p[1] * values[to[1]]
-    if size == 4:
-        total += p[0] * values[to[0]] + p[1] * values[to[1]]
-        return total + (p[2] * values[to[2]] + p[3] * values[to[3]])
+    if size & 2:
+        total += p[index] * values[to[index]] + p[index + 1] * values[to[index + 1]]
+    if size & 1:
+        total += p[size - 1] * values[to[size - 1]]
     return total
