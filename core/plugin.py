@@ -106,6 +106,8 @@ class Setting:
     """Whether it has no effect on a model without a ground task."""
     implies: Callable[[Any], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
     """Gets the `Settings` if this one is not at its default, and returns values that others must take."""
+    around: str | None = attrs.field(default=None, kw_only=True)
+    """The transform that any value but the default puts around the criterion. See `Transform.inner`."""
     in_policy: bool = attrs.field(default=False, kw_only=True)
     """Whether a policy's file records it, as a default for evaluating. It must then never name a file."""
 

@@ -11,7 +11,7 @@ import attrs
 
 from ssplan._defaults import DEFAULTS
 from ssplan._run.answer import policy_of, with_answer
-from ssplan._run.choices import chosen_wrappers
+from ssplan._run.choices import chosen_wrappers, outer_transforms
 from ssplan._run.choices import resolve as resolve
 from ssplan._run.idle_settings import idle_settings
 from ssplan._run.reading import Reading
@@ -27,7 +27,7 @@ from ssplan.objective import Objective
 from ssplan.policy import Policy
 from ssplan.registry import Registry
 from ssplan.result import Result
-from ssplan.settings import Settings
+from ssplan.settings import Selection, Settings
 from ssplan.source import Source
 from ssplan.space import SearchSpace
 from ssplan.ssp import SSP
@@ -115,6 +115,9 @@ class Run:
     def transform(self) -> Transform:
         ssp = getattr(self, "ssp", None)
         transform: Transform = build_plugin(self.registry, "transform", self.settings.dead_ends, self, ssp)
+        for name in outer_transforms(self.settings):
+            inner, transform = transform, build_plugin(self.registry, "transform", Selection(name), self, ssp)
+            transform.inner = inner
         return transform
 
     def context(self, objective: Objective) -> Context:
@@ -137,6 +140,18 @@ class Run:
         self.notes += heuristic.notes
         if final and prepare is None and (tabled := self._solve_table(context, heuristic)) is not None:
             return tabled
+        return self.search(context, heuristic, final=final, prepare=prepare)
+
+    def search(
+        self,
+        context: Context,
+        heuristic: Heuristic,
+        *,
+        final: bool = False,
+        prepare: Callable[[SearchSpace], None] | None = None,
+    ) -> Solution:
+        """Like `solve`, for a transform that has an SSP, settings or a heuristic of its own."""
+        settings = context.settings
         space = SearchSpace(context, heuristic)
         check = context.build("check", settings.check, space)
         if final:
@@ -180,10 +195,11 @@ class Run:
         return policy_of(solution, self.settings, self._transform)
 
     def objective_names(self) -> tuple[str, ...]:
-        """What a reduction must keep: the transform's objective, and each wrapper."""
+        """What a reduction must keep: the objective, each wrapper, and each setting that adds a transform."""
         objective = self._foreseen_objective()
         name = objective.name if objective.restriction is None else f"restricted {objective.name}"
-        return (name, *(chosen.name for chosen in chosen_wrappers(self.settings)))
+        added = [setting.name for setting in self.settings.changed if setting.around]
+        return (name, *(chosen.name for chosen in chosen_wrappers(self.settings)), *added)
 
     def choose(self, **settings: Any) -> None:
         """Fills in settings that depend on the model."""

@@ -18,6 +18,8 @@ class Transform(ABC):
 
     needs_space: ClassVar[bool] = True
     """Whether it reads a solution's search space. If not, a whole model may be solved without one."""
+    inner: "Transform | None" = None
+    """The transform that this one was put around, if a `Setting` asked for that."""
 
     def __init__(self, run: "Run", options: Any = None) -> None:
         self.run = run

@@ -42,6 +42,11 @@ def chosen_wrappers(settings: Settings) -> list[Selection]:
     return [*settings.wrappers, *map(Selection, names)]
 
 
+def outer_transforms(settings: Settings) -> list[str]:
+    """Those that the settings put around the criterion, the innermost first."""
+    return list(dict.fromkeys(setting.around for setting in settings.changed if setting.around))
+
+
 def selections(chosen: Selection | tuple[Selection, ...] | None) -> tuple[Selection, ...]:
     return (chosen,) if isinstance(chosen, Selection) else chosen or ()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ssplan._run.choices import chosen_wrappers, selections
+from ssplan._run.choices import chosen_wrappers, outer_transforms, selections
 from ssplan.options import parse_setting
 from ssplan.plugin import Setting
 from ssplan.registry import Registered, Registry
@@ -22,6 +22,7 @@ def idle_settings(asked: Settings, resolved: Settings, registry: Registry, model
         for item in selections(getattr(resolved, name))
     ]
     chosen += [registry.find("wrapper", item.name) for item in chosen_wrappers(resolved)]
+    chosen += [registry.find("transform", name) for name in outer_transforms(resolved)]
     reasons = ((setting, next(_reasons(setting, asked, chosen, model), None)) for setting in asked.changed)
     return [f"{setting.flag} has no effect {reason}." for setting, reason in reasons if reason]
 

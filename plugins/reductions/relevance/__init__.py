@@ -87,7 +87,9 @@ def _changing(task: GroundTask, facts: Ints) -> Ints:
 def ssplan_plugins() -> list[Plugin]:
     helpful = "Drops actions that cannot help towards the goal, and atoms that the others do not read."
     unread = "Drops atoms that neither the goal nor any action depends on."
+    # Where some risk is allowed, a step into a dead end may be the cheapest way to end a run.
+    kept = tuple(name for name in GOAL_DIRECTED if name != "risk")
     return [
-        Plugin("reduction", "relevance", Relevance, helpful, keeps=GOAL_DIRECTED),
+        Plugin("reduction", "relevance", Relevance, helpful, keeps=kept),
         Plugin("reduction", "unread-atoms", UnreadAtoms, unread, keeps=BISIMULATION),
     ]
