@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ssplan import log
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
 from ssplan.plugins.commands.invocation import Invocation
@@ -46,7 +47,7 @@ def _command(registry: Registry, options: None) -> click.Command:
 
         Each result is stored as it arrives, and the same command resumes an experiment that was stopped.
         """
-        from ssplan.plugins.commands.experiment import _cluster, _drive, _file, _plan
+        from ssplan.plugins.commands.experiment import _cluster, _drive, _file, _plan, _slurm
 
         if scheduler and (slurm or jobs):
             raise click.UsageError("--scheduler goes with neither --slurm nor --jobs")
@@ -54,12 +55,13 @@ def _command(registry: Registry, options: None) -> click.Command:
             raise click.UsageError("--out is needed, to name the folder for the results")
         described = _file.read(file, root, invocation.plugin_files)
         plan = _plan.Plan(described)
-        if slurm:
-            _cluster.check_slurm(described.slurm)
+        request = _slurm.check(described.slurm, *plan.most_of_a_run()) if slurm else None
+        for warning in request.warnings if request else ():
+            log.warning(warning)
         if dry_run or out is None:
             _drive.describe(plan, out, retry)
             return
-        cluster = _cluster.Choice(jobs or _cores(), scheduler, described.slurm if slurm else None)
+        cluster = _cluster.Choice(jobs or _cores(), scheduler, request)
         _drive.conduct(plan, out, cluster, retry=retry, quiet=invocation.verbosity < 0)
 
     return experiment

@@ -1,18 +1,16 @@
 """Opens a Dask client: on a local cluster, an existing scheduler or Slurm."""
 
-import inspect
 import logging
-import shutil
-import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Final
 
 import attrs
 
-from ssplan.errors import SsplanError, UsageError, suggestion
+from ssplan.errors import SsplanError, UsageError
+from ssplan.plugins.commands.experiment import _slurm
 from ssplan.plugins.commands.experiment._extra import require
 
 _LOOPBACK: Final = "127.0.0.1"
@@ -30,27 +28,14 @@ _DASK_CONFIG: Final = {
 class Choice:
     jobs: int
     scheduler: str | None = None
-    slurm: dict[str, Any] | None = None
-    """Arguments for dask-jobqueue's `SLURMCluster`."""
-
-
-def check_slurm(table: dict[str, Any]) -> None:
-    require("dask_jobqueue")
-    from dask_jobqueue.core import Job, JobQueueCluster
-    from dask_jobqueue.slurm import SLURMJob
-
-    known = {name for kind in (Job, SLURMJob, JobQueueCluster) for name in inspect.signature(kind).parameters}
-    for key in table.keys() - known:
-        raise UsageError(f"[slurm] has no setting '{key}'.{suggestion(key, known)}")
-    if "memory" not in table:
-        raise UsageError(
-            '--slurm needs a [slurm] table that gives each job its memory, such as memory = "9GB"'
-        )
+    slurm: _slurm.Request | None = None
 
 
 @contextmanager
-def connected(choice: Choice, folder: Path) -> Iterator[Any]:
-    """A `distributed.Client`. Slurm jobs find their key in `folder`."""
+def connected(
+    choice: Choice, folder: Path, warn: Callable[[str], None]
+) -> Iterator[tuple[Any, _slurm.Jobs | None]]:
+    """A `distributed.Client`, and the keeper of the Slurm jobs, if there are any."""
     require("distributed", "cryptography")
     import dask.config
     import distributed
@@ -59,14 +44,13 @@ def connected(choice: Choice, folder: Path) -> Iterator[Any]:
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_DASK_CONFIG))
         target: Any = choice.scheduler
+        jobs = None
         try:
             if choice.slurm is not None:
-                target = stack.enter_context(
-                    _slurm({"shared_temp_directory": str(folder.absolute())} | choice.slurm)
+                jobs = stack.enter_context(
+                    _slurm.started(choice.slurm, choice.jobs, folder, _NO_DASHBOARD, warn)
                 )
-                _try_job(target.job_script())
-                # Unlike a fixed size, this replaces the jobs that reach their wall time.
-                target.adapt(minimum_jobs=choice.jobs, maximum_jobs=choice.jobs)
+                target = jobs.cluster
             elif target is None:
                 scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="ssplan-"))
                 target = stack.enter_context(_local(choice.jobs, scratch))
@@ -74,14 +58,7 @@ def connected(choice: Choice, folder: Path) -> Iterator[Any]:
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             what = f"reach the scheduler {choice.scheduler}" if choice.scheduler else "start the cluster"
             raise (UsageError if choice.scheduler else SsplanError)(f"cannot {what}: {error}") from error
-        yield client
-
-
-def _try_job(script: str) -> None:
-    """Dask would submit a job that Slurm refuses again and again."""
-    trial = subprocess.run(["sbatch", "--test-only"], input=script, capture_output=True, text=True)
-    if trial.returncode:
-        raise UsageError(f"Slurm refuses the job that [slurm] describes: {trial.stderr.strip()}")
+        yield client, jobs
 
 
 def _local(jobs: int, scratch: str) -> Any:
@@ -101,12 +78,3 @@ def _local(jobs: int, scratch: str) -> Any:
         local_directory=scratch,
         silence_logs=logging.CRITICAL,
     )
-
-
-def _slurm(table: dict[str, Any]) -> Any:
-    if shutil.which("sbatch") is None:
-        raise UsageError("--slurm needs Slurm's sbatch on the PATH")
-    from dask_jobqueue.slurm import SLURMCluster
-
-    options: dict[str, Any] = {"cores": 1, "processes": 1, "security": True} | table
-    return SLURMCluster(**options | {"scheduler_options": _NO_DASHBOARD | table.get("scheduler_options", {})})

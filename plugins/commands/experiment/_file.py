@@ -21,6 +21,9 @@ _MAX_CONFIGURATIONS: Final = 10_000
 _VERSION: Final = 1
 _MAX_BYTES: Final = 1 << 24
 _OWN_KEYS: Final = ("problems", "seeds", "groups", "configurations", "baseline", "plugin", "include", "slurm")
+_OF_THE_PROBLEM: Final = ("property", "constants")
+"""A list of these at the top of the file makes further problems, where any other makes configurations."""
+PROPERTY_FILES: Final = (".props", ".pctl", ".prctl")
 _NOT_SETTINGS: Final = {
     "problem": "list the files under 'problems'",
     "seed": "list them under 'seeds', at the top of the file",
@@ -35,6 +38,8 @@ class Group:
     """None for the problems at the top of the file, whose folders name their domains."""
     files: list[Path]
     settings: dict[str, Any]
+    variant: str = ""
+    """What each list of values stands at, as it follows the names of the problems."""
 
 
 @attrs.frozen
@@ -96,6 +101,7 @@ def read(path: Path, root: Path | None = None, plugins: Sequence[Path] = ()) -> 
     with placed(path):
         shared = _settings({k: v for k, v in top.items() if k not in _OWN_KEYS}, [*known, *_OWN_KEYS])
         lists = {key: value for key, value in shared.items() if _varies(value)}
+        variants = {key: lists[key] for key in _OF_THE_PROBLEM if key in lists}
         tables = _tables(top, "configurations") or {"default": {}}
         baseline = top.get("baseline")
         if baseline is not None and baseline not in list(tables):
@@ -108,9 +114,9 @@ def read(path: Path, root: Path | None = None, plugins: Sequence[Path] = ()) -> 
             path=path,
             root=root,
             settings={key: value for key, value in shared.items() if key not in lists},
-            configurations=_configurations(tables, lists, known),
+            configurations=_configurations(tables, {k: lists[k] for k in lists if k not in variants}, known),
             seeds=_seeds(top.get("seeds", [0])),
-            groups=_groups(top, root, known),
+            groups=_groups(top, root, known, variants),
             plugins=files,
             registry=registry,
             baseline=baseline,
@@ -168,25 +174,43 @@ def _seeds(value: Any) -> list[int]:
     return value
 
 
-def _groups(top: Mapping[str, Any], root: Path, known: Sequence[str]) -> list[Group]:
+def _groups(
+    top: Mapping[str, Any], root: Path, known: Sequence[str], variants: dict[str, Any]
+) -> list[Group]:
     groups = []
     for name, table in _tables(top, "groups").items():
         with placed(f"[groups.{name}]"):
             settings = _settings({k: v for k, v in table.items() if k != "problems"}, [*known, "problems"])
-            if lists := [key for key, value in settings.items() if _varies(value)]:
-                raise UsageError(f"a group takes one value for {lists[0]}; a list goes in a configuration")
-            if not (files := _matches(table.get("problems", []), root)):
+            if not (files := _matches(table.get("problems", []), root, "domain" in top or "domain" in table)):
                 raise UsageError("the group lists no problems")
-            groups.append(Group(name, files, settings))
+            groups += _variants(name, files, variants | settings)
     grouped = {file for group in groups for file in group.files}
-    if others := [file for file in _matches(top.get("problems", []), root) if file not in grouped]:
-        groups.insert(0, Group(None, others, {}))
+    listed = _matches(top.get("problems", []), root, "domain" in top)
+    if others := [file for file in listed if file not in grouped]:
+        groups[:0] = _variants(None, others, variants)
     if not groups:
         raise UsageError('no problems are listed; add a line such as problems = ["tireworld/p*.pddl"]')
     return groups
 
 
-def _matches(patterns: Any, root: Path) -> list[Path]:
+def _variants(name: str | None, files: list[Path], table: dict[str, Any]) -> list[Group]:
+    """A group for each way to pick one value from every list."""
+    groups: dict[str, Group] = {}
+    for chosen, settings in _points(table):
+        words = (
+            text if key in _OF_THE_PROBLEM else f"{key.removeprefix('constants.')}={text}"
+            for key, text in chosen.items()
+        )
+        group = Group(name, files, settings, "".join(f" {word}" for word in words))
+        if groups.setdefault(group.variant, group) is not group:
+            raise UsageError(f"'{group.variant.strip()}' is listed twice")
+        if len(groups) > _MAX_CONFIGURATIONS:
+            raise UsageError(f"the lists make more than {_MAX_CONFIGURATIONS:,} variants of a problem")
+    return list(groups.values())
+
+
+def _matches(patterns: Any, root: Path, has_domain: bool) -> list[Path]:
+    """A file of properties is a problem only where `domain` names its model."""
     files: list[Path] = []
     for pattern in _texts(patterns, "problems"):
         expanded = os.path.expanduser(pattern)  # noqa: PTH111 (Path's own raises for an unknown user)
@@ -196,6 +220,7 @@ def _matches(patterns: Any, root: Path) -> list[Path]:
             names = glob.glob(expanded, root_dir=root, recursive=True)  # noqa: PTH207 (takes absolute ones)
             found = [path for name in sorted(names) if (path := root / name).is_file()]
         found = [path for path in found if not holds_only_domain(path)]
+        found = [path for path in found if has_domain or path.suffix.lower() not in PROPERTY_FILES]
         if not found:
             raise InputError(f"no problem file matches '{pattern}' under {root} (--root sets that folder)")
         files += found

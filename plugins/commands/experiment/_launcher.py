@@ -27,11 +27,14 @@ import psutil
 import ssplan.plugins
 from ssplan.errors import SsplanError
 from ssplan.monitor import Monitor
+from ssplan.plugins.commands.experiment import _machine
+from ssplan.plugins.commands.experiment._worker import seconds_until_killed
 from ssplan.registry import Registry
 from ssplan.run import Run
 from ssplan.settings import Settings
 
 _SECONDS_BETWEEN_LOOKS: Final = 0.1
+_SECONDS_FOR_A_SIGNAL: Final = 1
 _OUTPUT_KEPT: Final = 2000
 _STDIN: Final = 0
 _SET_PARENT_DEATH_SIGNAL: Final = 1
@@ -40,9 +43,15 @@ _SET_PARENT_DEATH_SIGNAL: Final = 1
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
+    machine = _machine.describe()
     _preload()
     for line in sys.stdin.buffer:
-        answer = json.dumps(_supervise(json.loads(line), answers.fileno())).encode() + b"\n"
+        result = _supervise(json.loads(line), answers.fileno())
+        if result["status"] == "killed":
+            # Slurm ends a job by signalling its processes one by one. Then this one must not get to answer,
+            # so that the run is repeated.
+            time.sleep(_SECONDS_FOR_A_SIGNAL)
+        answer = json.dumps(result | {"machine": machine}).encode() + b"\n"
         try:
             while answer:
                 answer = answer[answers.write(answer) :]
@@ -99,7 +108,7 @@ class _Watch:
 
     def __init__(self, pid: int, time_limit: float | None, memory_limit: float | None) -> None:
         self._pid = pid
-        self._most_seconds = (time_limit or math.inf) * 1.1 + 1
+        self._most_seconds = seconds_until_killed(time_limit or math.inf)
         self._most_mb = (memory_limit or math.inf) * 1.1 + 32
         self.started = time.monotonic()
         self.seconds = self.peak_mb = 0.0
@@ -185,7 +194,7 @@ def _be_the_run(request: dict[str, Any], result: int, output: int, unused: tuple
         if Path(request["folder"]).is_dir():
             os.chdir(request["folder"])
         with os.fdopen(result, "wb") as file:
-            file.write(json.dumps(_solve(request["settings"])).encode() + b"\n")
+            file.write(json.dumps(_solve(request["given"])).encode() + b"\n")
         code = 0
     except BaseException:
         traceback.print_exc()
@@ -200,7 +209,7 @@ def _solve(settings: dict[str, Any]) -> dict[str, Any]:
             Run(Settings.of(settings, registry), registry, Monitor(whole_process=True)).execute().to_json()
         )
     except SsplanError as error:
-        return {"status": "error", "message": str(error)}
+        return {"status": "error", "message": str(error), "exit_code": error.exit_code}
     except MemoryError:
         return {"status": "memory-limit"}
     except (Exception, SystemExit) as error:

@@ -137,12 +137,18 @@ def writing(folder: Path, before_waiting: Callable[[], None]) -> Iterator[Store]
         raise SsplanError(f"cannot write to {folder}: {error.strerror}") from None
     with lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            before_waiting()
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                before_waiting()
+                fcntl.flock(lock, fcntl.LOCK_EX)
         except OSError as error:
-            raise SsplanError(f"cannot lock {folder}: {error.strerror}; use another file system") from None
+            raise SsplanError(
+                f"cannot lock {folder}: {error.strerror}. Its file system has no flock, without which two "
+                "commands could damage the results. Give --out a folder on a local disk, such as /var/tmp, "
+                "and copy it back afterwards. With --slurm, also set shared_temp_directory in [slurm] to a "
+                "folder that the nodes can see"
+            ) from None
         try:
             with closing(_connect(path)) as database:
                 if not _has_tables(database, path):

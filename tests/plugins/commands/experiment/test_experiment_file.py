@@ -42,6 +42,20 @@ def test_lists_make_a_grid(tmp_path):
     assert (settings["expansion"], settings["heuristic"]["size"], settings["seed"]) == ("all", 2, 5)
 
 
+def test_a_list_in_a_group_makes_further_problems(tmp_path):
+    plan = Plan(_file.read(lay_out(tmp_path, f"[groups.g]\n{PROBLEMS}penalty = [1, 9]")))
+    found = [(run.configuration, run.problem, plan.job(run.position).given["penalty"]) for run in plan.runs()]
+    assert found == [("default", "coin/p1.pddl penalty=1", 1), ("default", "coin/p1.pddl penalty=9", 9)]
+
+
+def test_a_default_that_is_not_named_is_left_to_the_model(tmp_path):
+    (tmp_path / "model.npz").touch()
+    text = 'problems = "*.npz"\n[configurations.free]\n[configurations.named]\nsolver = "cg-ilao"'
+    plan = Plan(_file.read(lay_out(tmp_path, text)))
+    assert ["solver" in plan.job(position).given for position in (0, 1)] == [False, True]
+    assert len({run.key for run in plan.runs()}) == 2
+
+
 def test_a_group_takes_its_problems_and_sets_their_penalty(tmp_path):
     path = lay_out(tmp_path, PROBLEMS + 'penalty = 7\n[groups.big]\nproblems = "coin/p[2].pddl"\npenalty = 9')
     (tmp_path / "coin/p2.pddl").write_text(COIN_PROBLEM)

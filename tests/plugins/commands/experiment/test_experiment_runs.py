@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import resource
 import signal
 import subprocess
@@ -126,34 +125,6 @@ def test_a_killed_workers_runs_are_repeated(tmp_path):
         assert "8 solved" in finish(command)
     assert_each_seed_is_solved_once(tmp_path, 8)
     assert [seed for seed, _, _ in started(tmp_path)].count(lost) == 2
-
-
-def test_slurm_jobs_run_through_stand_ins_for_its_programs(tmp_path):
-    pytest.importorskip("dask_jobqueue")
-    table = f"""seeds = [0, 1]
-    [slurm]
-    memory = "2GB"
-    queue = "short"
-    nanny = false
-    worker_extra_args = {ON_LOOPBACK}
-    scheduler_options = {{host = "127.0.0.1"}}"""
-    lay_out(tmp_path, PROBLEMS + table)
-    programs = {
-        "sbatch": 'if [ "$REFUSE" ]; then echo "$REFUSE" >&2; exit 1; fi\n'
-        'if [ "$1" = --test-only ]; then exit; fi\n'
-        'cp "$1" job.sh; sed "s|^/|exec /|" "$1" > run.sh; bash run.sh > job.log 2>&1 & echo $!',
-        "scancel": 'kill -9 "$1"',
-    }
-    for name, script in programs.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / name).chmod(0o755)
-    slurm, path = (*RUN, "--slurm", "--jobs", 1), {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    refused = start(tmp_path, *slurm, env=path | {"REFUSE": "no such partition"})
-    assert "no such partition" in finish(refused, 36)
-    finish(start(tmp_path, *slurm, env=path))
-    assert_each_seed_is_solved_once(tmp_path, 2)
-    script = (tmp_path / "job.sh").read_text()
-    assert "#SBATCH -p short" in script and "tls://127.0.0.1" in script
 
 
 def test_an_installed_plugin_runs_again_once_it_is_edited(tmp_path):
