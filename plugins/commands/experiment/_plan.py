@@ -129,7 +129,6 @@ class Plan:
             "name": _printable(self.experiment.path.stem),
             "baseline": self.experiment.baseline,
             "configurations": configurations,
-            "seeds": self.experiment.seeds,
             "versions": versions,
         }
 

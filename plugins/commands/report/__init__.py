@@ -23,7 +23,16 @@ def _command(registry: Registry, options: None) -> click.Command:
         metavar="A B",
         help="Plot configuration A against B, instead of each against the baseline. Repeatable.",
     )
-    def report(folder: Path, baseline: str | None, pairs: tuple[tuple[str, str], ...]) -> None:
+    @click.option(
+        "--counter",
+        "counters",
+        multiple=True,
+        metavar="NAME",
+        help="Also plot this counter of results.csv, such as states or a plugin's own. Repeatable.",
+    )
+    def report(
+        folder: Path, baseline: str | None, pairs: tuple[tuple[str, str], ...], counters: tuple[str, ...]
+    ) -> None:
         """Write report.html, results.csv, properties, tables/*.tex and plots/*.pdf into DIR.
 
         DIR is the folder of an experiment, which need not have finished.
@@ -33,7 +42,7 @@ def _command(registry: Registry, options: None) -> click.Command:
         require("pandas", "matplotlib", "jinja2")
         from ssplan.plugins.commands.report import _write
 
-        for warning in _write.write_report(folder, baseline, pairs):
+        for warning in _write.write_report(folder, baseline, pairs, counters):
             click.echo(f"warning: {warning}", err=True)
         click.echo(folder / "report.html")
 

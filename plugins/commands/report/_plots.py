@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,11 +20,17 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocat
 from ssplan.plugins.commands.report import _statistics
 from ssplan.plugins.commands.report._results import Results
 
-_BUDGETS: Final = {"seconds": "CPU seconds", "q_values": "Q-values", "heuristic_calls": "heuristic calls"}
-_FLOORS: Final = {"seconds": 1e-3, "q_values": 1, "heuristic_calls": 1}
-"""Where a logarithmic axis puts zero."""
+_USUAL: Final = {"seconds": "CPU seconds", "q_values": "Q-values", "heuristic_calls": "heuristic calls"}
+_LABELS: Final = _USUAL | {
+    "states": "states of the partial SSP",
+    "actions": "actions of the partial SSP",
+    "peak_memory_mb": "peak memory (MB)",
+}
+_LEAST_SECONDS: Final = 1e-3
+# Their lengths share no factor, so that no two combinations are alike for a long time.
 _COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
-_DASHES: Final = ("-", "--", ":", "-.")
+_DASHES: Final = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
+_MARKERS: Final = "os^DvP<X>*p"
 _MOST_PANELS: Final = 24
 _MOST_VECTOR_POINTS: Final = 2000
 _STYLE: Final[dict[Any, Any]] = {
@@ -58,25 +65,52 @@ def styled() -> Iterator[None]:
         yield
 
 
-def cumulative(results: Results) -> Iterator[Plot]:
-    if results.covered.empty:
-        return
-    by_name = dict(list(results.covered.groupby("configuration")))
-    for measure, label in _BUDGETS.items():
-        figure = Figure(figsize=(6.4, 3.6))
-        axes = figure.subplots()
-        end = max(results.covered[measure].max(), _FLOORS[measure]) * 1.2
-        for name, runs in by_name.items():
-            spent = np.sort(runs[measure].dropna().clip(lower=_FLOORS[measure]).to_numpy())
-            if len(spent):
-                solved = [0, *range(1, len(spent) + 1), len(spent)]
-                axes.step([spent[0], *spent, end], solved, where="post", **_line(results, str(name)))
-        axes.set(xscale="log", xlabel=label, ylabel="instances solved", ylim=(0, None))
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        _label_powers(axes.xaxis, axes.get_xlim())
-        _legend(figure, results, results.names)
-        caption = f"Instances solved within a budget of {label}."
-        yield _rendered(figure, f"cumulative-{measure.replace('_', '-')}", caption)
+def cumulative(results: Results, further: Sequence[str]) -> Iterator[Plot]:
+    for number, measure in enumerate(dict.fromkeys([*_USUAL, *further])):
+        spent = results.covered[measure].clip(lower=_floor(results, measure))
+        if spent.notna().any():
+            label, slug = _label(measure), re.sub("[^a-z0-9]+", "-", measure.lower())[:40]
+            figure = _staircases(results, spent, f"{label} (at most)", "instances solved")
+            name = f"cumulative-{slug}" if measure in _USUAL else f"cumulative-{number + 1}-{slug}"
+            yield _rendered(figure, name, f"Instances solved within a budget of {label}.")
+
+
+def gaps(results: Results) -> Iterator[Plot]:
+    runs = _statistics.at_limits(results)
+    gap = 100 * runs["gap"].mask(runs["covered"], 0)
+    if (is_open := (gap > 0) & (gap < math.inf)).any():
+        gap = gap[gap < math.inf].clip(lower=gap[is_open].min() / 2)
+        figure = _staircases(results, gap, "gap between the bounds, in % (at most)", "instances")
+        caption = (
+            "Of the instances on which some run ended at a limit, those whose bounds are within a gap. Solved "
+            "ones count from the left edge."
+        )
+        yield _rendered(figure, "gaps", caption)
+
+
+def _staircases(results: Results, figures: "pd.Series[float]", xlabel: str, ylabel: str) -> Figure:
+    """How many of each configuration's runs have at most x. `figures` is indexed as the runs are."""
+    figure = Figure(figsize=(6.4, 3.6))
+    axes = figure.subplots()
+    for name, own in figures.dropna().groupby(results.runs["configuration"]):
+        steps = np.sort(own.to_numpy())
+        counts = [0, *range(1, len(steps) + 1), len(steps)]
+        axes.step([steps[0], *steps, figures.max() * 1.2], counts, where="post", **_line(results, str(name)))
+    axes.set(xscale="log", xlabel=xlabel, ylabel=ylabel, ylim=(0, None))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    _label_powers(axes.xaxis, axes.get_xlim())
+    _legend(figure, {name: _line(results, name) for name in results.names})
+    return figure
+
+
+def _label(measure: str) -> str:
+    return _LABELS.get(measure) or _short(measure.replace("_", " "), 40)
+
+
+def _floor(results: Results, measure: str) -> float:
+    """Where a logarithmic axis puts zero."""
+    positive = results.runs.loc[results.runs[measure] > 0, measure]
+    return _LEAST_SECONDS if measure.endswith("seconds") else float(min([1, *positive.nsmallest(1)]))
 
 
 def densities(results: Results) -> Iterator[Plot]:
@@ -93,7 +127,7 @@ def densities(results: Results) -> Iterator[Plot]:
             figure, panels = _panels(min(len(domains), _MOST_PANELS))
             for axes, (domain, part) in zip(panels, domains, strict=False):
                 draw(axes, results, names, domain, part)
-            _legend(figure, results, names)
+            _legend(figure, {name: _line(results, name) for name in names})
             yield _rendered(figure, f"density-{kind}{suffix}", caption + scope)
 
 
@@ -104,7 +138,7 @@ def _draw_curves(axes: Axes, results: Results, names: list[str], domain: str, ru
         curve = np.mean(seeds["_curve"].tolist(), axis=0)
         axes.plot(np.linspace(0, 1, len(curve)), curve, **_line(results, str(name)))
     title = f"{_short(domain, 20)}\n{_short(problem.rpartition('/')[2], 20)}"
-    axes.set(title=title, xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="share of states")
+    axes.set(title=title, xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="share of states", ylabel="density")
 
 
 def _draw_areas(axes: Axes, results: Results, names: list[str], domain: str, runs: pd.DataFrame) -> None:
@@ -119,10 +153,12 @@ def _draw_areas(axes: Axes, results: Results, names: list[str], domain: str, run
         flierprops={"markersize": 2},
     )
     for name, box, median in zip(present, drawn["boxes"], drawn["medians"], strict=True):
-        colour = _line(results, name)["color"]
-        box.set(facecolor=colour + "44", edgecolor=colour)
-        median.set(color=colour, linewidth=2)
+        line = _line(results, name)
+        box.set(facecolor=line["color"] + "44", edgecolor=line["color"], linestyle=line["linestyle"])
+        median.set(color=line["color"], linewidth=2)
+        axes.plot([names.index(name)], [areas[name].median()], **line | {"markevery": None})
     axes.set(title=_short(domain, 20), xticks=[], xlim=(-0.6, len(names) - 0.4))
+    axes.set(xlabel="configuration", ylabel="mean density")
 
 
 _DENSITY_PLOTS: Final = (
@@ -137,34 +173,54 @@ _DENSITY_PLOTS: Final = (
 )
 
 
-def scatters(results: Results, pairs: Sequence[tuple[str, str]]) -> Iterator[Plot]:
+def scatters(results: Results, pairs: Sequence[tuple[str, str]], further: Sequence[str]) -> Iterator[Plot]:
+    measures = [each for each in dict.fromkeys([*_USUAL, *further]) if results.runs[each].notna().any()]
+    rows = math.ceil(len(measures) / 3)
+    points = {
+        domain: {"color": _COLOURS[n % len(_COLOURS)], "marker": _MARKERS[n % len(_MARKERS)], "linestyle": ""}
+        for n, domain in enumerate(results.domains)
+    }
     for number, (name, other) in enumerate(pairs, 1):
-        if (both := _statistics.paired(results, name, other)).empty:
+        if (both := _statistics.paired(results, name, other)).empty or not measures:
             continue
-        figure = Figure(figsize=(10, 3.1))
-        figure.subplots_adjust(wspace=0.35)
-        for axes, measure in zip(figure.subplots(1, len(_BUDGETS)), _BUDGETS, strict=True):
-            _draw_scatter(axes, both, measure)
-            axes.set(title=_BUDGETS[measure], xlabel=_short(other, 36), ylabel=_short(name, 36))
+        figure = Figure(figsize=(10.5, 3.4 * rows - 0.4))
+        figure.subplots_adjust(wspace=0.45, hspace=0.4)
+        for place, measure in enumerate(measures, 1):
+            axes = figure.add_subplot(rows, 3, place, box_aspect=1)
+            _draw_scatter(axes, both, measure, _floor(results, measure), points)
+            axes.set(
+                xlabel=f"{_short(other, 36)}\n{_label(measure)}",
+                ylabel=f"{_short(name, 36)}\n{_label(measure)}",
+            )
+        _legend(figure, {domain: points[domain] for domain in both["domain"].unique()})
         caption = (
             f"{name} against {other}, one point for each instance; below the diagonal, the first needs less. "
-            "A cross on a dotted line is an instance that one of them did not solve."
+            "A point on a dotted line is an instance that one of them did not solve."
         )
+        if (both["helped"] | both["helped_other"]).any():
+            caption += " A point is hollow if policy iteration did some of either solver's work."
         yield _rendered(figure, f"scatter-{number}", caption)
 
 
-def _draw_scatter(axes: Axes, both: pd.DataFrame, measure: str) -> None:
-    floor = _FLOORS[measure]
-    x, y = (both[measure + end].where(both["covered" + end]).clip(lower=floor) for end in ("_other", ""))
-    known = pd.concat([x, y]).dropna()
+def _draw_scatter(
+    axes: Axes, both: pd.DataFrame, measure: str, floor: float, points: dict[str, dict[str, Any]]
+) -> None:
+    x, y = (
+        both[measure + end].clip(lower=floor).where(both["covered" + end], math.inf) for end in ("_other", "")
+    )
+    known = pd.concat([x, y]).loc[lambda figures: figures < math.inf]
     low, unsolved = (known.min() / 2, known.max() * 3) if len(known) else (floor, floor * 10)
-    solved = x.notna() & y.notna()
-    dense = len(both) > _MOST_VECTOR_POINTS
     axes.plot([low, unsolved], [low, unsolved], color="#888888", linewidth=0.8)
     axes.plot([low, unsolved, unsolved], [unsolved, unsolved, low], ":", color="#888888", linewidth=0.8)
-    axes.plot(x[solved], y[solved], "o", color=_COLOURS[0], markersize=3.5, alpha=0.6, rasterized=dense)
-    failed = (x[~solved].fillna(unsolved), y[~solved].fillna(unsolved))
-    axes.plot(*failed, "x", color=_COLOURS[1], markersize=4.5, rasterized=dense)
+    for (domain, helped), part in both.groupby(["domain", both["helped"] | both["helped_other"]]):
+        axes.plot(
+            *(figures[part.index].clip(upper=unsolved) for figures in (x, y)),
+            **points[str(domain)],
+            fillstyle="none" if helped else "full",
+            markersize=4.5,
+            alpha=0.75,
+            rasterized=len(both) > _MOST_VECTOR_POINTS,
+        )
     limits = (low, unsolved * 1.5)
     axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
     for axis in (axes.xaxis, axes.yaxis):
@@ -175,26 +231,33 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
     columns = min(count, 4)
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(2.5 * columns, 2.3 * rows))
-    figure.subplots_adjust(hspace=0.75, bottom=0.05, top=0.95)
+    figure.subplots_adjust(hspace=0.75, wspace=0.45, bottom=0.05, top=0.95)
     panels = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
-    for index, axes in enumerate(panels):
-        axes.set(ylim=(-0.03, 1.03), yticks=[0, 0.5, 1], ylabel="" if index % columns else "density")
-        axes.tick_params(labelleft=index % columns == 0)
+    for axes in panels:
+        axes.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
     return figure, panels
 
 
 def _line(results: Results, name: str) -> dict[str, Any]:
-    """Colours tell algorithms apart and dashes heuristics, alike in every plot."""
-    family, names = next((i, names) for i, names in enumerate(results.families.values()) if name in names)
-    round_, colour = divmod(names.index(name), len(_COLOURS))
-    return {"color": _COLOURS[colour], "linestyle": _DASHES[(family + round_) % len(_DASHES)]}
+    """Alike in every plot. An algorithm keeps its colour under each heuristic."""
+    number = results.names.index(name)
+    algorithm = next(names.index(name) for names in results.families.values() if name in names)
+    return {
+        "color": _COLOURS[algorithm % len(_COLOURS)],
+        "linestyle": _DASHES[number % len(_DASHES)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "markersize": 4.5,
+        "markevery": (0.03 * (1 + number % 5), 0.15),
+    }
 
 
-def _legend(figure: Figure, results: Results, names: list[str]) -> None:
-    handles = [Line2D([], [], **_line(results, name)) for name in names]
-    labels = [_short(name, 60) for name in names]
-    columns = math.ceil(len(names) / 25)
-    figure.legend(handles, labels, loc="center left", bbox_to_anchor=(0.92, 0.5), ncols=columns)
+def _legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> None:
+    handles = [Line2D([], [], **style | {"markevery": None}) for style in styles.values()]
+    labels = [_short(name, 60) for name in styles]
+    columns = math.ceil(len(styles) / 25)
+    figure.legend(
+        handles, labels, loc="center left", bbox_to_anchor=(0.92, 0.5), ncols=columns, handlelength=4
+    )
 
 
 def _label_powers(axis: Any, limits: tuple[float, float]) -> None:

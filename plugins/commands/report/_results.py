@@ -1,6 +1,7 @@
 """Loads an experiment's results as a table with one row for each finished run."""
 
 import json
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any, Final
@@ -21,7 +22,9 @@ _COUNTERS: Final = ("q_values", "heuristic_calls", "states", "actions", "generat
 MEASURES: Final = (*_ANSWERS, "seconds", *_COUNTERS, "density", "peak_memory_mb", "wall_seconds")
 COLUMNS: Final = ("configuration", *INSTANCE, "status", *MEASURES, "message")
 """The columns that every experiment has. Phases, plugins' counters and settings follow them."""
-INTERNAL: Final = ("_task", "_objective", "_curve", "_output")
+INTERNAL: Final = ("_task", "_objective", "_curve", "_output", "_machine", "_settings", "_exit_code")
+_LATER_ANSWERS: Final = ("upper_bound", "maximises", "holds", "infinite")
+"""Columns that follow the others, where some run has them."""
 
 
 @attrs.frozen
@@ -38,7 +41,11 @@ class Results:
     rows: list[dict[str, Any]]
     """The finished runs, as plain data."""
     runs: pd.DataFrame
-    """The same, with `covered` for those that ended with an answer."""
+    """The same, with `covered` for those that ended with an answer, and `helped` by policy iteration."""
+    counters: list[str]
+    """The columns that count a run's work, its time and memory included."""
+    seeds: list[int]
+    versions: dict[str, str]
     planned: Counter[tuple[str, str]]
     """The number of runs, finished or not, for each configuration and domain."""
     configurations: list[Configuration]
@@ -71,41 +78,66 @@ def load(folder: Path, baseline: str | None = None) -> Results:
         outline, planned_runs = store.snapshot() if store else (None, iter(()))
     if outline is None:
         raise InputError(f"{folder} holds no experiment; `ssplan experiment FILE --out DIR` starts one")
-    rows = []
+    rows, seeds = [], {}
+    counters = dict.fromkeys(("seconds", *_COUNTERS, "peak_memory_mb", "wall_seconds"))
     planned: Counter[tuple[str, str]] = Counter()
     for run, result in planned_runs:
         planned[run.configuration, run.domain] += 1
+        seeds[run.seed] = None
         if result is not None:
             rows.append(_row(run, result))
-    runs = pd.DataFrame(rows, columns=[*COLUMNS, *INTERNAL]).astype(dict.fromkeys(MEASURES, float))
+            counters |= dict.fromkeys(_counters(result))
+    figures = list(dict.fromkeys([*MEASURES, *counters, "upper_bound", "exact_solves"]))
+    runs = pd.DataFrame(rows, columns=list(dict.fromkeys([*COLUMNS, *INTERNAL, *figures, *_LATER_ANSWERS])))
+    runs[figures] = runs[figures].apply(pd.to_numeric, errors="coerce").astype(float)
+    runs["helped"] = runs["exact_solves"] > 0
     runs["covered"] = runs["status"].isin(["solved", "unsolvable"])
     configurations = [Configuration(**each) for each in outline["configurations"]]
     return Results(
         name=outline["name"],
         rows=rows,
         runs=runs,
+        counters=list(counters),
+        seeds=list(seeds),
+        versions=outline.get("versions", {}),
         planned=planned,
         configurations=configurations,
         baselines=_baselines(configurations, baseline or outline["baseline"]),
     )
 
 
+def _counters(result: dict[str, Any]) -> list[str]:
+    statistics = result.get("statistics", {})
+    names = [
+        name for name, value in statistics.items() if type(value) in (int, float) and name not in COLUMNS
+    ]
+    return names + [f"{phase}_seconds" for phase in statistics.get("seconds", ()) if phase != "total"]
+
+
 def _row(run: _store.PlannedRun, result: dict[str, Any]) -> dict[str, Any]:
-    statistics = dict(result["statistics"])
-    phases = dict(statistics.pop("seconds"))
-    settings = result["config"] | {"costs": result.get("costs") or result["config"]["costs"]}
+    """A run that was lost with its workers has only a status and a message."""
+    statistics = dict(result.get("statistics", {}))
+    phases = dict(statistics.pop("seconds", {}))
+    settings = result.get("config", {}) | ({"costs": result["costs"]} if result.get("costs") else {})
+    shared = {key: value for key, value in settings.items() if key not in ("problem", "domain", "seed")}
     row = dict.fromkeys(COLUMNS) | {key: getattr(run, key) for key in ("configuration", *INSTANCE)}
     row |= {key: result.get(key) for key in ("status", *_ANSWERS, "wall_seconds")}
     row |= {key: statistics.pop(key) for key in MEASURES if key in statistics}
     row |= {
-        "seconds": phases.pop("total"),
+        "seconds": phases.pop("total", None),
         "message": _printable(result.get("message") or " ".join(result.get("notes", ()))),
         "_task": run.task,
-        "_objective": _objective(settings),
-        "_curve": statistics.pop("density_curve", None),
+        "_objective": _objective(settings) if settings else "",
+        "_curve": statistics.pop("density_curve", None) or None,
         "_output": _printable(result.get("output", "")),
+        "_machine": sys.intern(json.dumps(result["machine"])) if "machine" in result else "",
+        "_settings": sys.intern(json.dumps(shared)) if "lower_bound" in result else "",
+        "_exit_code": result.get("exit_code"),
     }
-    further = {key: as_text(value) if key == "reductions" else value for key, value in statistics.items()}
+    further = {key: result[key] for key in _LATER_ANSWERS if key in result}
+    further |= {f"expected_{name}": total for name, total in (result.get("expected") or {}).items()}
+    further |= {key: as_text(value) if key == "reductions" else value for key, value in statistics.items()}
+    further |= {"host": result["machine"]["host"]} if "machine" in result else {}
     further |= {f"{phase}_seconds": seconds for phase, seconds in phases.items()}
     further |= {
         key: as_text(value) if isinstance(value, dict | list) else value for key, value in settings.items()
@@ -123,9 +155,8 @@ def _objective(settings: dict[str, Any]) -> str:
     if Selection.of(settings["dead_ends"]).name in ("avoid", "max-prob", "mcmp"):
         idle.add("penalty")
     # A run that was stored before a setting existed counts as one without it.
-    shaping = {
-        key: value for key, value in settings.items() if key not in idle and value not in (None, "none")
-    }
+    unset = (None, "none", {}, [])
+    shaping = {key: value for key, value in settings.items() if key not in idle and value not in unset}
     return json.dumps(shaping, sort_keys=True)
 
 

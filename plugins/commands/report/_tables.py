@@ -2,13 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Final
 
 import attrs
+import pandas as pd
 
 from ssplan.plugins.commands.experiment._store import FAILURES
 from ssplan.plugins.commands.report import _statistics
 from ssplan.plugins.commands.report._results import Results
+
+_HELPED: Final = "† Policy iteration did some of the solver's work, which the times and counters include."
 
 
 @attrs.frozen
@@ -29,12 +33,14 @@ class Table:
 def statuses(results: Results) -> Table:
     counts = Counter((row["configuration"], row["status"]) for row in results.rows)
     kinds = [status for status, _ in Counter(row["status"] for row in results.rows).most_common()]
+    helped = Counter(results.runs.loc[results.runs["helped"], "configuration"])
     rows = []
     for name in results.names:
         found = [counts[name, status] for status in kinds]
         waiting = sum(results.planned[name, domain] for domain in results.domains) - sum(found)
-        rows.append([name, *map(str, found), str(waiting)])
-    return Table("statuses", "Runs by status.", ["configuration", *kinds, "not run yet"], rows)
+        rows.append([name, *map(str, found), str(waiting), *([str(helped[name])] if helped else [])])
+    header = ["configuration", *kinds, "not run yet", *(["helped†"] if helped else [])]
+    return Table("statuses", f"Runs by status. {_HELPED if helped else ''}".strip(), header, rows)
 
 
 def coverage(results: Results) -> Table:
@@ -58,19 +64,72 @@ def coverage(results: Results) -> Table:
 
 
 def ranks(results: Results) -> Iterator[Table]:
+    rule = "Unsolved runs tie for last."
+    return _ranks(results, "ranks", "CPU time", rule, lambda names: _statistics.ranks(results, names))
+
+
+def bounds(results: Results) -> Iterator[Table]:
+    """Compares the runs on the instances on which some run ended at a limit."""
+    if (runs := _statistics.at_limits(results)).empty:
+        return
+    rule = (
+        "On each of them some run ended at a limit. Solved runs tie for first; the others go by the gap "
+        "between their bounds, and then by the bound that no policy beats."
+    )
+    yield from _ranks(
+        results, "bound-ranks", "bounds", rule, lambda names: _statistics.ranks_by_bounds(runs, names)
+    )
+    groups = runs.groupby(["domain", "problem", "configuration"], sort=False)
+    means = groups[["floor", "ceiling", "gap"]].agg(lambda figures: figures.sum() / len(figures))
+    tried = groups.agg(solved=("covered", "sum"), count=("covered", "size"), helped=("helped", "any"))
+    best = (
+        means.groupby(["domain", "problem"])
+        .transform("min")
+        .assign(floor=means.groupby(["domain", "problem"])["floor"].transform("max"))
+    )
+    rows = [
+        [problem, name + "†" * helped, f"{solved}/{count}"]
+        + [
+            format(figure, style) if math.isfinite(figure) else "–"
+            for figure, style in zip(figures, (".8g", ".8g", ".2%"), strict=True)
+        ]
+        for (_, problem, name), (solved, count, helped), figures in zip(
+            tried.index, tried.to_numpy(), means.to_numpy(), strict=True
+        )
+    ]
+    bold = ((means == best) & (means.abs() < math.inf)).to_numpy().nonzero()
+    caption = (
+        "The bounds on the optimum, as means over the seeds on which some run ended at a limit. The gap is a "
+        "share of the larger bound, and the best figures are in bold."
+    )
+    yield Table(
+        "bounds",
+        f"{caption} {_HELPED}" if runs["helped"].any() else caption,
+        ["problem", "configuration", "solved", "lower bound", "upper bound", "gap"],
+        rows,
+        labels=2,
+        best=frozenset((int(r), int(c) + 3) for r, c in zip(*bold, strict=True)),
+    )
+
+
+def _ranks(
+    results: Results, stem: str, measure: str, rule: str, rank: Callable[[list[str]], pd.DataFrame]
+) -> Iterator[Table]:
+    helped = set(results.runs.loc[results.runs["helped"], "configuration"])
     families = results.families | {"": results.names}
     for number, (family, names) in enumerate(families.items(), 1):
-        if len(names) < 2 or (ranked := _statistics.ranks(results, names)).empty:
+        if len(names) < 2 or (ranked := rank(names)).empty:
             continue
-        means = sorted(
-            ((_statistics.estimate(ranked[name]), name) for name in names), key=lambda x: x[0].mean
-        )
+        means = {name: _statistics.estimate(ranked[name], 1, len(names)) for name in names}
         caption = (
-            f"Rank by CPU time {f'with {family}' if family else 'of all configurations'}: the mean and its "
-            f"95% interval over {len(ranked)} instances. Unsolved runs tie for last."
+            f"Rank by {measure} {f'with {family}' if family else 'of all configurations'}: the mean and its "
+            f"95% interval over {len(ranked)} instance{'s' * (len(ranked) > 1)}. {rule}"
         )
-        rows = [[name, _interval(mean, 2)] for mean, name in means]
-        yield Table(f"ranks-{number}" if family else "ranks", caption, ["configuration", "mean rank"], rows)
+        if not helped.isdisjoint(names):
+            caption += " † Policy iteration did some of the solver's work in some runs."
+        order = sorted(names, key=lambda name: means[name].mean)
+        rows = [[name + "†" * (name in helped), _interval(means[name], 2)] for name in order]
+        yield Table(f"{stem}-{number}" if family else stem, caption, ["configuration", "mean rank"], rows)
 
 
 def sizes(results: Results) -> Table:
@@ -80,7 +139,7 @@ def sizes(results: Results) -> Table:
             continue
         overall = [("all domains", shares)] if len(results.domains) > 1 else []
         for domain, part in [*shares.groupby("domain", sort=False), *overall]:
-            figures = [_interval(_statistics.estimate(part[key]), 1) for key in ("states", "actions")]
+            figures = [_interval(_statistics.estimate(part[key], 0), 1) for key in ("states", "actions")]
             rows.append([str(domain), name, baseline, str(len(part)), *figures])
     order = {domain: index for index, domain in enumerate(results.domains)}
     rows.sort(key=lambda row: order.get(row[0], -1))
@@ -96,19 +155,23 @@ def problems(results: Results) -> Iterator[Table]:
     """One table for each domain."""
     keys = ["domain", "problem", "configuration"]
     measures = ["value", "seconds", "q_values", "heuristic_calls", "states", "actions"]
-    tried = results.runs.groupby(keys, sort=False)["covered"].agg(["sum", "size"])
+    tried = results.runs.groupby(keys, sort=False).agg(
+        solved=("covered", "sum"), count=("covered", "size"), helped=("helped", "any")
+    )
     means = results.covered.groupby(keys, sort=False)[measures].mean().reindex(tried.index)
     rows: dict[str, list[list[str]]] = {domain: [] for domain in results.domains}
-    for (domain, *labels), (solved, count), figures in zip(
+    for (domain, problem, name), (solved, count, helped), figures in zip(
         tried.index, tried.to_numpy(), means.to_numpy(), strict=True
     ):
         formats = zip(figures, [".8g", ",.3f", *[",.0f"] * 4], strict=True)
         cells = ["–" if math.isnan(figure) else format(figure, style) for figure, style in formats]
-        rows[domain].append([*labels, f"{solved}/{count}", *cells])
+        rows[domain].append([problem, name + "†" * helped, f"{solved}/{count}", *cells])
     header = ["problem", "configuration", "solved", "value", "seconds", "Q-values", "heuristic calls"]
     for number, (domain, found) in enumerate(rows.items(), 1):
         if found:
             caption = f"{domain}: means over the seeds that were solved."
+            if results.runs.loc[results.runs["domain"] == domain, "helped"].any():
+                caption += f" {_HELPED}"
             yield Table(f"problems-{number}", caption, [*header, "states", "actions"], found, labels=2)
 
 
@@ -125,5 +188,5 @@ def failures(results: Results) -> Table:
 
 
 def _interval(estimate: _statistics.Estimate, digits: int) -> str:
-    margin = "" if math.isnan(estimate.margin) else f" ± {estimate.margin:.{digits}f}"
-    return f"{estimate.mean:.{digits}f}{margin}"
+    mean, low, high = (f"{figure:.{digits}f}" for figure in estimate)
+    return mean if math.isnan(estimate.low) else f"{mean} [{low}, {high}]"

@@ -13,12 +13,13 @@ import jinja2
 
 from ssplan.errors import UsageError, suggestion
 from ssplan.files import replacing
-from ssplan.plugins.commands.report import _exports, _plots, _results, _statistics, _tables
+from ssplan.plugins.commands.report import _exports, _latex, _plots, _results, _setup, _statistics, _tables
 
 _MOST_SCATTERS: Final = 20
 _OWN_FILE: Final = re.compile(
-    r"(ranks|sizes|problems|failures)(-\d+)?\.tex|(density-(curves|areas)|scatter)(-\d+)?\.pdf"
-    r"|cumulative-(seconds|q-values|heuristic-calls)\.pdf"
+    r"(ranks|bound-ranks|bounds|sizes|problems|failures|settings-by-(configuration|domain))(-\d+)?\.tex"
+    r"|(density-(curves|areas)|scatter|gaps)(-\d+)?\.pdf"
+    r"|cumulative-(seconds|q-values|heuristic-calls|\d+-[a-z0-9-]*)\.pdf"
 )
 
 
@@ -30,13 +31,17 @@ class _Section:
     folded: bool = False
 
 
-def write_report(folder: Path, baseline: str | None, pairs: Sequence[tuple[str, str]]) -> list[str]:
+def write_report(
+    folder: Path, baseline: str | None, pairs: Sequence[tuple[str, str]], counters: Sequence[str] = ()
+) -> list[str]:
     """Returns the contradictions between runs."""
     results = _results.load(folder, baseline)
     for name in {name for pair in pairs for name in pair} - set(results.names):
         raise UsageError(f"there is no configuration '{name}'.{suggestion(name, results.names)}")
+    for name in set(counters) - set(results.counters):
+        raise UsageError(f"no run has the counter '{name}'. There are: {', '.join(results.counters)}")
     pairs = pairs or [pair for pair in results.baselines.items() if pair[0] != pair[1]][:_MOST_SCATTERS]
-    sections = _sections(results, pairs)
+    sections = _sections(results, pairs, counters)
     contradictions = list(_statistics.contradictions(results))
 
     files = {
@@ -44,7 +49,7 @@ def write_report(folder: Path, baseline: str | None, pairs: Sequence[tuple[str, 
         "properties": _exports.as_properties(results).encode(),
     }
     for section in sections:
-        files |= {f"tables/{table.name}.tex": _exports.as_latex(table).encode() for table in section.tables}
+        files |= {f"tables/{table.name}.tex": _latex.as_latex(table).encode() for table in section.tables}
         files |= {f"plots/{plot.name}.pdf": plot.pdf for plot in section.plots}
     files["report.html"] = _page(results, sections, contradictions).encode()
     for name, content in files.items():
@@ -60,15 +65,19 @@ def write_report(folder: Path, baseline: str | None, pairs: Sequence[tuple[str, 
     return contradictions
 
 
-def _sections(results: _results.Results, pairs: Sequence[tuple[str, str]]) -> list[_Section]:
+def _sections(
+    results: _results.Results, pairs: Sequence[tuple[str, str]], counters: Sequence[str]
+) -> list[_Section]:
     with _plots.styled():
         sections = [
+            _Section("What was run", list(_setup.tables(results))),
             _Section("Coverage", [_tables.coverage(results), _tables.statuses(results)]),
             _Section("Ranks", list(_tables.ranks(results))),
-            _Section("Cumulative plots", plots=list(_plots.cumulative(results))),
+            _Section("Cumulative plots", plots=list(_plots.cumulative(results, counters))),
+            _Section("Runs at a limit", list(_tables.bounds(results)), list(_plots.gaps(results))),
             _Section("Partial SSP sizes", [table] if (table := _tables.sizes(results)).rows else []),
             _Section("Density", plots=list(_plots.densities(results))),
-            _Section("Scatter plots", plots=list(_plots.scatters(results, pairs))),
+            _Section("Scatter plots", plots=list(_plots.scatters(results, pairs, counters))),
             _Section("Per-problem tables", list(_tables.problems(results)), folded=True),
             _Section("Failures", [table] if (table := _tables.failures(results)).rows else []),
         ]

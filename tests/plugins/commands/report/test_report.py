@@ -14,9 +14,18 @@ from ssplan.settings import Settings
 
 pytest.importorskip("pandas")
 pytest.importorskip("matplotlib")
-from ssplan.plugins.commands.report import _results, _statistics, _tables, _write
+from ssplan.plugins.commands.report import (
+    _exports,
+    _latex,
+    _plots,
+    _results,
+    _setup,
+    _statistics,
+    _tables,
+    _write,
+)
 
-ODD = '=1+<script>document.title="run"</script> $\\input{x}_#&%~^ $'
+ODD = '=1+ε Ωé中😀<script>document.title="run"</script> $\\input{x}_#&%~^ $'
 
 
 def result(seconds=1.0, status="solved", value=5.0, lower_bound=5.0, actions=100, **settings):
@@ -60,7 +69,8 @@ def test_ranks_treat_ties_and_timeouts_as_the_paper_does(tmp_path):
     )
     assert _statistics.ranks(results, results.names).to_numpy().tolist() == [[1, 3, 3, 3, 5], [2, 4, 4, 1, 4]]
     # The ranks 1 and 2 have the standard error 0.5, and t is 12.706 for one degree of freedom.
-    assert next(_tables.ranks(results)).rows[0] == ["a", "1.50 ± 6.35"]
+    # 1.5 ± 6.35 is then cut to the ranks that there are.
+    assert next(_tables.ranks(results)).rows[0] == ["a", "1.50 [1.00, 5.00]"]
     coverage = _tables.coverage(results)
     assert [row[-1] for row in coverage.rows] == ["3", "3", "2", "2", "3", "1"]
     assert {row for row, _ in coverage.best} == {1, 4}
@@ -77,7 +87,7 @@ def test_sizes_and_ranks_stay_within_a_heuristic(tmp_path):
         },
     )
     assert _tables.sizes(results).rows[-2:] == [
-        ["d", "cg h=x", "all h=x", "2", "100.0 ± 0.0", "40.0 ± 254.1"],
+        ["d", "cg h=x", "all h=x", "2", "100.0 [100.0, 100.0]", "40.0 [0.0, 294.1]"],
         ["d", "cg h=y", "all h=y", "1", "100.0", "10.0"],
     ]
     winners = {table.name: table.rows[0][0] for table in _tables.ranks(results)}
@@ -102,7 +112,73 @@ def test_contradictions(tmp_path, other, contradicts):
     assert len(list(_statistics.contradictions(results))) == contradicts
 
 
-@pytest.mark.parametrize("only", [None, result(status="time-limit", value=None, lower_bound=None)])
+def test_rewards_contradict_by_their_upper_bounds(tmp_path):
+    def rewards(value, upper_bound):
+        return [result(value=value, lower_bound=value) | {"upper_bound": upper_bound, "maximises": True}]
+
+    assert not list(_statistics.contradictions(store(tmp_path, {"a": rewards(4, 9), "b": rewards(5, 6)})))
+    assert list(_statistics.contradictions(store(tmp_path, {"a": rewards(7, 9), "b": rewards(5, 6)})))
+
+
+def test_runs_at_a_limit_are_compared_by_their_bounds(tmp_path):
+    def stopped(lower_bound, value=None):
+        return [result(status="time-limit", lower_bound=lower_bound, value=value), result()]
+
+    runs = {"solved": [result()] * 2, "close": stopped(4, 5), "far": stopped(4.5, 9), "high": stopped(4.9)}
+    results = store(tmp_path, runs | {"low": stopped(1), "none": stopped(None)})
+    ranks, bounds = _tables.bounds(results)
+    assert ranks.rows == [[name, f"{rank}.00"] for rank, name in enumerate(results.names, 1)]
+    assert [row[-1] for row in bounds.rows] == ["0.00%", "20.00%", "50.00%", "–", "–", "–"]
+
+
+def test_it_says_what_was_run_and_where_policy_iteration_helped(tmp_path):
+    machine = {
+        "host": "n1",
+        "processor": "X",
+        "system": "S",
+        "cores": 2,
+        "memory_mb": 2048,
+        "versions": {"Python": "3"},
+    }
+    helped = result(solver="ilao", time_limit="2m") | {"machine": machine}
+    helped["statistics"]["exact_solves"] = 2
+    results = store(tmp_path, {"a": [result(time_limit="2m")], "b": [helped]})
+    tables = {table.name: table.rows for table in _setup.tables(results)}
+    assert tables["settings"][:3] == [["seeds", "0"], ["time_limit", "120 s"], ["memory_limit", "none"]]
+    assert tables["settings-by-configuration"] == [["a", "cg-ilao"], ["b", "ilao"]]
+    assert tables["versions"] == [["Python", "3"]]
+    assert tables["machines"] == [["n1", "X", "S", "2", "2.0", "1"], ["not recorded", *"––––", "1"]]
+    assert [row[1] for row in next(_tables.problems(results)).rows] == ["a", "b†"]
+    with pytest.raises(UsageError, match="There are: .*exact_solves"):
+        _write.write_report(tmp_path, None, (), ["exact"])
+    assert [plot.name for plot in _plots.cumulative(results, ["exact_solves"])][3:] == [
+        "cumulative-4-exact-solves"
+    ]
+
+
+def test_outcomes_have_labs_names(tmp_path):
+    statuses = ["solved", "unsolvable", "time-limit", "memory-limit", "improper", "crashed"]
+    runs = [*(result(status=status) for status in statuses), result(status="error") | {"exit_code": 34}]
+    found = json.loads(_exports.as_properties(store(tmp_path, {"a": runs}))).values()
+    assert [(run["coverage"], run["unsolvable"], run["error"]) for run in found] == [
+        (1, 0, "success"),
+        (0, 1, "search-unsolvable"),
+        (0, 0, "search-out-of-time"),
+        (0, 0, "search-out-of-memory"),
+        (0, 0, "search-unsolved-incomplete"),
+        (0, 0, "search-critical-error"),
+        (0, 0, "search-unsupported"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "only",
+    [
+        None,
+        result(status="time-limit", value=None, lower_bound=None),
+        {"status": "killed", "message": "lost"},
+    ],
+)
 def test_a_report_needs_no_solved_run(tmp_path, only):
     store(tmp_path, {"a": [only], "b": [None]})
     (tmp_path / "plots").mkdir()
@@ -145,12 +221,20 @@ def test_the_exports(odd_report):
         ([ODD, ODD, "p1"], 0, None),
     ]
     assert [path.read_bytes()[:4] for path in (odd_report / "plots").iterdir()] == [b"%PDF"] * 6
+    assert r"$\varepsilon$" in (odd_report / "tables/coverage.tex").read_text()
     assert r"\$\textbackslash{}input\{x\}\_\#\&\%" in (odd_report / "tables/coverage.tex").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 def test_the_tables_compile(odd_report, tmp_path):
+    if subprocess.run(["kpsewhich", "booktabs.sty"], capture_output=True).returncode:
+        pytest.skip("needs LaTeX's package booktabs")
     tables = "\n".join(path.read_text() for path in (odd_report / "tables").iterdir())
+    letters = [
+        ["".join(map(chr, range(first, first + 16)))]
+        for first in [*range(0, 0x500, 16), *range(0x2000, 0x2300, 16)]
+    ]
+    tables += _latex.as_latex(_tables.Table("letters", "ε", ["ε"], letters))
     start = r"\documentclass{article}\usepackage{booktabs,longtable,graphicx}\begin{document}"
     (tmp_path / "all.tex").write_text(f"{start}\n{tables}\\end{{document}}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=tmp_path, input=b"", capture_output=True)
