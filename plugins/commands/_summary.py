@@ -1,30 +1,117 @@
-"""A result, for people."""
+"""A result, for people: the answer in plain words, and on request the counters."""
 
-from typing import Any
+import math
+from collections.abc import Iterator
+from typing import Any, Final
 
 from ssplan.plugins.commands._running import table
 from ssplan.result import Result
 
-_MEANING = {
-    "unsolvable": "no policy is sure to reach a goal",
-    "improper": "the policy can loop forever",
+_Rows = Iterator[tuple[str, Any]]
+
+_ROUNDING: Final = 1e-9
+"""A relative difference that the eight digits of the summary do not show."""
+_ENDINGS: Final = {
+    "time-limit": "time ran out",
+    "memory-limit": "memory ran out",
+    "interrupted": "the run was stopped",
 }
-_SHOWN_APART = ("seconds", "peak_memory_mb", "density", "density_curve")
-_LABELS = {"q_values": "Q-values", "states": "States (partial)", "actions": "Actions (partial)"}
+_CONVENTIONS: Final = {
+    "unit": "1 for each action (unit)",
+    "total-cost": "what the file adds to its cost (total-cost)",
+    "reward": "what the file takes from its reward (reward)",
+    "step-reward": "1 for each action, minus its reward (step-reward)",
+    "metric": "the file's own objective (metric)",
+}
+_SHOWN_APART: Final = ("seconds", "peak_memory_mb", "density", "density_curve")
+_LABELS: Final = {"q_values": "Q-values", "states": "States (partial)", "actions": "Actions (partial)"}
 
 
-def summarise(result: Result) -> str:
-    meaning = _MEANING.get(result.status)
-    answer = [
-        ("Status", f"{result.status}: {meaning}" if meaning else result.status),
-        ("Value (reward)" if result.maximises else "Value", result.value),
-        ("Upper bound", result.upper_bound) if result.maximises else ("Lower bound", result.lower_bound),
-        ("Goal probability", result.goal_probability),
-        ("First action", _first_action(result)),
-        ("Costs", result.costs),
-    ]
+def summarise(result: Result, verbose: bool = False) -> str:
     notes = [f"Note: {note}" for note in result.notes]
-    return "\n\n".join(filter(None, [table(answer), *notes, table(_statistics(result))]))
+    counters = table(_counters(result)) if verbose and result.statistics else ""
+    return "\n\n".join(filter(None, [table(_answer(result)), *notes, counters]))
+
+
+def _answer(result: Result) -> _Rows:
+    keys, bound = dict(result.extras), _bound(result)
+    yield "Status", f"{result.status}: {meaning}" if (meaning := _meaning(result)) else result.status
+    if (holds := keys.pop("holds", None)) is not None:
+        yield "Property", "holds" if holds else "does not hold"
+    yield _measure(result), "infinite" if keys.pop("infinite", False) else result.value
+    if bound is not None and math.isfinite(bound):
+        yield "Upper bound" if result.maximises else "Lower bound", f"{bound:.8g} (no policy does better)"
+    yield "Goal probability", result.goal_probability
+    yield "Without penalties", _without_penalties(result)
+    for name, total in (result.expected or {}).items():
+        limit = (result.config.get("budget") or {}).get(name)
+        if name != "cost" and total is not None:
+            yield (
+                f"Expected {name}",
+                f"{total:.8g}" + ("" if limit is None else f" (the budget is {limit:.8g})"),
+            )
+    yield "First action", _first_action(result)
+    if isinstance(other := keys.pop("deterministic", None), dict) and other.get("value") != result.value:
+        yield "Without drawing", f"{other['value']:.8g} (the best such policy that was found)"
+    yield from ((_label(name), value) for name, value in keys.items() if isinstance(value, int | float | str))
+    yield "Costs", result.costs and _CONVENTIONS.get(result.costs, result.costs)
+    if result.statistics:
+        yield "CPU time", f"{result.statistics['seconds']['total']:.2f} s"
+
+
+def _bound(result: Result) -> float | None:
+    return result.upper_bound if result.maximises else result.lower_bound
+
+
+def _meaning(result: Result) -> str:
+    if result.status == "unsolvable":
+        is_limited = result.config.get("budget") or result.config.get("risk") is not None
+        return "no policy keeps the limits" if is_limited else "no policy is sure to reach a goal"
+    if result.status == "improper":
+        return "the policy can loop forever"
+    quality = _quality(result.value, _bound(result))
+    if result.status == "solved":
+        return "" if result.value is None else f"the policy {quality or 'is not proven to be optimal'}"
+    if result.policy is None:
+        return f"{_ENDINGS[result.status]} before a policy was found"
+    return f"{_ENDINGS[result.status]}; " + (
+        f"the best policy so far {quality}" if quality else "this is the best policy so far"
+    )
+
+
+def _quality(value: float | None, bound: float | None) -> str:
+    """What the bound proves, if anything. The optimum is at least as far from 0 as the nearer of the two."""
+    if value is None or bound is None or not (value == bound or math.isfinite(value - bound)):
+        return ""
+    distance, size = abs(value - bound), min(abs(value), abs(bound))
+    if value == bound or distance <= _ROUNDING * size:
+        return "is optimal"
+    if value * bound > 0 and distance < size:
+        return f"is within {_rounded_up(100 * distance / size)}% of the optimum"
+    return f"is within {_rounded_up(distance)} of the optimum"
+
+
+def _rounded_up(number: float) -> str:
+    """To two digits, so that the claim stays true."""
+    unit = 10.0 ** (math.floor(math.log10(max(number, 1e-300))) - 1)
+    return f"{math.ceil(number / unit) * unit:.10g}"
+
+
+def _measure(result: Result) -> str:
+    if result.policy is None:
+        return "Value"
+    if (measure := result.policy.payoff.measure) != "probability":
+        return f"Expected {measure}"
+    return "Probability" if result.maximises or result.config.get("property") else "Chance of failure"
+
+
+def _without_penalties(result: Result) -> float | None:
+    """What the actions cost, if giving up adds to it."""
+    value, paid, policy = result.value, (result.expected or {}).get("cost"), result.policy
+    if value is None or paid is None or policy is None or policy.payoff.measure != "cost":
+        return None
+    may_pay = 0 < policy.payoff.give_up < math.inf and result.goal_probability is not None
+    return paid if may_pay and value - paid > _ROUNDING * abs(value) else None
 
 
 def _first_action(result: Result) -> str | None:
@@ -36,28 +123,30 @@ def _first_action(result: Result) -> str | None:
         return f"depends on which of the {len(starts):,} initial states it is"
     if policy.ssp.is_goal(starts[0]):
         return "none: the initial state is a goal"
-    step = policy.step(starts[0])
-    return "give up" if step is None else str(policy.ssp.action_label(step.action))
+    try:
+        chances = policy.chances(policy.ssp.state_label(starts[0]))
+    except KeyError:  # Under a horizon of 0 there is no rule, and an SSP need not read its own labels.
+        step = policy.step(starts[0]) if policy else None
+        return None if step is None else str(policy.ssp.action_label(step.action))
+    names = {"give up" if action is None else str(action): chance for action, chance in chances.items()}
+    if len(names) == 1:
+        return next(iter(names))
+    return ", or ".join(f"{name} with probability {chance:.4g}" for name, chance in names.items())
 
 
-def _statistics(result: Result) -> list[tuple[str, Any]]:
+def _counters(result: Result) -> _Rows:
     statistics = result.statistics
-    if not statistics:
-        return []
     chosen = [result.config.get(key) for key in ("solver", "expansion", "heuristic", "dead_ends")]
-    rows: list[tuple[str, Any]] = [
-        ("Plugins", ", ".join(item["name"] if isinstance(item, dict) else item for item in chosen if item)),
-        ("Initial heuristic", result.initial_heuristic),
-    ]
+    yield "Plugins", ", ".join(item["name"] if isinstance(item, dict) else item for item in chosen if item)
+    yield "Initial heuristic", result.initial_heuristic
     for name, value in statistics.items():
         if name not in _SHOWN_APART and value:
-            label = _LABELS.get(name, name.replace("_", " ").capitalize())
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
-            rows.append((label, f"{value:,}" if type(value) is int else shown))
-    seconds = dict(statistics["seconds"])
-    total, phases = seconds.pop("total"), ", ".join(f"{name} {value:.2f}" for name, value in seconds.items())
-    return [
-        *rows,
-        ("CPU time", f"{total:.2f} s ({phases})"),
-        ("Peak memory", f"{statistics['peak_memory_mb']:.0f} MB"),
-    ]
+            yield _label(name), f"{value:,}" if type(value) is int else shown
+    phases = (f"{name} {value:.2f}" for name, value in statistics["seconds"].items() if name != "total")
+    yield "Seconds", ", ".join(phases)
+    yield "Peak memory", f"{statistics['peak_memory_mb']:.0f} MB"
+
+
+def _label(key: str) -> str:
+    return _LABELS.get(key, key.replace("_", " ").capitalize())

@@ -21,6 +21,7 @@ from ssplan.settings import Settings
 _HELP = """Finds an optimal policy, its real cost, and a lower bound that no policy beats.
 
 With one file, it holds both parts or the domain lies beside it. A plugin takes its options after its name.
+With -v, the answer is followed by the search's counters.
 
 \b
 Examples:
@@ -42,7 +43,7 @@ def _solve(invocation: Invocation, /, as_json: bool, print_config: bool, **value
         return Result(status=status) if invocation.run is None else invocation.run.result(status)
 
     def report(result: Result) -> None:
-        publish(invocation, result.to_json(), as_json, lambda: summarise(result))
+        publish(invocation, result.to_json(), as_json, lambda: summarise(result, invocation.verbosity > 0))
 
     result: Result | None = None
     try:

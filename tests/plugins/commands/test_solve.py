@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 from command_line import CASES, DELIVERY, case, finish, plugin_file, spawn, start
 
+from ssplan.plugins.commands._summary import summarise
+from ssplan.result import Result
+
 
 @pytest.mark.parametrize("folder", sorted(CASES.glob("*/")), ids=lambda folder: folder.name)
 def test_each_case_gets_its_value_or_its_error(cli, folder):
@@ -46,9 +49,35 @@ def test_a_small_run_imports_no_heavy_library():
     assert not re.findall(r"\| +(scipy|rich|loguru|pandas|dask|matplotlib)$", imports, re.M)
 
 
-def test_the_summary_names_value_first_action_and_costs(cli):
+def test_the_summary_is_the_answer_and_counters_come_on_request(cli):
     out = cli("solve", DELIVERY).out
-    assert re.search(r"Value +15.98\n.*First action +\(load depot\)\nCosts +total-cost", out, re.S)
+    assert re.search(
+        r"is optimal\nExpected cost +15.98.*First action +\(load depot\)\nCosts .*total-cost", out, re.S
+    )
+    assert "Q-values" not in out and "Q-values" in cli("solve", DELIVERY, "-v").out
+    assert re.search(r"Chance of failure +0\n", cli("solve", DELIVERY, "--dead-ends", "max-prob").out)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"value": 10.0, "lower_bound": 9.0}, "within 12% of the optimum"),
+        ({"value": -10.0, "upper_bound": -9.0, "maximises": True}, "Upper bound -9"),
+        ({"value": 1.0, "lower_bound": -1.0}, "within 2 of the optimum"),
+        ({"value": 2e-30, "lower_bound": 1.9e-30}, "within 5.3% of the optimum"),
+        ({"value": 10.0}, "not proven to be optimal"),
+        ({"status": "time-limit", "lower_bound": 3.0}, "time ran out before a policy was found"),
+        ({"holds": False}, "Property does not hold"),
+        ({"infinite": True}, "Value infinite"),
+        (
+            {"expected": {"cost": 1.0, "fuel": 3.5}, "config": {"budget": {"fuel": 4}}},
+            "fuel 3.5 (the budget is 4)",
+        ),
+        ({"status": "unsolvable", "config": {"risk": 0.0}}, "no policy keeps the limits"),
+    ],
+)
+def test_the_summary_claims_what_the_result_proves(keys, words):
+    assert words in " ".join(summarise(Result(status="solved").with_keys(**keys)).split())
 
 
 @pytest.mark.parametrize(
