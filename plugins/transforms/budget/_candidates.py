@@ -1,0 +1,81 @@
+"""The policies that column generation finds, and the one table by state that a mixture of them comes to."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ssplan.plugins.transforms.budget._chain import PolicyChain
+from ssplan.plugins.transforms.budget._explored import Explored
+from ssplan.task import Floats, Ints
+from ssplan.tolerances import SMALLEST_CHANCE
+
+COST, FAILURE = 0, -1
+"""Places among a policy's totals, and among prices. The limited resources lie between the two."""
+
+
+class Candidate:
+    """An evaluated policy, in rows of a state, an action and its chance. The action -1 ends a run."""
+
+    def __init__(self, explored: Explored, states: Ints, actions: Ints, chances: Floats) -> None:
+        self._explored, self.states, self.actions, self.chances = explored, states, actions, chances
+        chain = self._chain()
+        amounts = [chain.expect(unit, 0, 0)[0] for unit in np.eye(explored.width)]
+        self.totals: Floats = np.array([*amounts, min(chain.expect((), 0, 1)[0], 1.0)])
+        self.goal_probability = min(chain.expect((), 1, 0)[0], 1.0)
+
+    @classmethod
+    def deterministic(cls, explored: Explored, states: Ints, actions: Ints) -> Self:
+        return cls(explored, states, actions, np.ones(len(states)))
+
+    @classmethod
+    def ending_in_dead_ends(cls, explored: Explored, states: Ints, actions: Ints) -> Self:
+        """A search may go on in a dead end where that is nearly free, but a run ends in the first one."""
+        chain = PolicyChain(explored, states, actions, np.ones(len(states)))
+        states, actions, chances = chain.states, actions[chain.rows], chain.expect((), 1, 0)[1]
+        explored.note_alive(states[chances > 0])
+        for row in np.flatnonzero((chances == 0) & (actions >= 0))[::-1].tolist():
+            if explored.is_dead_end(states[row]):
+                actions[row] = -1
+        return cls.deterministic(explored, states, actions)
+
+    @classmethod
+    def mixed(cls, parts: Sequence[tuple[float, Self]]) -> Self:
+        """The policy with the same totals as drawing one of these deterministic ones at the start.
+
+        In each state, it takes each one's action in proportion to that one's share of the expected visits.
+        """
+        if len(parts) == 1:
+            return parts[0][1]
+        flows = [part._flows for _, part in parts]
+        keys, places = np.unique(np.concatenate([keys for keys, _ in flows]), return_inverse=True)
+        weighted = [share * visits for (share, _), (_, visits) in zip(parts, flows, strict=True)]
+        # A visit too rare for doubles still needs its rule.
+        visits = np.bincount(places, np.maximum(np.concatenate(weighted), SMALLEST_CHANCE))
+        states, actions = (keys >> 32).astype(np.int32), ((keys & 0xFFFFFFFF) - 1).astype(np.int32)
+        return cls(parts[0][1]._explored, states, actions, visits / np.bincount(states, visits)[states])
+
+    def table(self, prices: Floats) -> tuple[Ints, Ints, Floats, dict[int, dict[int, float]]]:
+        """The states that it reaches, the likeliest action and the value of each, and its draws."""
+        chain = self._chain()
+        actions, draws = self.actions[chain.rows], dict[int, dict[int, float]]()
+        drawn = np.flatnonzero(np.bincount(self.states)[self.states] > 1)
+        for state, action, chance in zip(
+            *(column[drawn].tolist() for column in (self.states, self.actions, self.chances)), strict=True
+        ):
+            draws.setdefault(state, {})[action] = chance
+        for row in np.flatnonzero(np.isin(chain.states, self.states[drawn])).tolist():
+            chances = draws[int(chain.states[row])]
+            actions[row] = max(chances, key=chances.__getitem__)
+        return chain.states, actions, chain.expect(prices[:FAILURE], 0, prices[FAILURE])[1], draws
+
+    @cached_property
+    def _flows(self) -> tuple[np.ndarray[tuple[int], np.dtype[np.int64]], Floats]:
+        """Each pair of a state and its action as one number, and how often it is expected to occur."""
+        chain = self._chain()
+        return chain.states.astype(np.int64) << 32 | (self.actions[chain.rows] + 1), chain.visits()
+
+    def _chain(self) -> PolicyChain:
+        """Made anew each time, since it is several times the size of the rows."""
+        return PolicyChain(self._explored, self.states, self.actions, self.chances)

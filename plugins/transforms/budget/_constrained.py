@@ -1,0 +1,134 @@
+"""The transform for `--budget` and `--risk`."""
+
+import math
+from typing import Any
+
+import attrs
+
+from ssplan.check import Solution
+from ssplan.errors import InputError, UsageError
+from ssplan.objective import Objective
+from ssplan.plugins.transforms._notes import note_unreachable_goal, reaches_goal
+from ssplan.plugins.transforms.budget._candidates import Candidate
+from ssplan.plugins.transforms.budget._master import SLACK, Mixture
+from ssplan.plugins.transforms.budget._pricing import ImproperError
+from ssplan.plugins.transforms.budget._problem import Problem
+from ssplan.policy import Payoff
+from ssplan.result import Result
+from ssplan.run import Run
+from ssplan.transform import Transform
+
+
+class Constrained(Transform):
+    """Keeps the run's solution current, so that a limit of time loses nothing."""
+
+    def __init__(self, run: Run, options: Any = None) -> None:
+        super().__init__(run, options)
+        self._problem: Problem | None = None
+        self._mixture: Mixture | None = None
+        """The last that was made a policy."""
+        self._deterministic: tuple[Candidate, Solution] | None = None
+        self._least: dict[str, float] = {}
+
+    def objective(self) -> Objective:
+        return self._criterion().objective()
+
+    def payoff(self) -> Payoff:
+        return self._criterion().payoff()
+
+    def solve(self) -> Solution:
+        self._problem = problem = Problem(self.run, self.objective(), self._take_stock)
+        generation = problem.generation
+        self.run.solution = Solution(space=problem.space)
+        self._take_stock()
+        try:
+            if (conflict := generation.attain(problem.costs, problem.limits)) is not None:
+                note, self._least = problem.explain_conflict(*conflict, problem.limits)
+                notes = [note, *problem.pricing.notes]
+                return Solution(space=problem.space, status="unsolvable", lower_bound=math.inf, notes=notes)
+            generation.minimise(problem.costs, problem.limits, problem.allowed)
+        except ImproperError:
+            return Solution(space=problem.space, status="improper", notes=list(problem.pricing.notes))
+        if self.run.solution.value is None:
+            raise InputError("rounding keeps every policy that was found from keeping the limits")
+        return self._finished(problem, self.run.solution)
+
+    def report(self, result: Result) -> Result:
+        result = self._criterion().report(result)
+        if self._problem is None:
+            return result
+        counters = {"policies_found": len(self._problem.generation.candidates)}
+        return result.with_keys(
+            deterministic=self._describe_deterministic(result),
+            least_attainable=self._least or None,
+            statistics=result.statistics | self._problem.pricing.counters() | counters,
+        )
+
+    def _criterion(self) -> Transform:
+        if self.inner is None:
+            raise UsageError("'constrained' is no criterion of its own; --budget and --risk choose it")
+        return self.inner
+
+    def _take_stock(self) -> None:
+        problem, solution = self._problem, self.run.solution
+        assert problem is not None
+        assert solution is not None
+        self._note_deterministic(problem)
+        known = problem.generation.known(problem.costs, problem.limits)
+        if self._deterministic and (solution.value is None or self._deterministic[1].value < solution.value):
+            solution = self._deterministic[1]
+        mixture = known.mixture
+        is_new = mixture and (self._mixture is None or mixture.shares != self._mixture.shares)
+        if mixture and is_new and len(mixture.shares) > 1:
+            self._mixture = mixture
+            policy = problem.generation.stationary(problem.costs, problem.limits, mixture)
+            if policy is not None and (solution.value is None or problem.value(policy) < solution.value):
+                solution = problem.solution(policy)
+        solution = attrs.evolve(
+            solution,
+            lower_bound=0.0 if problem.pricing.is_proven else None,
+            notes=list(problem.pricing.notes),
+            assistance=problem.pricing.assistance,
+        )
+        solution.raise_bound(known.bound)
+        self.run.solution = solution
+
+    def _note_deterministic(self, problem: Problem) -> None:
+        limits = problem.limits.items()
+        keeping = [
+            policy
+            for policy in problem.generation.candidates
+            if all(policy.totals[quantity] <= limit * (1 + 2 * SLACK) for quantity, limit in limits)
+        ]
+        best = min(keeping, key=problem.value, default=None)
+        if best is not None and (self._deterministic is None or best is not self._deterministic[0]):
+            self._deterministic = best, problem.solution(best)
+
+    def _finished(self, problem: Problem, solution: Solution) -> Solution:
+        solution.status = "solved"
+        if self.run.settings.gap and solution.gap() > self.run.settings.gap:
+            solution.notes.append(
+                "Rounding keeps the bounds further apart than --gap asks for, so the policy may not be optimal."
+            )
+        assert solution.states is not None
+        assert solution.actions is not None
+        if note_unreachable_goal(solution) or problem.objective.name != "penalty":
+            return solution
+        drawn = [state for state, chances in solution.draws.items() if -1 in chances]
+        if reaches_goal(problem.space, [*solution.states[solution.actions < 0], *drawn]) is not False:
+            solution.notes.append(
+                f"The policy gives up where a goal may still be reached, which costs the penalty of "
+                f"{problem.objective.give_up_cost:g} and uses no resource. --dead-ends avoid and --risk "
+                "rule that out."
+            )
+        return solution
+
+    def _describe_deterministic(self, result: Result) -> dict[str, Any] | None:
+        if self._deterministic is None or self._problem is None or result.policy is None:
+            return None
+        solution = self._deterministic[1]
+        return {
+            "value": self._problem.objective.to_user(solution.value),
+            "goal_probability": None if result.goal_probability is None else solution.goal_probability,
+            "policy": self.run.policy(solution),
+        }

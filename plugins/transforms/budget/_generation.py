@@ -1,0 +1,172 @@
+"""Column generation (Dantzig and Wolfe, 1960) over deterministic policies. See docs/explanations/budgets.md.
+
+The cheapest mixture of the policies found so far gives each limited quantity a price. A solve at those prices
+finds a policy that improves the mixture, or else its lower bound, less the price of the limits themselves,
+shows that there is none.
+"""
+
+import math
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from ssplan import log
+from ssplan.plugins.transforms.budget._candidates import COST, FAILURE, Candidate
+from ssplan.plugins.transforms.budget._master import SLACK, Limits, Mixture, cheapest_mixture
+from ssplan.plugins.transforms.budget._pricing import Pricing
+from ssplan.task import Floats
+from ssplan.tolerances import OVERESTIMATE, SAME_NUMBER
+from ssplan.wrapper import unwrapped
+
+# The first price of failure, in units of a typical action's cost.
+_FIRST_PRICE = 100
+# How often, and by what factor, prices rise before the limits are pursued without regard to cost.
+_RISES, _RISE = 4, 8
+_MOST_CORRECTIONS = 4
+
+Allowed = Callable[[float, float], float]
+"""How far apart a lower bound and a value may be."""
+
+
+@attrs.frozen(eq=False)
+class Optimum:
+    mixture: Mixture | None
+    """None if no known policy keeps the limits."""
+    bound: float
+
+
+class Generation:
+    def __init__(self, pricing: Pricing, gap: float, watcher: Callable[[], None] = lambda: None) -> None:
+        """`watcher` is called whenever more is known."""
+        self.pricing, self.gap, self._watcher = pricing, gap, watcher
+        self.candidates: list[Candidate] = []
+        self._solves: list[tuple[Floats, float]] = []
+        """The prices of each, and its lower bound."""
+        self._task = unwrapped(pricing.explored.ssp).task
+
+    def unit(self, quantity: int) -> Floats:
+        """The costs under which a policy's value is its total of this quantity."""
+        costs: Floats = np.eye(self.pricing.explored.width + 1)[quantity]
+        return costs
+
+    def known(self, costs: Floats, limits: Limits) -> Optimum:
+        """What the solves so far show."""
+        bound = 0.0
+        for prices, priced_bound in self._solves:
+            added = prices - costs
+            charge = sum(added[quantity] * limit for quantity, limit in limits.items() if limit)
+            is_relaxation = (added >= 0).all() and not np.delete(added, list(limits)).any()
+            if is_relaxation and charge < math.inf:
+                bound = max(bound, priced_bound - charge * (1 + 2 * SAME_NUMBER))
+        return Optimum(cheapest_mixture([each.totals for each in self.candidates], costs, limits), bound)
+
+    def minimise(self, costs: Floats, limits: Limits, allowed: Allowed) -> Optimum:
+        """Goes on from a mixture that keeps the limits. Those of 0 need none."""
+        is_stuck = False
+        while True:
+            optimum = self.known(costs, limits)
+            mixture, bound = optimum.mixture, optimum.bound
+            if is_stuck or (mixture and mixture.value - bound <= allowed(bound, mixture.value)):
+                return optimum
+            if mixture is None:
+                is_stuck = self._solve(costs, limits) is None or not self.known(costs, limits).mixture
+                continue
+            wanted = costs + mixture.prices
+            prices = self._lowered_gently(wanted, mixture.value)
+            ceiling = self._ceiling(prices, limits)
+            found = self._solve(prices, limits, ceiling, allowed(mixture.value, mixture.value) / 2)
+            is_better = found is not None and found.totals @ prices < ceiling * (1 - SAME_NUMBER)
+            is_stuck = not is_better and prices is wanted
+
+    def least(self, quantity: int, limits: Limits, enough: float = 0.0) -> Optimum:
+        """The least total of a quantity within the limits on others, or any that is at most `enough`."""
+
+        def allowed(bound: float, value: float) -> float:
+            if value <= enough * (1 + SLACK):
+                return math.inf
+            # Until the bound has passed `enough`, it is open whether that can be attained.
+            is_open = enough > 0 and not enough * (1 + SLACK) < bound < value
+            return min(self.gap * value, (value - enough) / 2 if is_open else math.inf)
+
+        return self.minimise(self.unit(quantity), limits, allowed)
+
+    def attain(self, costs: Floats, limits: Limits) -> tuple[int, Limits] | None:
+        """Finds a mixture that keeps the limits. Failing that, returns one, and others that rule it out."""
+        if self._attain_by_prices(costs, limits):
+            return None
+        kept: dict[int, float] = {}
+        for quantity, limit in limits.items():
+            if not self.can_keep(quantity, limit, kept):
+                return quantity, kept
+            kept[quantity] = limit
+        return None
+
+    def can_keep(self, quantity: int, limit: float, others: Limits) -> bool:
+        """Whether a policy keeps this limit beside the others, which some known mixture does."""
+        costs, limits = self.unit(quantity), {**others, quantity: limit}
+        if self.known(costs, limits).mixture is None:
+            self.least(quantity, others, limit)
+        return self.known(costs, limits).mixture is not None
+
+    def stationary(self, costs: Floats, limits: Limits, mixture: Mixture) -> Candidate | None:
+        """The mixture as one evaluated policy. If rounding takes that over a limit, it aims lower."""
+        aims = dict(limits)
+        for _ in range(_MOST_CORRECTIONS):
+            policy = Candidate.mixed([(share, self.candidates[at]) for at, share in mixture.shares.items()])
+            excess = {quantity: policy.totals[quantity] - limit for quantity, limit in limits.items()}
+            if all(excess[quantity] <= OVERESTIMATE / 2 * limit for quantity, limit in limits.items()):
+                return policy
+            aims = {quantity: max(aim - 2 * max(excess[quantity], 0), 0) for quantity, aim in aims.items()}
+            if (safer := self.known(costs, aims).mixture) is None:
+                break
+            mixture = safer
+        return None
+
+    def _attain_by_prices(self, costs: Floats, limits: Limits) -> bool:
+        """Raises the prices of the limits that are exceeded. Costs give these searches a direction."""
+        prices, unit = costs.copy(), self._typical_cost()
+        if self.pricing.ending == "dead-end" and 0 < limits.get(FAILURE, 0) < 1 and self._task is not None:
+            prices[FAILURE] += _FIRST_PRICE * unit
+        for rises in range(_RISES):
+            if rises and self.known(costs, limits).mixture is not None:
+                break
+            if (found := self._solve(prices, limits)) is None:
+                return False
+            for quantity, limit in limits.items():
+                if (total := found.totals[quantity]) > limit > 0:
+                    first = max(float(found.totals @ costs), unit) / max(total, SAME_NUMBER)
+                    prices[quantity] = _RISE * prices[quantity] or first
+        return self.known(costs, limits).mixture is not None
+
+    def _typical_cost(self) -> float:
+        costs = np.zeros(0) if self._task is None else self._task.minimum_costs
+        return float(costs[costs > 0].mean()) if costs.any() else 1.0
+
+    def _lowered_gently(self, prices: Floats, value: float) -> Floats:
+        """The cheaper failure is, the less a heuristic says. So its price falls no further than it must."""
+        tried = [own[FAILURE] for own, _ in self._solves if own[COST] == prices[COST] > 0]
+        if self.pricing.ending != "dead-end" or self._task is None or not tried:
+            return prices
+        gentle = min(min(tried) / 2, 2 * value)
+        if prices[FAILURE] >= gentle or gentle < value / 8:
+            return prices
+        return np.append(prices[:FAILURE], gentle)
+
+    def _ceiling(self, prices: Floats, limits: Limits) -> float:
+        forbidden = {quantity: limit for quantity, limit in limits.items() if limit == 0}
+        totals = (each.totals for each in self.candidates)
+        return min(float(row @ prices) for row in totals if not row[list(forbidden)].any())
+
+    def _solve(
+        self, prices: Floats, limits: Limits, ceiling: float | None = None, allowed: float = 0.0
+    ) -> Candidate | None:
+        prices = prices.copy()
+        prices[[quantity for quantity, limit in limits.items() if limit == 0]] = math.inf
+        found, bound = self.pricing.solve(prices, ceiling, allowed)
+        log.debug(f"At the prices {prices}, the bound is {bound:.8g} and the totals {found and found.totals}")
+        self._solves.append((prices, bound))
+        if found is not None and not any((found.totals == each.totals).all() for each in self.candidates):
+            self.candidates.append(found)
+        self._watcher()
+        return found

@@ -1,0 +1,32 @@
+from collections.abc import Iterable, Sequence
+from typing import final
+
+from ssplan.context import Context
+from ssplan.heuristic import Heuristic
+from ssplan.plugins.transforms.budget._explored import Explored
+from ssplan.task import Floats, Ints
+from ssplan.wrapper import Wrapper
+
+@final
+class Priced(Wrapper):
+    def __init__(
+        self, context: Context, explored: Explored, prices: Iterable[float], ending_price: float
+    ) -> None: ...
+    def parent_rules(self, states: Ints, actions: Ints) -> tuple[Ints, Ints]: ...
+    def raise_parent_bounds(self, bounds: Floats, parent_bounds: Floats) -> None: ...
+
+@final
+class Kept:
+    @property
+    def heuristic(self) -> Heuristic: ...
+    def __init__(self, heuristic: Heuristic) -> None: ...
+
+@final
+class Carried(Heuristic):
+    def __init__(
+        self,
+        context: Context,
+        known: Floats,
+        terms: Sequence[tuple[float, Kept]],
+        fresh: tuple[float, Kept] | None,
+    ) -> None: ...

@@ -1,0 +1,183 @@
+"""One ordinary solve under given prices, which starts from all that earlier ones have found."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import attrs
+import numpy as np
+
+from ssplan.check import Solution
+from ssplan.context import Context
+from ssplan.objective import Objective
+from ssplan.plugins.shared.search.certificate import Certificate
+from ssplan.plugins.transforms.budget._candidates import COST, FAILURE, Candidate
+from ssplan.plugins.transforms.budget._explored import Explored
+from ssplan.plugins.transforms.budget._master import best_combination
+from ssplan.plugins.transforms.budget._priced import Carried, Kept, Priced
+from ssplan.run import Run
+from ssplan.task import Floats
+from ssplan.tolerances import SAME_NUMBER
+from ssplan.wrapper import unwrapped
+
+# A heuristic is built anew unless the earlier ones that are combined were for prices within this factor.
+_NEAR = 2.0
+# How many solves' bounds, and how many heuristics, are kept for each price that can vary.
+_KEPT = 4
+# What a value is scaled to if it is not in units of cost, since a solver's tolerances are absolute below 1.
+_SCALED_VALUE = 64
+_AFFORDABLE = 1e-6
+
+T = TypeVar("T")
+
+
+class ImproperError(Exception):
+    """A solver's policy can loop forever, and the settings allow it no help."""
+
+
+@attrs.define(eq=False)
+class _Lesson(Generic[T]):
+    prices: Floats
+    value: float
+    """The optimum at these prices."""
+    content: T
+
+
+class Pricing:
+    def __init__(self, run: Run, resources: Sequence[str], ending: str) -> None:
+        """`ending` says where a run may end, as an `Objective`'s does."""
+        self._run, self._resources, self.ending = run, resources, ending
+        self.explored = Explored(run.ssp, resources, run.monitor)
+        self.is_proven = True
+        """False once a solve had no lower bound, so that its value stood in for one."""
+        self.notes: dict[str, None] = {}
+        self.assistance: str | None = None
+        self._bounds: list[_Lesson[Floats]] = []
+        self._heuristics: list[_Lesson[Kept]] = []
+        self._counts: Counter[str] = Counter(priced_solves=0, heuristics_built=0)
+
+    def counters(self) -> dict[str, int]:
+        searches = {"goal_searches": self.explored.searches, "goal_search_states": self.explored.searched_states}
+        return dict(self._counts) | searches
+
+    def solve(self, prices: Floats, ceiling: float | None, allowed: float) -> tuple[Candidate | None, float]:
+        """The best policy at these prices, within `allowed`, and a lower bound on the cost of any.
+
+        `ceiling` is the cost of a known policy. Without one, the run's own gap holds.
+        """
+        run = self._run
+        run.monitor.enter("setup")
+        self._counts["priced_solves"] += 1
+        is_tiny = ceiling is not None and ceiling > 0 and (ceiling < 1 or prices[COST] == 0)
+        scale = 2.0 ** round(math.log2(_SCALED_VALUE) - math.log2(ceiling)) if ceiling and is_tiny else 1.0
+        prices = prices * scale
+        if self.ending == "goal":
+            prices[FAILURE] = math.inf
+        gap = run.settings.gap
+        if gap is not None:
+            gap = gap / 2 if ceiling is None else max(allowed / max(ceiling, 1 / scale), 10 * SAME_NUMBER)
+        context = self._context(prices, gap)
+        known = np.zeros(self.explored.state_count)
+        for factor, lesson in _combined(self._bounds, prices):
+            known[: len(lesson.content)] += factor * lesson.content
+        for lesson in self._bounds:
+            if 0 < (factor := _largest_factor(lesson.prices, prices)) < math.inf:
+                size = len(lesson.content)
+                np.maximum(known[:size], factor * lesson.content, out=known[:size])
+        terms = _combined(self._heuristics, prices)
+        fresh = None if self._suffice(terms, prices) else self._build_heuristic(prices)
+        heuristic = Carried(context, known, [(factor, lesson.content) for factor, lesson in terms], fresh)
+        solution = run.search(context, heuristic)
+        self.notes |= dict.fromkeys(solution.notes if solution.lower_bound is None else ())
+        self.assistance = self.assistance or solution.assistance
+        if solution.status == "improper":
+            self.notes |= dict.fromkeys(solution.notes)
+            raise ImproperError
+        if solution.value is None:
+            return None, math.inf
+        if fresh is not None:
+            _remember(self._heuristics, _Lesson(prices / fresh[0], solution.value / fresh[0], fresh[1]))
+        self._learn_bounds(solution, prices, known)
+        self.is_proven &= solution.lower_bound is not None
+        bound = solution.value if solution.lower_bound is None else solution.lower_bound
+        return self._candidate(solution), bound / scale
+
+    def _context(self, prices: Floats, gap: float | None) -> Context:
+        run, failure = self._run, prices[FAILURE]
+        ending_price, give_up_cost = (failure, math.inf) if self.ending == "dead-end" else (math.inf, failure)
+        are_free = not prices[:FAILURE].any() and give_up_cost < math.inf
+        objective = Objective(name="priced", cost_scale=float(not are_free), give_up_cost=give_up_cost)
+        context = Context(run.ssp, objective, run.settings.replace(gap=gap), run.monitor, run.registry)
+        return attrs.evolve(context, ssp=Priced(context, self.explored, prices[:FAILURE], ending_price))
+
+    def _suffice(self, terms: list[tuple[float, _Lesson[Kept]]], prices: Floats) -> bool:
+        """Whether the combined heuristics lose little against one that is built for these prices."""
+        if not terms:
+            return False
+        seen = np.isfinite(prices) & (prices > 0)
+        if unwrapped(self._run.ssp).task is None:
+            seen[COST + 1 : FAILURE] = False  # such a heuristic sees no resources
+        ratios = [lesson.prices[seen] / prices[seen] for _, lesson in terms]
+        total = sum(factor * ratio for (factor, _), ratio in zip(terms, ratios, strict=True))
+        has_same_ending = all(
+            math.isinf(lesson.prices[FAILURE]) == math.isinf(prices[FAILURE]) for _, lesson in terms
+        )
+        is_near = all(ratio.max(initial=0) <= _NEAR * ratio.min(initial=math.inf) for ratio in ratios)
+        return has_same_ending and is_near and bool(np.all(total >= 0.99))
+
+    def _build_heuristic(self, prices: Floats) -> tuple[float, Kept] | None:
+        """The run's heuristic and a factor for it. It may give up anywhere, which only lowers a cost."""
+        run, failure = self._run, float(prices[FAILURE])
+        if failure == 0:
+            return None
+        priced = zip(self._resources, prices[COST + 1 : FAILURE].tolist(), strict=True)
+        weights = {name: price for name, price in priced if 0 < price < math.inf}
+        name, factor = "avoid" if failure == math.inf else "penalty", 1.0
+        if not prices[COST] and not weights and failure < math.inf:
+            name, factor = "max-prob", failure
+        objective = Objective(name=name, cost_scale=prices[COST], weights=weights, give_up_cost=failure / factor)
+        assert run.settings.heuristic is not None
+        context = Context(run.ssp, objective, run.settings, run.monitor, run.registry)
+        heuristic = context.heuristic(run.settings.heuristic)
+        self.notes |= dict.fromkeys(heuristic.notes)
+        self._counts["heuristics_built"] += 1
+        if heuristic.admissible and objective.may_give_up and self.explored.guide is None:
+            self.explored.guide = heuristic
+        return factor, Kept(heuristic)
+
+    def _learn_bounds(self, solution: Solution, prices: Floats, known: Floats) -> None:
+        if solution.lower_bound is None or solution.value is None:
+            return
+        assert isinstance(solution.space.ssp, Priced)
+        bounds = np.zeros(self.explored.state_count)
+        bounds[: len(known)] = known
+        solution.space.ssp.raise_parent_bounds(Certificate(solution.space, _AFFORDABLE).bounds(), bounds)
+        _remember(self._bounds, _Lesson(prices, solution.value, bounds))
+
+    def _candidate(self, solution: Solution) -> Candidate:
+        assert isinstance(solution.space.ssp, Priced)
+        assert solution.states is not None
+        assert solution.actions is not None
+        rules = solution.space.ssp.parent_rules(solution.states, solution.actions)
+        make = Candidate.ending_in_dead_ends if self.ending == "dead-end" else Candidate.deterministic
+        return make(self.explored, *rules)
+
+
+def _combined(lessons: list[_Lesson[T]], prices: Floats) -> list[tuple[float, _Lesson[T]]]:
+    """The lessons that together say most about these prices, which become the last to be forgotten."""
+    factors = best_combination([(lesson.prices, lesson.value) for lesson in lessons], prices)
+    chosen = [(factor, lessons[number]) for number, factor in factors.items()]
+    lessons.sort(key=lambda lesson: any(lesson is other for _, other in chosen))
+    return chosen
+
+
+def _remember(lessons: list[_Lesson[T]], lesson: _Lesson[T]) -> None:
+    lessons.append(lesson)
+    del lessons[: -_KEPT * (len(lesson.prices) - 1)]
+
+
+def _largest_factor(earlier: Floats, prices: Floats) -> float:
+    """By which the earlier prices stay at most these."""
+    limiting = (earlier > 0) & np.isfinite(prices)
+    return float((prices[limiting] / earlier[limiting]).min(initial=math.inf))

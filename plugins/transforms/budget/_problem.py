@@ -1,0 +1,126 @@
+"""A constrained problem in the user's terms: its limits by name, and what is said about its answers."""
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ssplan.check import Solution
+from ssplan.errors import UsageError, suggestion
+from ssplan.heuristic import Heuristic
+from ssplan.objective import Objective
+from ssplan.plugins.transforms.budget._candidates import COST, FAILURE, Candidate
+from ssplan.plugins.transforms.budget._generation import Generation
+from ssplan.plugins.transforms.budget._master import Limits
+from ssplan.plugins.transforms.budget._pricing import Pricing
+from ssplan.run import Run
+from ssplan.space import SearchSpace
+from ssplan.ssp import SSP
+from ssplan.task import Floats
+from ssplan.wrapper import unwrapped
+
+RISK = "risk"
+_GAP_IF_OFF = 1e-4
+
+
+class Problem:
+    def __init__(self, run: Run, objective: Objective, watcher: Callable[[], None] = lambda: None) -> None:
+        """`watcher` is called after each solve."""
+        settings, self.context = run.settings, run.context(objective)
+        self.objective = objective = self.context.objective
+        _refuse_what_has_no_meaning(run, objective)
+        budget = {resource_named(name, run.ssp): limit for name, limit in settings.budget.items()}
+        if len(budget) < len(settings.budget):
+            raise UsageError("--budget names a resource twice")
+        self.names = dict(enumerate(budget, COST + 1)) | {FAILURE: RISK}
+        self.limits: dict[int, float] = dict(enumerate(budget.values(), COST + 1))
+        ending = "give-up" if objective.may_give_up else "goal"
+        if settings.risk is not None:
+            self.limits[FAILURE], ending = settings.risk, "dead-end"
+        failure = objective.give_up_cost if ending == "give-up" else 0.0
+        self.costs: Floats = np.array([objective.cost_scale, *[0.0] * len(budget), failure])
+        self.pricing = Pricing(run, list(budget), ending)
+        self.generation = Generation(self.pricing, settings.gap or _GAP_IF_OFF, watcher)
+        self.space = SearchSpace(self.context, _Blind(self.context), empty=True)
+        if ending == "give-up":
+            # Giving up at once keeps every budget.
+            starts = np.unique(run.ssp.initial_arrays()[0]).astype(np.int32)
+            policy = Candidate.deterministic(self.pricing.explored, starts, np.full_like(starts, -1))
+            self.generation.candidates.append(policy)
+
+    def value(self, policy: Candidate) -> float:
+        return float(policy.totals @ self.costs)
+
+    def allowed(self, bound: float, value: float) -> float:
+        """How far apart `--gap` lets the two be."""
+        return self.generation.gap * self.objective.gap_scale(bound, value)
+
+    def solution(self, policy: Candidate) -> Solution:
+        states, actions, values, draws = policy.table(self.costs)
+        return Solution(
+            space=self.space,
+            value=self.value(policy),
+            goal_probability=policy.goal_probability,
+            states=states,
+            actions=actions,
+            values=values,
+            draws=draws,
+        )
+
+    def explain_conflict(self, quantity: int, others: Limits, limits: Limits) -> tuple[str, dict[str, float]]:
+        """Why no policy keeps the limits, given one that `others` rule out, and the least figures by name."""
+        generation = self.generation
+        if not generation.candidates:
+            return "No policy is sure to reach a goal. Try --risk, or another --dead-ends.", {}
+        alone = [each for each, limit in limits.items() if not generation.can_keep(each, limit, {})]
+        least = {each: self._least(each, {} if alone else others) for each in alone or [quantity]}
+        figures = " and ".join(f"{self.names[each]} is {least[each]:.8g}" for each in least)
+        if alone:
+            note = f"No policy keeps {self._spelt(alone, limits, 'or')}: the least attainable {figures}."
+        else:
+            mixture = generation.known(generation.unit(quantity), others).mixture
+            assert mixture is not None
+            binding = [each for each, limit in others.items() if mixture.prices[each] or not limit] or [*others]
+            note = (
+                f"The limits {self._spelt([*binding, quantity], limits)} conflict: with "
+                f"{self._spelt(binding, limits)}, the least attainable {figures}."
+            )
+        return note, {self.names[each]: figure for each, figure in least.items()}
+
+    def _least(self, quantity: int, others: Limits) -> float:
+        mixture = self.generation.least(quantity, others).mixture
+        assert mixture is not None
+        return mixture.value
+
+    def _spelt(self, quantities: Iterable[int], limits: Limits, word: str = "and") -> str:
+        return f" {word} ".join(f"{self.names[each]} <= {limits[each]:.10g}" for each in quantities)
+
+
+class _Blind(Heuristic):
+    def estimate(self, state: int) -> float:
+        return 0.0
+
+
+def resource_named(name: str, ssp: SSP) -> str:
+    """The model's own spelling of a resource. PPDDL's has any letter case, and may be in parentheses."""
+    known = ssp.cost_names
+    spelt = " ".join(name.lower().strip().removeprefix("(").removesuffix(")").split())
+    for each in (name, spelt) if unwrapped(ssp).task else (name,):
+        if each in known:
+            return each
+    listed = f" It has: {', '.join(known[:20])}{', ...' * (len(known) > 20)}." if known else " It has none."
+    raise UsageError(f"the model has no resource '{name}'.{suggestion(name, known) or listed}")
+
+
+def _refuse_what_has_no_meaning(run: Run, objective: Objective) -> None:
+    settings, criterion = run.settings, run.settings.dead_ends.name
+    if settings.risk is None and objective.name == "mcmp":
+        raise UsageError("--budget does not go with 'mcmp'. Say with --risk how safe the policy must be.")
+    if objective.restriction is not None or objective.weights:
+        raise UsageError(f"--budget does not go with the criterion '{criterion}'")
+    if settings.risk is None:
+        return
+    if settings.discount is not None:
+        raise UsageError("a discounted model has no dead ends, so --risk does not apply")
+    if objective.name != "mcmp" or objective.give_up_cost != 0 or not math.isfinite(objective.offset):
+        raise UsageError("--risk needs a model with goals and costs, whose runs cannot stop as they please")
