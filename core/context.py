@@ -15,7 +15,7 @@ from ssplan.registry import Registry
 from ssplan.settings import Selection, Settings
 from ssplan.solver import Solver
 from ssplan.ssp import SSP
-from ssplan.task import GroundTask
+from ssplan.task import Floats, GroundTask
 from ssplan.wrapper import Wrapper, unwrapped
 
 # The base classes that compiled code calls, each with a field that its constructor sets.
@@ -41,6 +41,15 @@ class Context:
         if self.ssp.task is None:
             raise UsageError("a plugin needs a ground task, and this model has none")
         return self.ssp.task
+
+    @property
+    def least_costs(self) -> Floats:
+        """For each action of the ground task, the least that it costs in any state under the objective."""
+        task, weights = self.task, self.objective.weights
+        costs: Floats = task.minimum_costs * self.objective.cost_scale
+        if weights:
+            costs += task.minimum_resources @ [weights.get(name, 0.0) for name in task.resource_names]
+        return costs
 
     def heuristic(self, selection: Selection | str | Mapping[str, Any]) -> Heuristic:
         """Builds a registered heuristic, such as `"pdb:size=3"`, for this objective."""

@@ -27,7 +27,7 @@ cdef class Estimator:
     def __init__(self, context):
         self.monitor, self.give_up_cost = context.monitor, context.objective.give_up_cost
         task = context.task
-        is_cheap = task.minimum_costs * context.objective.cost_scale < CHEAP * self.give_up_cost
+        is_cheap = context.least_costs < CHEAP * self.give_up_cost
         if context.objective.may_give_up and is_cheap.any():
             self.has_cheap_draws = np.diff(task.effects.draws.starts)[task.action_effects[is_cheap]].any()
 

@@ -129,7 +129,7 @@ cdef class RegroupedOperatorCounting(Estimator):
         self.dead_ends, self.patience = dead_ends, FRUITLESS_CALLS
         self.analysis, self.allowance = analysis, allowance
         self.changes, self.goals = _rows(analysis, context.objective)
-        self.costs = np.append(context.task.minimum_costs * context.objective.cost_scale, self.give_up_cost)
+        self.costs = np.append(context.least_costs, self.give_up_cost)
         self.work = self.changes.items.size
         self.use_landmarks([])
 

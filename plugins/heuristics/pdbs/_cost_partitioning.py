@@ -26,7 +26,7 @@ class CostPartitioning:
 
     def __init__(self, context: Context) -> None:
         objective, self._task = context.objective, context.task
-        self.costs: Floats = context.task.minimum_costs * objective.cost_scale
+        self.costs: Floats = context.least_costs
         self.penalty = objective.give_up_cost
         self._tables: list[LookupTable] = []
         self._landmarks: list[CountingTable] = []

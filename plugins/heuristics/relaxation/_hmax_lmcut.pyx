@@ -9,6 +9,8 @@ from ssplan.plugins.shared.task.exploration cimport Exploration
 from ssplan.plugins.shared.containers.lists cimport length, members
 from ssplan.plugins.shared.task.relaxation cimport GOAL, RelaxedTask
 
+import attrs
+
 
 cdef class _RelaxedEstimator(Estimator):
     cdef RelaxedTask task
@@ -16,7 +18,8 @@ cdef class _RelaxedEstimator(Estimator):
 
     def __init__(self, context):
         super().__init__(context)
-        self.task = RelaxedTask(context.task, context.objective.cost_scale, context.monitor)
+        weighted = attrs.evolve(context.task, minimum_costs=context.least_costs)
+        self.task = RelaxedTask(weighted, 1, context.monitor)
         self.exploration = Exploration(self.task)
 
     cdef double report(self, double value) except -1:

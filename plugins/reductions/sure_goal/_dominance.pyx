@@ -1,7 +1,7 @@
 """Finds the actions that are *final*: they make no draw, and leave every fact of the goal true.
 
-A final action dominates any other that requires all that it does and costs at least as much. Final actions
-are filed under the rarest fact that they require, so each other action meets few of them.
+A final action dominates any other that requires all that it does, and costs and uses at least as much. Final
+actions are filed under the rarest fact that they require, so each other action meets few of them.
 """
 
 from libc.math cimport INFINITY
@@ -45,13 +45,14 @@ def undominated(source, Monitor monitor):
             nexts[action], firsts[rarest] = firsts[rarest], action
 
     cdef int* flags = ints_of(kept)
+    least_uses = source.minimum_resources if source.resource_names else None
     for action in range(task.action_count):
         # A format's check of costs must see a faulty one.
         if not is_final[action] and task.minimum_costs[action] < INFINITY:
             tick(monitor, 4 * length(task.preconditions, action))
-            flags[action] = not _is_dominated(&task, action, firsts.back(), nexts.data)
+            flags[action] = not _is_dominated(&task, action, firsts.back(), nexts.data, least_uses)
             for fact in listed(task.preconditions, action):
-                if flags[action] and _is_dominated(&task, action, firsts[fact], nexts.data):
+                if flags[action] and _is_dominated(&task, action, firsts[fact], nexts.data, least_uses):
                     flags[action] = False
     return kept
 
@@ -82,7 +83,7 @@ cdef inline int _fact_after(const TaskView* task, int action, int variable) noex
     return before
 
 
-cdef inline bint _is_dominated(const TaskView* task, int action, int final, const int* nexts) noexcept:
+cdef inline bint _is_dominated(const TaskView* task, int action, int final, const int* nexts, uses) except -1:
     cdef int* required = row(task.preconditions, action)
     cdef int fact, tried = 0
     while final >= 0 and tried < MOST_TRIED:
@@ -91,6 +92,7 @@ cdef inline bint _is_dominated(const TaskView* task, int action, int final, cons
                 if not binary_search(required, required + length(task.preconditions, action), fact):
                     break
             else:
-                return True
+                if uses is None or (uses[final] <= uses[action]).all():
+                    return True
         final, tried = nexts[final], tried + 1
     return False

@@ -21,6 +21,7 @@ from ssplan.wrapper import unwrapped
 
 RISK = "risk"
 _GAP_IF_OFF = 1e-4
+_CRITERIA = ("penalty", "avoid", "max-prob", "mcmp")
 
 
 class Problem:
@@ -116,8 +117,11 @@ def _refuse_what_has_no_meaning(run: Run, objective: Objective) -> None:
     settings, criterion = run.settings, run.settings.dead_ends.name
     if settings.risk is None and objective.name == "mcmp":
         raise UsageError("--budget does not go with 'mcmp'. Say with --risk how safe the policy must be.")
-    if objective.restriction is not None or objective.weights:
-        raise UsageError(f"--budget does not go with the criterion '{criterion}'")
+    if objective.name not in _CRITERIA or objective.restriction is not None or objective.weights:
+        raise UsageError(
+            f"--budget and --risk do not go with what '{criterion}' asks here. They limit a search for the "
+            "least expected cost, or for the greatest chance of reaching a goal."
+        )
     if settings.risk is None:
         return
     if settings.discount is not None:
