@@ -1,4 +1,4 @@
-"""Constrained problems on an explicit graph, by the occupation-measure LP. It shares no code with the planner.
+"""Constrained problems on a graph, by the occupation-measure LP. It shares no code with the planner.
 
 An *amount* is an array with a number for each of the graph's choices. In `costs`, infinity forbids a choice.
 """

@@ -83,7 +83,8 @@ cdef class PolicyChain:
         self.components.find_under(&self.graph, States(self.roots.data, self.roots.size), self.policy.data)
 
     cdef int _add_row(
-        self, Explored explored, int state, int action, double chance, Array[int]& numbers, Array[int]& reached
+        self, Explored explored, int state, int action, double chance, Array[int]& numbers,
+        Array[int]& reached,
     ) except -1:
         if action < 0:
             return self.builder.add_outcome(FAILURE, chance)

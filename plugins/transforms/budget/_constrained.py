@@ -108,7 +108,8 @@ class Constrained(Transform):
         solution.status = "solved"
         if self.run.settings.gap and solution.gap() > self.run.settings.gap:
             solution.notes.append(
-                "Rounding keeps the bounds further apart than --gap asks for, so the policy may not be optimal."
+                "Rounding keeps the bounds further apart than --gap asks for, so the policy may not be "
+                "optimal."
             )
         assert solution.states is not None
         assert solution.actions is not None

@@ -100,10 +100,11 @@ def _excess(total: float, limit: float, slack: float) -> Fraction:
 
 
 def best_combination(earlier: Sequence[tuple[Floats, float]], prices: Floats) -> dict[int, float]:
-    """Factors for earlier solves, each with its prices and its value, whose sum of prices is at most `prices`.
+    """Factors for earlier solves, given by their prices and values, under which those prices sum to at most
+    `prices`.
 
-    A state's optimum is concave in the prices, and grows in proportion to them. So the same sum of the solves'
-    lower bounds is a lower bound. These factors make that of the values greatest.
+    A state's optimum is concave in the prices, and grows in proportion to them. So the same sum of the
+    solves' lower bounds is a lower bound. These factors make that of the values greatest.
     """
     finite = np.flatnonzero(np.isfinite(prices))
     usable = [

@@ -225,7 +225,7 @@ cdef class Carried(Heuristic):
             total += self.factors[index] * term
         best = max(best, total)
         if best == INFINITY and ending_price < INFINITY:
-            # With a finite price, every heuristic was built for giving up, so this says that no goal is in reach.
+            # With a finite price, every heuristic was built for giving up. So no goal is in reach.
             if self.admissible:
                 explored.flags[parent] |= DEAD
             return ending_price

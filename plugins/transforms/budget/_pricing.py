@@ -58,7 +58,10 @@ class Pricing:
         self._counts: Counter[str] = Counter(priced_solves=0, heuristics_built=0)
 
     def counters(self) -> dict[str, int]:
-        searches = {"goal_searches": self.explored.searches, "goal_search_states": self.explored.searched_states}
+        searches = {
+            "goal_searches": self.explored.searches,
+            "goal_search_states": self.explored.searched_states,
+        }
         return dict(self._counts) | searches
 
     def solve(self, prices: Floats, ceiling: float | None, allowed: float) -> tuple[Candidate | None, float]:
@@ -136,7 +139,9 @@ class Pricing:
         name, factor = "avoid" if failure == math.inf else "penalty", 1.0
         if not prices[COST] and not weights and failure < math.inf:
             name, factor = "max-prob", failure
-        objective = Objective(name=name, cost_scale=prices[COST], weights=weights, give_up_cost=failure / factor)
+        objective = Objective(
+            name=name, cost_scale=prices[COST], weights=weights, give_up_cost=failure / factor
+        )
         assert run.settings.heuristic is not None
         context = Context(run.ssp, objective, run.settings, run.monitor, run.registry)
         heuristic = context.heuristic(run.settings.heuristic)

@@ -81,7 +81,9 @@ class Problem:
         else:
             mixture = generation.known(generation.unit(quantity), others).mixture
             assert mixture is not None
-            binding = [each for each, limit in others.items() if mixture.prices[each] or not limit] or [*others]
+            binding = [each for each, limit in others.items() if mixture.prices[each] or not limit] or [
+                *others
+            ]
             note = (
                 f"The limits {self._spelt([*binding, quantity], limits)} conflict: with "
                 f"{self._spelt(binding, limits)}, the least attainable {figures}."

@@ -1,4 +1,4 @@
-"""Small random models with free cycles, dead ends and up to three limits, against the occupation-measure LP."""
+"""Random models with free cycles, dead ends and up to three limits, against the occupation-measure LP."""
 
 import numpy as np
 import pytest
