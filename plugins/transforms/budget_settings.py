@@ -19,6 +19,10 @@ def _chance(value: Any) -> float:
     return number
 
 
+def _end_in_dead_ends(_: Any) -> dict[str, str]:
+    return {"dead_ends": "mcmp"}
+
+
 @hookimpl
 def ssplan_settings() -> list[Setting]:
     return [
@@ -38,6 +42,6 @@ def ssplan_settings() -> list[Setting]:
             plugins="transform.constrained",
             around="constrained",
             metavar="CHANCE",
-            implies=lambda _: {"dead_ends": "mcmp"},
+            implies=_end_in_dead_ends,
         ),
     ]
