@@ -7,8 +7,16 @@ import shutil
 import pytest
 from command_line import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted((ROOT / "docs").rglob("*.md")),
+    *sorted(ROOT.glob("examples/*/README.md")),
+]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
 def assert_shown(expected, output):
@@ -17,9 +25,9 @@ def assert_shown(expected, output):
         assert line == "..." or line.split() in lines, f"{line!r} is missing from:\n{output}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_samples(page, cli, capsys, tmp_path):
-    shutil.copytree(ROOT / "examples/delivery", tmp_path / "examples/delivery")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("*-plugin"))
     names = {}
     for file, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if file:
@@ -34,7 +42,7 @@ def test_samples(page, cli, capsys, tmp_path):
                 assert_shown(expected, outcome.out)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
