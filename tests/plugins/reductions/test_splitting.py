@@ -85,7 +85,7 @@ def test_a_part_knows_its_cost():
 @pytest.mark.parametrize(("count", "changed"), [(4, ["splitting", "idle-actions"]), (5, [])])
 def test_an_action_with_too_many_parts_stays_whole_and_symmetries_stay(count, changed):
     result = ssplan.solve(switches(count))
-    assert result.statistics["reductions"] == [*changed, "symmetry"]
+    assert result.statistics["reductions"] == [*changed, "futile-actions", "symmetry"]
     assert result.value == pytest.approx(2 * count + 1, rel=1e-4)
 
 
