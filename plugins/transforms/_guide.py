@@ -13,6 +13,7 @@ from ssplan.plugins.shared.search.certificate import Certificate
 from ssplan.plugins.transforms._copying import copy_explored
 from ssplan.run import Run
 from ssplan.space import SearchSpace
+from ssplan.tolerances import SAME_NUMBER
 
 FAILURE_PROBABILITY = Objective(name="max-prob", cost_scale=0, give_up_cost=1)
 
@@ -46,11 +47,18 @@ def guiding_solution(run: Run, options: Options | None) -> Solution | None:
 
 
 def likeliest_solution(run: Run, guide: Solution | None, *, final: bool) -> Solution:
-    """Solves `max-prob`, from the guide's work if that settles it."""
+    """Solves `max-prob`, from the guide's work if that settles it. Unless `final`, it judges the guide."""
+    assert run.settings.heuristic is not None
     if guide is not None:
         with suppress(_BadStartError):
             return run.solve(FAILURE_PROBABILITY, final=final, prepare=partial(_start_from, guide))
-    return run.solve(FAILURE_PROBABILITY, final=final)
+    if guide is None or final:
+        return run.solve(FAILURE_PROBABILITY, final=final)
+    # A search that passed over small gains would leave them in its fringe, as doubts about the guide.
+    context = run.context(FAILURE_PROBABILITY)
+    context = attrs.evolve(context, settings=attrs.evolve(run.settings, epsilon=SAME_NUMBER))
+    heuristic = context.heuristic(run.settings.heuristic)
+    return run.search(context, heuristic, prepare=partial(copy_policy, guide.space))
 
 
 def _start_from(guide: Solution, space: SearchSpace) -> None:

@@ -15,4 +15,4 @@ cdef class PatternDatabase:
 
     cdef int _solve(self, int component, char* stale, double overshoot) except -1
     cdef void _extrapolate(self, int component, const double* history, char* stale) noexcept
-    cdef inline bint _backup(self, int state, double overshoot) noexcept
+    cdef inline bint _backup(self, int state, int position, int end, double overshoot) noexcept

@@ -25,6 +25,11 @@ cdef int PLAIN_SWEEPS = 3  # before the first extrapolation
 cdef double UNEVENNESS = 0.003  # how far two ratios of convergence may differ and count as geometric
 cdef double DAMPING = 0.95
 
+# The bits of `stale`: which backups a state has not had since a successor's value fell.
+cdef enum:
+    ANY_CHOICE = 1
+    BEST_CHOICE = 2
+
 
 @cython.final
 cdef class PatternDatabase:
@@ -48,29 +53,40 @@ cdef class PatternDatabase:
             self.values[state] = cap
         self.choices.assign(projection.state_count, -1)
         cdef Array[char] stale
-        stale.assign(projection.state_count, True)
+        stale.assign(projection.state_count, ANY_CHOICE | BEST_CHOICE)
         for index in range(projection.components.count):
             self._solve(index, stale.data, overshoot)
 
     cdef int _solve(self, int component, char* stale, double overshoot) except -1:
+        """Most sweeps try only each state's best transition so far, as in modified policy iteration."""
         cdef Projection projection = self.projection
         cdef IntLists predecessors = projection.predecessors, transitions = projection.transitions
-        cdef int state, parent, sweeps = 0, size = length(projection.components, component)
+        cdef int state, parent, start, end, sweeps = 0, size = length(projection.components, component)
         cdef Array[double] history
         cdef Py_ssize_t work
-        cdef bint changed = True
-        while changed:
+        cdef bint changed = True, is_full = False
+        if size == 1:
+            state = first(projection.components, component)[0]
+            self._backup(state, transitions.starts[state], transitions.starts[state + 1], 0)
+            return projection.analysis.spend(2 + length(transitions, state) // 4)
+        while changed or not is_full:
+            is_full = not changed or sweeps < PLAIN_SWEEPS or history.size == 0
             changed, work = False, size // 8
             for state in members(projection.components, component):
-                if not stale[state]:
+                if not stale[state] & (ANY_CHOICE if is_full else BEST_CHOICE):
                     continue
-                stale[state] = False
-                work += 2 + length(transitions, state) // 4
-                if self._backup(state, overshoot) and size > 1:
+                start, end = transitions.starts[state], transitions.starts[state + 1]
+                if is_full or self.choices[state] < 0:
+                    stale[state] = 0
+                else:
+                    stale[state] = ANY_CHOICE
+                    start, end = self.choices[state], self.choices[state] + 1
+                work += 2 + (end - start) // 4
+                if self._backup(state, start, end, overshoot):
                     changed = True
                     work += 2 + length(predecessors, state) // 8
                     for parent in members(predecessors, state):
-                        stale[parent] = True
+                        stale[parent] = ANY_CHOICE | BEST_CHOICE
             sweeps += 1
             if sweeps > PLAIN_SWEEPS:
                 for state in members(projection.components, component):
@@ -98,17 +114,16 @@ cdef class PatternDatabase:
             if fabs(ratio - middle / early) < UNEVENNESS * (1 - ratio) * (1 - ratio):
                 self.values[state] = max(self.values[state] - DAMPING * late * ratio / (1 - ratio), 0.0)
                 for parent in members(self.projection.predecessors, state):
-                    stale[parent] = True
+                    stale[parent] = ANY_CHOICE | BEST_CHOICE
 
-    cdef inline bint _backup(self, int state, double overshoot) noexcept:
+    cdef inline bint _backup(self, int state, int position, int end, double overshoot) noexcept:
         """A Bellman backup on differences of values, which sees a decrease far below their rounding."""
         cdef const int* outcome_starts = self.projection.operators.outcome_starts.data
         cdef const int* items = self.projection.transitions.items.data
         cdef const double* values = self.values.data
         cdef const double* probabilities
         cdef const int* successors
-        cdef int position = self.projection.transitions.starts[state], operator, count, index
-        cdef int end = self.projection.transitions.starts[state + 1]
+        cdef int operator, count, index
         cdef double value = values[state], decrease, lowest, leaving, rest, spread, q_value
         while position < end:
             operator, successors = items[position], items + position + 1

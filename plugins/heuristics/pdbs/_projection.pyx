@@ -85,7 +85,7 @@ cdef class _Explorer:
     cdef Mutexes mutexes
     cdef Py_ssize_t words
     cdef Array[uint64_t] allowing, applicable
-    cdef Array[int] first_sets, values, goal_values, facts, forgettable, last_parents, tested
+    cdef Array[int] first_sets, defaults, values, goal_values, facts, forgettable, last_parents, tested
     cdef IntLists successors
     cdef int goal_formula
 
@@ -101,6 +101,7 @@ cdef class _Explorer:
         self.goal_formula = task.goal_formula
         self.facts.assign(task.variable_count, -1)
         for place, variable in enumerate(projection.pattern):
+            self.defaults.push(task.variable_starts[variable])
             self.goal_values[place] = projection.analysis.goal_values.get(variable, -1)
             if variable in projection.analysis.forgettable_variables:
                 self.forgettable.push(place)
@@ -215,7 +216,7 @@ cdef class _Explorer:
             for index in range(change_starts[outcome], change_starts[outcome + 1]):
                 change = self.operators.changes[index]
                 rank += (change.value - self.values[change.place]) * self.projection.strides[change.place]
-            if self.projection.states[rank] < 0 and not self.is_possible(rank):
+            if self.projection.states[rank] < 0 and not self.is_possible(rank, change_starts + outcome):
                 self.projection.transitions.items.size = start
                 return 0
             transition[1 + outcome] = rank
@@ -226,19 +227,24 @@ cdef class _Explorer:
                 self.successors.items.push(successor)
         return 0
 
-    cdef bint is_possible(self, int rank) noexcept:
+    cdef bint is_possible(self, int rank, const int* changes) noexcept:
+        """Whether the facts that an outcome gives the current state may hold with all that it then has."""
         if self.mutexes is None:
             return True
         if self.projection.states[rank] == IMPOSSIBLE:
             return False
-        cdef int place, other, rest = rank
+        cdef const int* defaults = self.defaults.data
         cdef int* facts = self.tested.data
+        cdef int place, index, fact, other
         for place in range(self.values.size):
-            facts[place] = self.projection.analysis.view.variable_starts[self.operators.variables[place]]
-            facts[place] += rest % self.operators.sizes[place]
-            rest //= self.operators.sizes[place]
-            for other in range(place + 1):
-                if not compatible(self.mutexes, facts[place], facts[other]):
+            facts[place] = defaults[place] + self.values[place]
+        for index in range(changes[0], changes[1]):
+            place = self.operators.changes[index].place
+            facts[place] = defaults[place] + self.operators.changes[index].value
+        for index in range(changes[0], changes[1]):
+            fact = facts[self.operators.changes[index].place]
+            for other in facts[:self.values.size]:
+                if not compatible(self.mutexes, fact, other):
                     self.projection.states[rank] = IMPOSSIBLE
                     return False
         return True
