@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import final
 
 from ssplan.context import Context
@@ -28,5 +28,10 @@ class Carried(Heuristic):
         context: Context,
         known: Floats,
         terms: Sequence[tuple[float, Kept]],
-        fresh: tuple[float, Kept] | None,
+        build: Callable[[], tuple[float, Kept] | None] | None,
+        delay: int,
     ) -> None: ...
+    @property
+    def fresh(self) -> Kept | None: ...
+    @property
+    def fresh_factor(self) -> float: ...

@@ -11,6 +11,7 @@ from libc.math cimport INFINITY
 
 from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.heuristic cimport Heuristic
+from ssplan.monitor cimport work_done
 from ssplan.plugins.shared.containers.arrays cimport take_ints
 from ssplan.plugins.transforms.budget._explored cimport ALIVE, DEAD, GOAL, Explored, Span, StoredChoice
 from ssplan.ssp cimport Transitions
@@ -169,7 +170,8 @@ cdef class Carried(Heuristic):
     """The best of what earlier solves have proven and of what heuristics say, for a `Priced` SSP.
 
     `known` has a lower bound for some of the parent's states. `terms` are pairs of a factor and a `Kept`,
-    whose sum is one. `fresh` is a pair that is one by itself; beside it, the terms give only quick estimates.
+    whose sum is one. `build()` gives such a pair that is one by itself, or None. It is called after the work
+    `delay`, if at all. Only without it are the terms asked for more than quick estimates.
     """
 
     cdef Priced priced
@@ -178,24 +180,36 @@ cdef class Carried(Heuristic):
     cdef Py_ssize_t known_count
     cdef list terms
     cdef Array[double] factors
-    cdef Kept fresh
-    cdef double fresh_factor
+    cdef bint asks_terms
+    cdef object build  # None once it was called
+    cdef Py_ssize_t due  # the monitor's work at which it is
+    cdef readonly Kept fresh
+    cdef readonly double fresh_factor
 
-    def __init__(self, context, known, terms, fresh):
+    def __init__(self, context, known, terms, build, Py_ssize_t delay):
         super().__init__(context)
         self.priced, self.known = context.ssp, np.ascontiguousarray(known)
         self.known_data, self.known_count = doubles_of(self.known), len(known)
         self.terms = [kept for _, kept in terms]
         for factor, _ in terms:
             self.factors.push(factor)
-        self.fresh_factor, self.fresh = fresh or (0, None)
-        asked = [self.fresh] if fresh else self.terms
+        self.asks_terms, self.build, self.due = build is None, build, work_done(context.monitor) + delay
+        if build is not None and delay == 0:
+            self._build()
+        asked = self.terms if self.fresh is None else [self.fresh]
         self.has_quick_estimate = any(kept.heuristic.has_quick_estimate for kept in asked)
         self.admissible = all(kept.heuristic.admissible for kept in [*asked, *self.terms])
         self.name = context.settings.heuristic.name
 
+    cdef int _build(self) except -1:
+        self.fresh_factor, self.fresh = self.build() or (0, None)
+        self.build = None
+        return 0
+
     cpdef double estimate(self, int state) except? -1:
         cdef int before = self._revisions()
+        if self.build is not None and work_done(self.priced.explored.monitor) >= self.due:
+            self._build()
         cdef double estimate = self._estimate(state, False)
         self.revision += self._revisions() != before
         return estimate
@@ -221,7 +235,7 @@ cdef class Carried(Heuristic):
         if self.fresh is not None:
             best = self.fresh_factor * self.fresh.estimate(parent, quick)
         for index in range(self.factors.size):
-            term = (<Kept>self.terms[index]).estimate(parent, quick or self.fresh is not None)
+            term = (<Kept>self.terms[index]).estimate(parent, quick or not self.asks_terms)
             total += self.factors[index] * term
         best = max(best, total)
         if best == INFINITY and ending_price < INFINITY:

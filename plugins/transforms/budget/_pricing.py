@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
 import attrs
@@ -23,6 +24,8 @@ from ssplan.wrapper import unwrapped
 
 # A heuristic is built anew unless the earlier ones that are combined were for prices within this factor.
 _NEAR = 2.0
+# The share of the longest solve's work for which one tries to do with the tables that there are.
+_PATIENCE = 0.1
 # How many solves' bounds, and how many heuristics, are kept for each price that can vary.
 _KEPT = 4
 # What a value is scaled to if it is not in units of cost, since a solver's tolerances are absolute below 1.
@@ -55,6 +58,7 @@ class Pricing:
         self.assistance: str | None = None
         self._bounds: list[_Lesson[Floats]] = []
         self._heuristics: list[_Lesson[Kept]] = []
+        self._most_work = 0
         self._counts: Counter[str] = Counter(priced_solves=0, heuristics_built=0)
 
     def counters(self) -> dict[str, int]:
@@ -81,17 +85,10 @@ class Pricing:
         if gap is not None:
             gap = gap / 2 if ceiling is None else max(allowed / max(ceiling, 1 / scale), 10 * SAME_NUMBER)
         context = self._context(prices, gap)
-        known = np.zeros(self.explored.state_count)
-        for factor, lesson in _combined(self._bounds, prices):
-            known[: len(lesson.content)] += factor * lesson.content
-        for lesson in self._bounds:
-            if 0 < (factor := _largest_factor(lesson.prices, prices)) < math.inf:
-                size = len(lesson.content)
-                np.maximum(known[:size], factor * lesson.content, out=known[:size])
-        terms = _combined(self._heuristics, prices)
-        fresh = None if self._suffice(terms, prices) else self._build_heuristic(prices)
-        heuristic = Carried(context, known, [(factor, lesson.content) for factor, lesson in terms], fresh)
+        known, started = self._known_bounds(prices), run.monitor.work
+        heuristic = self._heuristic(context, prices, known)
         solution = run.search(context, heuristic)
+        self._most_work = max(self._most_work, run.monitor.work - started)
         self.notes |= dict.fromkeys(solution.notes if solution.lower_bound is None else ())
         self.assistance = self.assistance or solution.assistance
         if solution.status == "improper":
@@ -99,8 +96,9 @@ class Pricing:
             raise ImproperError
         if solution.value is None:
             return None, math.inf
-        if fresh is not None:
-            _remember(self._heuristics, _Lesson(prices / fresh[0], solution.value / fresh[0], fresh[1]))
+        if heuristic.fresh is not None:
+            factor = heuristic.fresh_factor
+            _remember(self._heuristics, _Lesson(prices / factor, solution.value / factor, heuristic.fresh))
         self._learn_bounds(solution, prices, known)
         self.is_proven &= solution.lower_bound is not None
         bound = solution.value if solution.lower_bound is None else solution.lower_bound
@@ -113,6 +111,28 @@ class Pricing:
         objective = Objective(name="priced", cost_scale=float(not are_free), give_up_cost=give_up_cost)
         context = Context(run.ssp, objective, run.settings.replace(gap=gap), run.monitor, run.registry)
         return attrs.evolve(context, ssp=Priced(context, self.explored, prices[:FAILURE], ending_price))
+
+    def _known_bounds(self, prices: Floats) -> Floats:
+        """By state. One that only some earlier solves have met does best by one of those alone."""
+        known = np.zeros(self.explored.state_count)
+        for factor, lesson in _combined(self._bounds, prices):
+            known[: len(lesson.content)] += factor * lesson.content
+        for lesson in self._bounds:
+            if 0 < (factor := _largest_factor(lesson.prices, prices)) < math.inf:
+                size = len(lesson.content)
+                np.maximum(known[:size], factor * lesson.content, out=known[:size])
+        return known
+
+    def _heuristic(self, context: Context, prices: Floats, known: Floats) -> Carried:
+        lessons = _combined(self._heuristics, prices)
+        terms = [(factor, lesson.content) for factor, lesson in lessons]
+        build = partial(self._build_heuristic, prices)
+        if not self._suffice(lessons, prices):
+            return Carried(context, known, terms, build, 0)
+        # One that grows with the search would grow for its old prices, and on all the work done since.
+        if any(kept.heuristic.revision and kept.heuristic.has_quick_estimate for _, kept in terms):
+            return Carried(context, known, terms, build, int(_PATIENCE * self._most_work))
+        return Carried(context, known, terms, None, 0)
 
     def _suffice(self, terms: list[tuple[float, _Lesson[Kept]]], prices: Floats) -> bool:
         """Whether the combined heuristics lose little against one that is built for these prices."""
