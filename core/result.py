@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Final
 
 import attrs
 
+from ssplan._analyses import analysis
+
 if TYPE_CHECKING:
     from ssplan.policy import Policy
 
@@ -32,7 +34,7 @@ class Progress:
     """The optimum lies between the two bounds, which are in the user's units."""
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, repr=False)
 class Result:
     """The outcome of a run. docs/results.md explains each field."""
 
@@ -76,6 +78,31 @@ class Result:
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.status]
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws how the bounds closed with matplotlib, and returns its axes."""
+        return analysis("that plots", self)(ax)
+
+    def __repr__(self) -> str:
+        bound = ("upper bound", self.upper_bound) if self.maximises else ("lower bound", self.lower_bound)
+        figures = [("value", self.value), bound, ("goal probability", self.goal_probability)]
+        known = ", ".join(f"{name} {figure:.6g}" for name, figure in figures if figure is not None)
+        return f"<Result {self.status}{': ' if known else ''}{known}>"
+
+    def _repr_html_(self) -> str:
+        from ssplan._html import facts
+
+        rows = [
+            ("Value", self.value),
+            ("Upper bound", self.upper_bound) if self.maximises else ("Lower bound", self.lower_bound),
+            ("Goal probability", self.goal_probability),
+            *((f"Expected {name}", total) for name, total in (self.expected or {}).items()),
+            *((name.capitalize(), value) for name, value in _without_policies(self.extras).items()),
+            ("Policy", None if self.policy is None else repr(self.policy)[1:-1]),
+            ("Seconds", self.statistics.get("seconds", {}).get("total")),
+            *(("Note", note) for note in self.notes),
+        ]
+        return facts(f"Result: {self.status}", rows)
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints: plain data, with None for infinite numbers."""

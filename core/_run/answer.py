@@ -1,19 +1,24 @@
 """Puts a solution into a result, in the user's units and with the policy lifted through the wrappers."""
 
+import math
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
 from ssplan.check import Solution
+from ssplan.errors import Stopped
+from ssplan.monitor import Monitor
 from ssplan.policy import Payoff, Policy
-from ssplan.policy._table import countdown_of, recorded_settings
+from ssplan.policy._table import changes_runs, countdown_of, recorded_settings
 from ssplan.result import Result
 from ssplan.settings import Settings
 from ssplan.wrapper import Wrapper, unwrapped
 
 if TYPE_CHECKING:
     from ssplan.transform import Transform
+
+_SECONDS_AFTER_A_LIMIT = 0.3
 
 
 def with_answer(
@@ -37,6 +42,40 @@ def with_answer(
         notes=tuple(dict.fromkeys(filter(None, [*solution.notes, solution.assistance, *result.notes]))),
         policy=policy_of(solution, settings, transform),
     )
+
+
+def with_expected(result: Result, monitor: Monitor) -> Result:
+    """The result with its policy's expected totals.
+
+    Without resources, the cost mostly follows from the value, and is left out where actions do not count.
+    """
+    policy, value = result.policy, result.value
+    if policy is None or value is None or result.expected is not None or policy.is_wrapped:
+        return result
+    payoff = policy.payoff
+    if not policy._ssp.cost_names:
+        if payoff.cost == 0:
+            return result
+        if (cost := _cost_in(value, policy, result.goal_probability)) is not None:
+            return attrs.evolve(result, expected={"cost": cost})
+    try:
+        after_a_limit = monitor.reason_to_stop() is not None
+        totals = policy._chain.expected(Monitor(_SECONDS_AFTER_A_LIMIT) if after_a_limit else monitor)
+    except (Stopped, MemoryError):
+        return attrs.evolve(result, notes=(*result.notes, "A limit came before the expected totals were known."))
+    return attrs.evolve(result, expected=totals)
+
+
+def _cost_in(value: float, policy: Policy, goal_probability: float | None) -> float | None:
+    """The value without its penalties, unless those are unknown or would swamp it in rounding."""
+    payoff, countdown = policy.payoff, policy.countdown
+    gives_up = bool(policy._draws) or (policy._actions < 0).any()
+    if policy.discount is not None or payoff.give_up == 0 or not (gives_up or (countdown and not countdown.free)):
+        return value / payoff.cost + 0.0
+    if goal_probability is None or (countdown and countdown.free):
+        return None
+    rest = value - payoff.give_up * (1 - goal_probability) if goal_probability < 1 else value
+    return rest / payoff.cost + 0.0 if abs(payoff.give_up) <= 1e4 * abs(rest) < math.inf else None
 
 
 def policy_of(solution: Solution, settings: Settings, transform: "Transform | None") -> Policy | None:
@@ -66,6 +105,8 @@ def policy_of(solution: Solution, settings: Settings, transform: "Transform | No
         policy, ssp = ssp.lift(policy), ssp.parent
     if policy._left is not None:
         policy = policy._with(countdown=countdown_of(solution.space.ssp))
+    if changes_runs(solution.space.ssp, policy._ssp):
+        policy = policy._with(is_wrapped=True)
     if not draws:
         return policy
     actions = policy._actions.copy()

@@ -1,11 +1,14 @@
-"""A policy, as a run returns it, with its file, its drawing and its simulation."""
+"""A policy, as a run returns it: what it does, what that is worth, and its file."""
 
 import os
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from ssplan._analyses import analysis
+from ssplan.errors import UnsupportedError, UsageError
 from ssplan.files import write_whole
 from ssplan.monitor import Monitor
 from ssplan.policy._table import Step, Table
@@ -14,6 +17,7 @@ from ssplan.task import Floats, Ints
 
 if TYPE_CHECKING:
     from ssplan.policy._simulation import Simulation
+    from ssplan.policy.analysis import ActionValue, Chain, Evaluation, Rules, View
 
 __all__ = ["Countdown", "Payoff", "Policy", "Step", "Valuation", "number_atom"]
 
@@ -26,18 +30,83 @@ class Policy(Table):
     the policy lists its states. One that the task does not have is a `KeyError`.
     """
 
-    def arrays(self) -> tuple[Floats, Ints]:
+    def status(self, state: Any, steps_left: int | None = None) -> Literal["act", "give up", "goal", "unknown"]:
+        """What the policy makes of a state. Unlike a look-up, this raises no `KeyError`."""
+        try:
+            number = self._number(state, create=True)
+            if number is not None and self.ssp.is_goal(number):
+                return "goal"
+            return "give up" if set(self._rule(number, steps_left)[1]) == {-1} else "act"
+        except (KeyError, IndexError, OverflowError):
+            return "unknown"
+
+    def value(self, state: Any, steps_left: int | None = None) -> float:
+        """What following the policy from this state costs, or earns."""
+        row = self._look_up(state, steps_left)[0]
+        return float(self._values(steps_left)[row])
+
+    def goal_probability(self, state: Any, steps_left: int | None = None) -> float:
+        """The chance of reaching a goal from this state, by following the policy."""
+        if self.status(state, steps_left) == "goal":
+            return 1.0
+        row = self._look_up(state, steps_left)[0]
+        return float(self._exact_chain.goal_probabilities(self._point(steps_left))[row])
+
+    def explain(
+        self, state: Any, steps_left: int | None = None, *, time_limit: float | None = 10.0
+    ) -> "list[ActionValue]":
+        """Each applicable action with its Q-value, best first. Giving up is listed where the policy does so.
+
+        After the action, a run follows the policy. From a successor that the policy does not know, it goes
+        on in the best way, which is searched for. If `time_limit` ends that search, only bounds are known.
+        """
+        self._refuse_if_wrapped()
+        explained: list[ActionValue] = analysis("that explains", self)(state, steps_left, time_limit)
+        return explained
+
+    def evaluate(self, monitor: Monitor | None = None) -> "Evaluation":
+        """What the policy is worth on its own model. `ssplan.evaluate` takes another model too."""
+        return self._exact_chain.evaluate(monitor or Monitor())
+
+    def simulate(
+        self, runs: int = 1000, seed: int = 0, max_steps: int = 100_000, monitor: Monitor | None = None
+    ) -> "Simulation":
+        """Samples runs from the initial distribution."""
+        if runs < 1 or max_steps < 1:
+            raise UsageError("a simulation needs at least one run and one step")
+        monitor = monitor or Monitor()
+        return self._chain.simulate(self.views(monitor)[0], runs, seed, max_steps, monitor)
+
+    def arrays(self, steps_left: int | None = None) -> tuple[Floats, Ints]:
         """The value and the action of every state of a matrix model, by number.
 
-        The action is -1 in a goal and where the policy gives up. A state that it never reaches has the
-        value NaN; with the default initial distribution there is none.
+        The action is -1 in a goal and where the policy gives up, and of a draw it is the likeliest. A state
+        that it never reaches has the value NaN; with the default initial distribution there is none.
         """
         goals = getattr(self._ssp, "goals", None)
         if goals is None:
             raise TypeError("only the policy of a matrix model has arrays")
         values, actions = np.where(goals, 0.0, np.nan), np.full(len(goals), -1, np.int32)
-        values[self.states], actions[self.states] = self._evaluated(), self.actions
+        rows = self._rows_at(steps_left)
+        states = self._states[rows]
+        values[states], actions[states] = self._values(steps_left)[rows], self._actions[rows]
         return values, actions
+
+    def table(self) -> list[dict[str, Any]]:
+        """A record for each state and action, as `pandas.DataFrame` takes them.
+
+        The keys are `state`, `action`, `value` and `goal_probability`, with `steps_left` under a horizon and
+        `chance` if the policy draws. The action None gives up.
+        """
+        from ssplan.policy._records import records
+
+        return list(records(self.lifted()))
+
+    def to_csv(self, path: str | os.PathLike[str], monitor: Monitor | None = None) -> None:
+        """Writes `table` as a CSV file."""
+        from ssplan.policy._records import csv_lines
+
+        write_whole(Path(path), csv_lines(self.lifted(monitor), monitor or Monitor()))
 
     def save(self, path: str | os.PathLike[str], monitor: Monitor | None = None) -> None:
         """Writes the policy file. If the monitor stops that, the file stays as it was."""
@@ -45,16 +114,74 @@ class Policy(Table):
 
         write_whole(Path(path), lines(self.lifted(monitor), monitor or Monitor()))
 
-    def simulate(
-        self, runs: int = 1000, seed: int = 0, max_steps: int = 100_000, monitor: Monitor | None = None
-    ) -> "Simulation":
-        """Samples runs from the initial distribution."""
-        from ssplan.policy._simulation import simulate
+    def to_dot(self, max_states: int = 200, *, likeliest: int | None = None) -> str:
+        """A drawing in Graphviz's language, with costs and values.
 
-        return simulate(self, runs, seed, max_steps, monitor or Monitor())
-
-    def to_dot(self, max_states: int = 200) -> str:
-        """A drawing in Graphviz's language. A policy with more states is a `UsageError`."""
+        A policy with more than `max_states` is a `UsageError`, unless it is cut to the `likeliest` states.
+        """
         from ssplan.policy._drawing import to_dot
 
-        return to_dot(self, max_states)
+        return to_dot(self, max_states, likeliest)
+
+    def plot(
+        self, ax: Any = None, *, shape: Any = None, position: Any = None, steps_left: int | None = None
+    ) -> Any:
+        """Draws the values and the actions on a grid with matplotlib, and returns its axes.
+
+        `position(state)` gives a state's `(row, column)`, or None to leave it out. By default, a state that
+        is a pair of whole numbers is its own position, and numbered states fill the rows of `shape`.
+        """
+        return analysis("that plots", self)(ax, shape, position, steps_left)
+
+    def rules(self) -> "Rules":
+        """For plugins: the policy as it is stored."""
+        from ssplan.policy.analysis import Rules
+
+        stored = ("ssp", "states", "actions", "draws", "payoff", "left", "in_runs", "countdown", "discount")
+        return Rules(cost_shift=self._ssp.cost_shift, **{name: vars(self)[name] for name in stored})
+
+    def views(self, monitor: Monitor | None = None) -> "list[View]":
+        """For plugins: the policy on the user's own model, and then on the reduced one if that differs."""
+        from ssplan.policy.analysis import View
+
+        reduced = View(self.ssp, self._rule, self._label, partial(self._number, create=True))
+        if not self._hides_atoms:
+            return [reduced]
+        user = self._user_atoms(monitor)
+        return [View(user.ssp, self._user_rule, user.ssp.state_label, user.number), reduced]
+
+    def _repr_html_(self) -> str:
+        from ssplan.policy._records import html
+
+        return html(self)
+
+    @cached_property
+    def _chain(self) -> "Chain":
+        chain: Chain = analysis("of a policy", self.rules())
+        return chain
+
+    @property
+    def _exact_chain(self) -> "Chain":
+        self._refuse_if_wrapped()
+        return self._chain
+
+    def _refuse_if_wrapped(self) -> None:
+        if self.is_wrapped:
+            raise UnsupportedError(
+                "a wrapper changes this policy's runs; give ssplan.evaluate the model and the wrappers"
+            )
+
+    def _point(self, left: int | None) -> int | None:
+        """Where in its run a row is meant."""
+        return None if not self.in_runs or self.countdown is None else self.countdown.start if left is None else left
+
+    def _values(self, left: int | None) -> Floats:
+        if self._state_values is not None and not self.in_runs:
+            return self._state_values
+        return self._exact_chain.values(self._point(left))
+
+    def _figures(self, row: int, left: int | None) -> tuple[float | None, float | None]:
+        """A row's value and goal probability, as far as they can be had."""
+        if self.is_wrapped:
+            return None if self._state_values is None else float(self._state_values[row]), None
+        return float(self._values(left)[row]), float(self._chain.goal_probabilities(self._point(left))[row])

@@ -1,13 +1,19 @@
 """Draws a small policy in Graphviz's DOT language."""
 
+import heapq
 import textwrap
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
 
 from ssplan.errors import InputError, UsageError
-from ssplan.policy._table import Table
-from ssplan.ssp import SSP
+from ssplan.ground import GroundSSP
+from ssplan.policy._labels import GIVE_UP
+from ssplan.policy._table import step_of
+from ssplan.policy.analysis import View
+
+if TYPE_CHECKING:
+    from ssplan.policy import Policy
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "", "&": "&amp;", "\0": ""})
 # dot refuses a quoted string of over 16,384 bytes, and an edge of over 65,535 points beside a huge box.
@@ -15,79 +21,142 @@ _PIECE = 2_000
 _LINE = 200
 _MOST_LINES = 1_000
 
-_Outcomes = list[tuple[int, float]]
-_Moves = dict[int, tuple[int, _Outcomes]]
+# Where arrows end, other than in a state's box.
+_ENDS = {
+    "goal": "shape=doublecircle, color=forestgreen",
+    "over": 'label="out of steps", color=firebrick',
+    "more": 'label="…", style="rounded,dashed"',
+}
+
+_Node = tuple[int, int | None]
+"""A state, and what is left of the countdown."""
+_Arrows = dict[_Node | str, float]
 
 
-def to_dot(policy: Table, max_states: int) -> str:
+class _Deed(NamedTuple):
+    text: str
+    chance: float
+    arrows: _Arrows | None
+    """None gives up."""
+
+
+class _Box(NamedTuple):
+    row: int
+    deeds: list[_Deed]
+
+
+def to_dot(policy: "Policy", max_states: int, likeliest: int | None) -> str:
     """A box for each state, with the policy's action, and an arrow for each outcome. All goals are one.
 
     The states are the user's. If those are too many, a box stands for all that differ in what cannot matter.
     """
-
-    def user_move(state: int) -> tuple[int, _Outcomes]:
-        action, *_ = policy._user_rule(state)[1]
-        return action, [] if action < 0 else user.outcomes(state, action)
-
-    def move(state: int) -> tuple[int, _Outcomes]:
-        step = policy.step(state)
-        return (-1, []) if step is None else (step.action, step.outcomes)
-
-    captions: list[str] = []
-    moves = _explore(policy.ssp, move, max_states)
-    if moves is None:
+    if likeliest is not None and likeliest < 1:
+        raise UsageError("a drawing needs at least one state")
+    most, merged = likeliest or max_states, View(policy.ssp, policy._rule, policy._label, policy._number)
+    drawing = _Drawing(policy, merged, most)
+    if drawing.is_cut and likeliest is None:
         raise UsageError(
             f"the policy has more than {max_states:,} states; "
-            "raise max_states (--max-states) to draw it anyway"
+            "raise max_states (--max-states), or cut it to the likeliest (--likeliest)"
         )
-    if policy._hides_atoms:
-        user = policy._user_atoms().ssp
+    if policy._hides_atoms and not drawing.is_cut:
         with suppress(InputError):  # an action has too many outcomes
-            if (own := _explore(user, user_move, max_states)) is not None:
-                return _drawing(user, own, user.state_label, captions)
-        captions = ["Atoms that cannot matter in a state are left out."]
-    return _drawing(policy.ssp, moves, policy._label, captions)
+            if not (own := _Drawing(policy, policy.views()[0], most)).is_cut:
+                return own.text([])
+    captions = ["Atoms that cannot matter in a state are left out."] * policy._hides_atoms
+    return drawing.text(captions + [f"The {most:,} states with the likeliest paths."] * drawing.is_cut)
 
 
-def _explore(ssp: SSP, move: Callable[[int], tuple[int, _Outcomes]], most: int) -> _Moves | None:
-    """The action and outcomes in each non-goal state that is reached; None if those are too many."""
-    moves: _Moves = {}
-    queue = [int(state) for state, chance in zip(*ssp.initial_arrays(), strict=True) if chance > 0]
-    for state in queue:
-        if state not in moves and not ssp.is_goal(state):
-            if len(moves) >= most:
-                return None
-            moves[state] = move(state)
-            queue += (successor for successor, _ in moves[state][1])
-    return moves
+class _Drawing:
+    def __init__(self, policy: "Policy", view: View, most: int) -> None:
+        """Takes up to `most` states, in the order of the chance of the likeliest path to each."""
+        self._policy, self._view, self._ssp = policy, view, view.ssp
+        starts = [(int(state), float(p)) for state, p in zip(*view.ssp.initial_arrays(), strict=True)]
+        self._starts = self._arrows(starts, policy.countdown.start if policy.countdown else None)
+        self._boxes: dict[_Node, _Box] = {}
+        self.is_cut, order = False, count()
+        pending = sorted((-p, next(order), node) for node, p in self._starts.items())
+        while pending and not self.is_cut:
+            weight, _, node = heapq.heappop(pending)
+            if isinstance(node, str) or node in self._boxes:
+                continue
+            self.is_cut = len(self._boxes) >= most
+            if not self.is_cut:
+                row, chances = view.rule(*node)
+                self._boxes[node] = box = _Box(row, [self._deed(*node, *each) for each in chances.items()])
+                for _, chance, arrows in box.deeds:
+                    for target, probability in (arrows or {}).items():
+                        heapq.heappush(pending, (weight * chance * probability, next(order), target))
+
+    def text(self, captions: list[str]) -> str:
+        over_atoms, label = isinstance(self._ssp, GroundSSP), self._view.label
+        parts = {node: sorted(label(node[0])) if over_atoms else [str(label(node[0]))] for node in self._boxes}
+        shared = set.intersection(*map(set, parts.values())) if len(parts) > 1 and over_atoms else set()
+        lines = ["digraph policy {", "  node [shape=box, style=rounded];", "  start [shape=point];"]
+        if captions := captions + ["Throughout: " + " ".join(sorted(shared))] * bool(shared):
+            lines.append(f"  label={_quoted(captions)};")
+        edges = self._edges("start", self._starts)
+        for node, (row, deeds) in self._boxes.items():
+            name, texts = self._name(node), [part for part in parts[node] if part not in shared]
+            texts += [] if node[1] is None else [f"{node[1]} left"]
+            if len(deeds) == 1:
+                lines.append(_box(name, [*texts, deeds[0].text, *self._figures(row, node[1])], deeds[0]))
+                edges += self._edges(name, deeds[0].arrows or {})
+                continue
+            lines.append(f"  {name} [label={_quoted([*texts, *self._figures(row, node[1])])}];")
+            for index, deed in enumerate(deeds):
+                lines.append(_box(f"{name}a{index}", [deed.text], deed))
+                edges.append(f'  {name} -> {name}a{index} [label="draw {deed.chance:.4g}", style=dashed];')
+                edges += self._edges(f"{name}a{index}", deed.arrows or {})
+        lines += [f"  {end} [{look}];" for end, look in _ENDS.items() if any(f"-> {end}" in e for e in edges)]
+        return "\n".join([*lines, *edges, "}\n"])
+
+    def _deed(self, state: int, left: int | None, action: int, chance: float) -> _Deed:
+        ssp, policy = self._ssp, self._policy
+        if action < 0:
+            return _Deed(f"→ {GIVE_UP}", chance, None)
+        step = step_of(ssp, state, action)
+        assert step is not None
+        if policy.countdown is not None and left is not None:
+            left -= policy.countdown.spent(ssp, state, action)
+        text, payoff = f"→ {ssp.action_label(action)}", policy.payoff
+        if payoff.cost:
+            text += f"\n{payoff.measure} {payoff.cost * (step.cost - ssp.cost_shift) + 0.0:.6g}"
+        return _Deed(text, chance, self._arrows(step.outcomes, left))
+
+    def _arrows(self, outcomes: list[tuple[int, float]], left: int | None) -> _Arrows:
+        arrows: _Arrows = {}
+        countdown = self._policy.countdown
+        is_over = countdown is not None and left is not None and countdown.is_over(left)
+        for state, probability in outcomes:
+            target: _Node | str = "goal" if self._ssp.is_goal(state) else "over" if is_over else (state, left)
+            target = "over" if left is not None and left < 0 else target
+            if probability > 0:
+                arrows[target] = arrows.get(target, 0) + probability
+        return arrows
+
+    def _figures(self, row: int, left: int | None) -> list[str]:
+        value, chance = self._policy._figures(row, left)
+        is_telling = chance is not None and self._policy.discount is None and chance < 1 - 1e-9
+        return [] if value is None else [f"value {value:.6g}" + (f", goal {chance:.4g}" if is_telling else "")]
+
+    def _name(self, target: _Node | str) -> str:
+        if isinstance(target, str) or target not in self._boxes:
+            return target if isinstance(target, str) else "more"
+        return f"s{target[0]}" + ("" if target[1] is None else f"_{target[1]}")
+
+    def _edges(self, source: str, arrows: _Arrows) -> list[str]:
+        chances: dict[str, float] = {}
+        for target, probability in arrows.items():
+            chances[name] = chances.get(name := self._name(target), 0) + probability
+        return [
+            f"  {source} -> {name}" + (f' [label="{chance:.4g}"];' if len(chances) > 1 else ";")
+            for name, chance in chances.items()
+        ]
 
 
-def _drawing(ssp: SSP, moves: _Moves, label_of: Callable[[int], Any], captions: list[str]) -> str:
-    parts = {state: sorted(label_of(state)) if ssp.task else [str(label_of(state))] for state in moves}
-    shared = set.intersection(*map(set, parts.values())) if len(parts) > 1 and ssp.task else set()
-    lines = ["digraph policy {", "  node [shape=box, style=rounded];", "  start [shape=point];"]
-    if captions := captions + ["Throughout: " + " ".join(sorted(shared))] * bool(shared):
-        lines.append(f"  label={_quoted(captions)};")
-    edges = _edges(ssp, "start", [each for each in zip(*ssp.initial_arrays(), strict=True) if each[1] > 0])
-    for state, (action, outcomes) in moves.items():
-        name = "give up" if action < 0 else ssp.action_label(action)
-        label = _quoted([*(part for part in parts[state] if part not in shared), f"→ {name}"])
-        lines.append(f"  s{state} [label={label}{', color=firebrick' if action < 0 else ''}];")
-        edges += _edges(ssp, f"s{state}", outcomes)
-    if any("-> goal" in edge for edge in edges):
-        lines.append("  goal [shape=doublecircle, color=forestgreen];")
-    return "\n".join([*lines, *edges, "}\n"])
-
-
-def _edges(ssp: SSP, source: str, outcomes: _Outcomes) -> list[str]:
-    chances: dict[str, float] = {}
-    for successor, probability in outcomes:
-        target = "goal" if ssp.is_goal(successor) else f"s{successor}"
-        chances[target] = chances.get(target, 0) + probability
-    return [
-        f"  {source} -> {target}" + (f' [label="{chance:.4g}"];' if len(chances) > 1 else ";")
-        for target, chance in chances.items()
-    ]
+def _box(name: str, texts: list[str], deed: _Deed) -> str:
+    return f"  {name} [label={_quoted(texts)}{', color=firebrick' if deed.arrows is None else ''}];"
 
 
 def _quoted(texts: list[str]) -> str:

@@ -8,7 +8,9 @@ from typing import Any
 
 from ssplan.ground import GroundSSP
 from ssplan.policy._terms import Valuation, number_atom
+from ssplan.ssp import SSP
 
+GIVE_UP = "give up"
 _NUMBER = r"[-+]?(\d{1,999}/0{0,9}[1-9]\d{0,999}|(\d{1,999}\.?|\d{0,999}\.\d{1,999})(e[-+]?\d{1,3})?)"
 
 
@@ -47,6 +49,25 @@ def key(data: Any) -> str:
     return json.dumps(data, sort_keys=True)
 
 
+def draw_key(label: Any) -> str:
+    """An action as a key of a JSON object: as JSON, or bare if it is text that cannot be taken for that."""
+    if label is None:
+        return GIVE_UP
+    data = plain(label)
+    return data if isinstance(data, str) and action_of_key(data) == data else key(data)
+
+
+def action_of_key(text: str) -> Any:
+    try:
+        return None if text == GIVE_UP else json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def state_text(ssp: SSP, label: Any) -> str:
+    return " ".join(sorted(label)) if isinstance(ssp, GroundSSP) else str(label)
+
+
 class AtomIndex:
     """Finds the states and actions of a ground task by their names."""
 
@@ -77,6 +98,10 @@ class AtomIndex:
         state = self.ssp.state_of([given.get(*each) for each in enumerate(self._defaults)], create)
         missing = self._never_empty - given.keys()
         return None if state is None or (missing and missing - self.ssp.forgotten_variables(state)) else state
+
+    def number(self, atoms: Iterable[str]) -> int | None:
+        """As `state`, for atoms in the user's spelling. The state may be new."""
+        return self.state(self.spelt(atoms), create=True)
 
     def label(self, state: int) -> frozenset[str]:
         """The state's true atoms, without the defaults that stand in for forgotten variables."""

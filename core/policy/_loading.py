@@ -5,39 +5,48 @@ and every action that they take. A run there has the costs and probabilities of 
 exponentially fewer states may do. Otherwise reductions are switched off until the rules fit.
 """
 
+from typing import Any
+
 from ssplan import log
 from ssplan._defaults import DEFAULTS, POLICY_REDUCTIONS
 from ssplan.errors import InputError
 from ssplan.policy import Policy
 from ssplan.policy._matching import Forgotten, Undecidable, follow
 from ssplan.policy._reader import PolicyFile
+from ssplan.policy._table import changes_runs, countdown_of, recorded_settings
 from ssplan.run import Model, Run
-from ssplan.ssp import SSP
-from ssplan.task import Ints
 from ssplan.wrapper import unwrapped
 
 
 def load(file: PolicyFile, run: Run, model: Model | None = None) -> Policy:
     """The file's policy on the run's model, which this reads."""
-    ssp, states, actions = _follow_on_smallest(file, run, model)
+    return on_model(_follow_on_smallest(file, run, model), run, file.name)
+
+
+def on_model(rows: dict[str, Any], run: Run, name: str) -> Policy:
+    """The policy with these rows, on the model that the run has read."""
+    ssp, transform = unwrapped(run.ssp), run.transform()
     policy = Policy(
+        **rows,
         ssp=ssp,
-        states=states,
-        actions=actions,
-        objective=run.transform().objective(),
+        countdown=countdown_of(run.ssp),
+        objective=transform.objective(),
+        payoff=transform.payoff(),
         dead_ends=run.settings.dead_ends.name,
         penalty=run.settings.penalty,
         costs=ssp.task.cost_convention if ssp.task else None,
         discount=run.settings.discount,
+        settings=recorded_settings(run.settings),
+        is_wrapped=changes_runs(run.ssp, ssp),
     )
     if policy.discount is not None:
-        for state in states[actions < 0].tolist():
+        for state in policy.rules().giving_up():
             if ssp.transitions(state):
-                raise InputError(f"{file.name}: a discounted run cannot give up, as in {ssp.describe(state)}")
+                raise InputError(f"{name}: a discounted run cannot give up, as in {ssp.describe(state)}")
     return policy
 
 
-def _follow_on_smallest(file: PolicyFile, run: Run, model: Model | None) -> tuple[SSP, Ints, Ints]:
+def _follow_on_smallest(file: PolicyFile, run: Run, model: Model | None) -> dict[str, Any]:
     asked, forgetting = run.settings.reductions, {DEFAULTS["reduction for forgettable"]}
     names = {name for name in POLICY_REDUCTIONS if asked is None or name in (each.name for each in asked)}
     while True:
@@ -45,7 +54,7 @@ def _follow_on_smallest(file: PolicyFile, run: Run, model: Model | None) -> tupl
         ssp = unwrapped(run.read(model, prune=bool(names)))
         run.choose(reductions=asked)
         try:
-            return ssp, *follow(file, ssp, run.monitor, complete=not names)
+            return follow(file, ssp, run.monitor, not names, countdown_of(run.ssp))
         except (Undecidable, InputError) as misfit:
             if ssp.task is None or not names:
                 raise

@@ -1,18 +1,17 @@
 """Follows a policy file's rules through a model, and says where they do not fit it."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Any
-
-import numpy as np
 
 from ssplan.errors import InputError, suggestion
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
-from ssplan.policy._labels import key, normalised, plain
-from ssplan.policy._reader import PolicyFile
+from ssplan.policy._labels import GIVE_UP, action_of_key, key, normalised, plain
+from ssplan.policy._reader import PolicyFile, Rule
+from ssplan.policy._terms import Countdown, Valuation
+from ssplan.policy._walking import Chances, walk
 from ssplan.ssp import SSP
-from ssplan.task import Ints
 
 
 class Undecidable(Exception):
@@ -23,53 +22,121 @@ class Forgotten(Undecidable):
     """A rule looks at an atom that this SSP has forgotten."""
 
 
-def follow(file: PolicyFile, ssp: SSP, monitor: Monitor, complete: bool) -> tuple[Ints, Ints]:
-    """The non-goal states that the policy reaches, and its actions. `complete`: no atom was dropped."""
+def follow(
+    file: PolicyFile, ssp: SSP, monitor: Monitor, complete: bool, countdown: Countdown | None = None
+) -> dict[str, Any]:
+    """The policy's rows, as `walk` gives them. `complete`: no atom was dropped."""
     if file.rules and file.over_atoms != isinstance(ssp, GroundSSP):
         raise InputError(
             f"{file.name}: the policy belongs to another kind of model: its states are "
             + ("sets of atoms, and this model has none" if file.over_atoms else 'not over a list of "atoms"')
         )
+    if countdown is None and file.version > 1 and any(rule.steps_left for rule in file.rules):
+        raise InputError(f"{file.name}: the policy depends on the steps left, and no horizon is given")
     rules = _AtomRules(file, ssp, complete) if isinstance(ssp, GroundSSP) else _LabelRules(file, ssp)
-    spell: Callable[[Any], str] = normalised if file.over_atoms else lambda label: key(plain(label))
-    name_of = cache(lambda action: spell(ssp.action_label(action)))
-    queue = [int(state) for state, chance in zip(*ssp.initial_arrays(), strict=True) if chance > 0]
-    seen, states, actions = set(queue), [], []
-    for state in queue:
-        monitor.poll()
-        if ssp.is_goal(state):
-            continue
-        number = rules.first_match(state)
+    actions = Actions(ssp)
+
+    def decide(state: int, left: int | None) -> Chances:
+        number = rules.first_match(state, left)
         if number is None:
+            return actions.without_rule(state, left, file.name, rules.why_uncovered())
+        rule = file.rules[number]
+        named = [(rule.action, 1.0)] if rule.chances is None else actions.of_keys(rule.chances, state)
+        return actions.numbered(named, state, f"{file.name}: rule {number + 1}")
+
+    return walk(ssp, decide, countdown, monitor)
+
+
+class Actions:
+    """Finds a state's actions by their labels."""
+
+    def __init__(self, ssp: SSP) -> None:
+        self._ssp, self._over_atoms = ssp, isinstance(ssp, GroundSSP)
+        self._name = cache(lambda action: self._spelt(ssp.action_label(action)))
+        self._applicable = lru_cache(1 << 16)(self._find_applicable)
+
+    def numbered(self, named: Iterable[tuple[Any, float]], state: int, who: str) -> Chances:
+        """The chances by the actions' numbers. The label None gives up."""
+        chances: dict[int, float] = {}
+        for label, chance in named:
+            if chance > 0:
+                action = -1 if label is None else self._number(self._spelt(label), state, who)
+                chances[action] = chances.get(action, 0.0) + chance
+        return chances
+
+    def of_keys(self, chances: dict[str, float], state: int) -> list[tuple[Any, float]]:
+        """The labels that the keys of a rule's `actions` stand for."""
+        return [
+            (text if text != GIVE_UP and self._is_bare(text, state) else action_of_key(text), chance)
+            for text, chance in chances.items()
+        ]
+
+    def has(self, label: Any, state: int) -> bool:
+        return self._spelt(label) in self._applicable(state)
+
+    def without_rule(self, state: int, left: int | None, who: str, why: str = "") -> Chances:
+        """Only a state that stays as it is, in a model that never gives up, needs no rule."""
+        if getattr(self._ssp, "query", None) is not None and not self._applicable(state):
+            return {-1: 1.0}
+        place = self._ssp.describe(state) + ("" if left is None else f" with {left} left")
+        raise InputError(f"{who}: the policy reaches {place}, for which it has no rule. {why}".rstrip())
+
+    def _is_bare(self, text: str, state: int) -> bool:
+        return self._over_atoms or not self.has(action_of_key(text), state)
+
+    def _number(self, wanted: str, state: int, who: str) -> int:
+        applicable = self._applicable(state)
+        if wanted not in applicable:
             raise InputError(
-                f"{file.name}: the policy reaches {ssp.describe(state)}, for which it has no rule. "
-                + rules.why_uncovered()
+                f"{who} names the action {wanted:.200}, which is not "
+                f"applicable in {self._ssp.describe(state)}.{suggestion(wanted[:200], applicable)}"
             )
-        action, wanted = -1, file.rules[number].action
-        if wanted is not None:
-            wanted = wanted if file.over_atoms else key(wanted)
-            applicable = {name_of(entry[0]): entry for entry in ssp.transitions(state)}
-            if wanted not in applicable:
-                raise InputError(
-                    f"{file.name}: rule {number + 1} names the action {wanted:.200}, which is not "
-                    f"applicable in {ssp.describe(state)}.{suggestion(wanted[:200], applicable)}"
-                )
-            action, _, outcomes = applicable[wanted]
-            fresh = dict.fromkeys(successor for successor, _ in outcomes if successor not in seen)
-            seen.update(fresh)
-            queue += fresh
-        states.append(state)
-        actions.append(action)
-    return np.array(states, np.int32), np.array(actions, np.int32)
+        return applicable[wanted]
+
+    def _find_applicable(self, state: int) -> dict[str, int]:
+        if isinstance(self._ssp, GroundSSP):
+            return {self._name(action): action for action in self._ssp.applicable_actions(state)}
+        return {self._name(action): action for action, *_ in self._ssp.transitions(state)}
+
+    def _spelt(self, label: Any) -> str:
+        return normalised(str(label)) if self._over_atoms else key(label if type(label) is dict else plain(label))
+
+
+def _first(rules: list[Rule], candidates: Iterable[list[int]], left: int | None) -> int | None:
+    """The first of these rules, each list of them ascending, that holds while this much is left."""
+    found = None
+    for numbers in candidates:
+        for number in numbers:
+            if left is None or (steps := rules[number].steps_left) is None or left in steps:
+                found = number if found is None else min(found, number)
+                break
+    return found
 
 
 class _LabelRules:
-    def __init__(self, file: PolicyFile, ssp: SSP) -> None:
-        self._ssp = ssp
-        self._numbers = {key(rule.state): number for number, rule in reversed(list(enumerate(file.rules)))}
+    """A rule for variables' values may name only some. The rules that name the same share a hash table."""
 
-    def first_match(self, state: int) -> int | None:
-        return self._numbers.get(key(plain(self._ssp.state_label(state))))
+    def __init__(self, file: PolicyFile, ssp: SSP) -> None:
+        self._ssp, self._rules = ssp, file.rules
+        example = ssp.state_label(int(ssp.initial_arrays()[0][0]))
+        self._tables: dict[frozenset[str] | None, dict[str, list[int]]] = {}
+        for number, rule in enumerate(file.rules):
+            names = None
+            if isinstance(example, Valuation) and isinstance(rule.state, dict):
+                for name in (names := frozenset(rule.state)) - example.keys():
+                    raise InputError(
+                        f"{file.name}: rule {number + 1}: the model has no variable {name!r:.80}."
+                        + suggestion(name, example)
+                    )
+            self._tables.setdefault(names, {}).setdefault(key(rule.state), []).append(number)
+
+    def first_match(self, state: int, left: int | None) -> int | None:
+        label = plain(self._ssp.state_label(state))
+        candidates = [
+            table.get(key(label if names is None else {name: label[name] for name in names}), [])
+            for names, table in self._tables.items()
+        ]
+        return _first(self._rules, candidates, left)
 
     def why_uncovered(self) -> str:
         return "It is not closed, or was made for another model."
@@ -90,15 +157,13 @@ class _AtomRules:
         self._masks = [(looked_at(rule.atoms), self._mask(rule.state)) for rule in file.rules]
         self._tables = cache(self._tables_without)
 
-    def first_match(self, state: int) -> int | None:
+    def first_match(self, state: int, left: int | None) -> int | None:
         forgotten, tables = self._tables(self._ssp.forgotten_variables(state))
         true = self._static | self._mask(self._ssp.state_label(state))
-        matches = [table[true & mask] for mask, table in tables.items() if true & mask in table]
-        if not matches:
-            return None
-        if self._masks[min(matches)][0] & forgotten:
+        number = _first(self._rules, (table.get(true & mask, []) for mask, table in tables.items()), left)
+        if number is not None and self._masks[number][0] & forgotten:
             raise Forgotten
-        return min(matches)
+        return number
 
     def why_uncovered(self) -> str:
         if not self._foreign:
@@ -108,13 +173,13 @@ class _AtomRules:
     def _mask(self, atoms: Any) -> int:
         return sum(self._bits.get(atom, 0) for atom in atoms)
 
-    def _tables_without(self, variables: frozenset[int]) -> tuple[int, dict[int, dict[int, int]]]:
-        """The mask of these variables' atoms, and the first rule that matches whatever those are."""
+    def _tables_without(self, variables: frozenset[int]) -> tuple[int, dict[int, dict[int, list[int]]]]:
+        """The mask of these variables' atoms, and the rules that match whatever those are."""
         task, starts = self._ssp.task, self._ssp.task.variable_starts
         forgotten = self._mask(
             task.atoms[fact] for v in variables for fact in range(starts[v], starts[v + 1])
         )
-        tables: dict[int, dict[int, int]] = {}
+        tables: dict[int, dict[int, list[int]]] = {}
         for number, (mask, true) in enumerate(self._masks):
-            tables.setdefault(mask & ~forgotten, {}).setdefault(true & ~forgotten, number)
+            tables.setdefault(mask & ~forgotten, {}).setdefault(true & ~forgotten, []).append(number)
         return forgotten, tables

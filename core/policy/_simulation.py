@@ -1,33 +1,20 @@
-"""Samples runs of a policy.
-
-The first run, which is shown, takes place in the user's task. The others take place among the states that
-the search saw: a run has the same distribution of costs there, and meets the same few states again.
-"""
+"""What a simulation returns."""
 
 import math
-import random
-from bisect import bisect
-from collections.abc import Callable
-from functools import cache, partial
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
+from ssplan._analyses import analysis
 from ssplan.errors import UsageError
-from ssplan.ground import GroundSSP
-from ssplan.monitor import Monitor
-from ssplan.policy._table import Table, step_of
-from ssplan.ssp import SSP
-
-_NORMAL_QUANTILE = 1.959963984540054
-# A discounted run is over once its further steps weigh less than this.
-_NEGLIGIBLE_WEIGHT = 1e-9
+from ssplan.task import Floats
 
 
 @attrs.frozen
 class TraceStep:
+    """A step of a sampled run."""
+
     state: Any
     action: Any
     """None in the last step, where the run ends."""
@@ -35,9 +22,9 @@ class TraceStep:
     """What the step costs or earns, before any discount."""
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, repr=False)
 class Simulation:
-    """Figures are in the user's terms, as a result's are."""
+    """Sampled runs of a policy. Figures are in the user's terms, as a result's are."""
 
     runs: int
     mean: float
@@ -49,106 +36,80 @@ class Simulation:
     cut_off: int
     """Runs that were still going after `max_steps`. They count with what they had cost by then."""
     mean_steps: float
-    trace: tuple[TraceStep, ...] = attrs.field(repr=False)
+    trace: tuple[TraceStep, ...]
     """The first run."""
     trace_ending: str
-    """`goal`, `gave up`, `cut off`, or `horizon` for a discounted run that no longer counts."""
+    """`goal`, `gave up`, `ran out`, `cut off`, or `horizon` for a discounted run that no longer counts."""
+    ran_out: int = 0
+    """Runs that used up the steps of a horizon. They are among `gave_up` too, unless that is free."""
+    costs: Floats = attrs.field(factory=lambda: np.empty(0), eq=attrs.cmp_using(np.array_equal), hash=False)
+    """Each run's total, penalty included. Where the model has rewards, these are rewards."""
+    measure: str = "cost"
+    """What the totals are: `cost`, `reward` or `probability`."""
+    maximises: bool = False
+
+    def quantile(self, share: float) -> float:
+        """The least total that at least this share of the runs do not exceed."""
+        if not 0 <= share <= 1:
+            raise UsageError(f"a quantile's share lies between 0 and 1, unlike {share}")
+        return float(np.quantile(self.costs, share, method="inverted_cdf"))
+
+    def cvar(self, share: float = 0.05) -> float:
+        """The mean total of the worst `share` of the runs: the conditional value at risk."""
+        if not 0 < share <= 1:
+            raise UsageError(f"the worst share of the runs is above 0 and at most 1, unlike {share}")
+        worst_first = np.sort(self.costs)[:: 1 if self.maximises else -1]
+        count = share * len(worst_first)
+        weights = np.minimum(count - np.arange(math.ceil(count)), 1)
+        return float(np.average(worst_first[: len(weights)], weights=weights))
+
+    def histogram(self, bins: int = 12) -> list[tuple[float, float, int]]:
+        """`(least, greatest, runs)` for at most `bins` ranges of the totals, in order.
+
+        Few distinct totals get a range each. Totals far from all others, as penalties are, get their own.
+        """
+        if bins < 1:
+            raise UsageError("a histogram needs at least one bin")
+        totals, counts = np.unique(self.costs, return_counts=True)
+        groups = np.arange(len(totals)) if len(totals) <= bins else _bins_of(totals, bins)
+        firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+        lasts, runs = [*(firsts[1:] - 1), -1], np.add.reduceat(counts, firsts)
+        return list(zip(totals[firsts].tolist(), totals[lasts].tolist(), runs.tolist(), strict=True))
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws a histogram of the totals with matplotlib, and returns its axes."""
+        return analysis("that plots", self)(ax)
+
+    def __repr__(self) -> str:
+        mean = f"mean {self.measure} {self.mean:.6g}"
+        return f"<Simulation of {self.runs:,} runs: {mean}, {self.success_rate:.1%} reach a goal>"
+
+    def _repr_html_(self) -> str:
+        from ssplan._html import facts
+
+        low, high = self.confidence_interval
+        rows = [
+            (f"Mean {self.measure}", f"{self.mean:.6g} (95% confidence: {low:.6g} to {high:.6g})"),
+            ("Median", self.quantile(0.5)),
+            ("Mean of the worst 5%", self.cvar(0.05)),
+            ("Success rate", f"{self.success_rate:.2%}"),
+            ("Gave up", self.gave_up or None),
+            ("Ran out of steps", self.ran_out or None),
+            ("Cut off", self.cut_off or None),
+            ("Mean steps", self.mean_steps),
+        ]
+        return facts(f"Simulation of {self.runs:,} runs", rows)
 
 
-def simulate(policy: Table, runs: int, seed: int, max_steps: int, monitor: Monitor) -> Simulation:
-    if runs < 1 or max_steps < 1:
-        raise UsageError("a simulation needs at least one run and one step")
-    generator = random.Random(seed)
-    stored = shown = _Sampler(policy._ssp, cache(partial(_stored_move, policy)), generator, monitor)
-    if policy._hides_atoms:
-        user = policy._user_atoms(monitor).ssp
-        shown = _Sampler(user, _user_moves(policy, user, stored.move, generator), generator, monitor)
-    discount = 1.0 if policy.discount is None else policy.discount
-    trace: list[TraceStep] = []
-    samples = [shown.run(discount, max_steps, trace)]
-    samples += (stored.run(discount, max_steps, None) for _ in range(runs - 1))
-    totals, lengths, endings = zip(*samples, strict=True)
-    mean = math.fsum(totals) / runs
-    known = runs > 1 and math.isfinite(mean)
-    margin = _NORMAL_QUANTILE * float(np.std(totals, ddof=1)) / math.sqrt(runs) if known else math.inf
-    return Simulation(
-        runs=runs,
-        mean=mean,
-        confidence_interval=(mean - margin, mean + margin) if known else (-math.inf, math.inf),
-        success_rate=endings.count("goal") / runs,
-        gave_up=endings.count("gave up"),
-        cut_off=endings.count("cut off"),
-        mean_steps=sum(lengths) / runs,
-        trace=tuple(trace),
-        trace_ending=endings[0],
-    )
-
-
-class _Move(NamedTuple):
-    ending: str | None
-    action: int = -1
-    value: float = 0.0
-    successors: tuple[int, ...] = ()
-    thresholds: tuple[float, ...] = ()
-    """Where in [0, 1) each successor but the last ends."""
-
-
-def _taking(action: int, value: float, outcomes: list[tuple[int, float]]) -> _Move:
-    successors, probabilities = zip(*outcomes, strict=True)
-    return _Move(None, action, value, successors, tuple(accumulate(probabilities[:-1])))
-
-
-def _stored_move(policy: Table, state: int) -> _Move:
-    ssp, objective = policy._ssp, policy.objective
-    if ssp.is_goal(state):
-        return _Move("goal")
-    sign = -1 if ssp.maximises and not objective.actions_are_free else 1
-    if (step := step_of(ssp, state, policy._actions[policy._places[state]])) is None:
-        return _Move("gave up", value=sign * (objective.give_up_cost if policy.discount is None else 0.0))
-    value = sign * (step.cost - ssp.cost_shift) * objective.cost_scale + 0.0
-    return _taking(step.action, value, step.outcomes)
-
-
-def _user_moves(
-    policy: Table, ssp: GroundSSP, stored_move: Callable[[int], _Move], generator: random.Random
-) -> Callable[[int], _Move]:
-    rule = cache(policy._user_rule)
-
-    def move(state: int) -> _Move:
-        if ssp.is_goal(state):
-            return _Move("goal")
-        place, (action, *_) = rule(state)
-        stored = stored_move(int(policy._states[place]))
-        if stored.ending is not None:
-            return stored
-        # Draws over dropped atoms may be too many to multiply out.
-        return _taking(action, stored.value, ssp.outcomes(state, action, generator.getrandbits(64)))
-
-    return move
-
-
-class _Sampler:
-    def __init__(
-        self, ssp: SSP, move: Callable[[int], _Move], generator: random.Random, monitor: Monitor
-    ) -> None:
-        self._ssp, self.move, self._random, self._monitor = ssp, move, generator.random, monitor
-        self._starts, chances = ssp.initial_arrays()
-        self._start_thresholds = np.cumsum(chances)[:-1]
-
-    def run(self, discount: float, max_steps: int, trace: list[TraceStep] | None) -> tuple[float, int, str]:
-        """A run's total, its number of steps, and how it ended."""
-        state = int(self._starts[np.searchsorted(self._start_thresholds, self._random(), "right")])
-        total, weight, steps = 0.0, 1.0, 0
-        while True:
-            self._monitor.poll()
-            ending, action, value, successors, thresholds = self.move(state)
-            if ending is None and (weight < _NEGLIGIBLE_WEIGHT or steps == max_steps):
-                ending, value = "horizon" if weight < _NEGLIGIBLE_WEIGHT else "cut off", 0.0
-            if trace is not None:
-                name = None if ending else self._ssp.action_label(action)
-                trace.append(TraceStep(self._ssp.state_label(state), name, value))
-            total += weight * value
-            if ending is not None:
-                return total, steps, ending
-            state = successors[bisect(thresholds, self._random())]
-            weight, steps = weight * discount, steps + 1
+def _bins_of(totals: Floats, bins: int) -> Any:
+    """A number for each of these ascending totals, which is equal within a bin and never falls."""
+    finite = np.isfinite(totals)
+    with np.errstate(invalid="ignore"):
+        gaps = np.diff(totals, prepend=totals[0])
+    # A gap of a third of the range counts as one bin's width, and so does that to an infinite total.
+    wide = ~(gaps <= (np.ptp(totals[finite]) if finite.any() else 0) / 3)
+    wide[0] = False
+    places = np.cumsum(np.where(wide | np.isnan(gaps), 0, gaps))
+    spare = max(bins - int(wide.sum()), 1)
+    groups = np.minimum(places / (places[-1] or 1) * spare, spare - 1).astype(int) + np.cumsum(wide)
+    return np.minimum(groups, bins - 1)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, cast
 import attrs
 import numpy as np
 
-from ssplan.errors import InputError, PluginError
+from ssplan.errors import InputError, PluginError, UsageError
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
 from ssplan.objective import Objective
@@ -41,6 +41,15 @@ def countdown_of(ssp: SSP) -> Countdown | None:
             return cast(Countdown, countdown)
         ssp = ssp.parent
     return None
+
+
+def changes_runs(ssp: SSP, below: SSP) -> bool:
+    """Whether a wrapper between the two does more than a policy's discount and countdown can say."""
+    while isinstance(ssp, Wrapper) and ssp is not below:
+        if not (getattr(ssp, "restates", False) or hasattr(ssp, "countdown") or hasattr(ssp, "discount")):
+            return True
+        ssp = ssp.parent
+    return False
 
 
 def recorded_settings(settings: Settings) -> dict[str, Any]:
@@ -84,6 +93,8 @@ class Table(Mapping[Any, Any]):
     )
     settings: Mapping[str, Any] = attrs.field(factory=dict)
     """The further settings under which it was made, as plain data. See `Setting.in_policy`."""
+    is_wrapped: bool = False
+    """Whether a wrapper makes its runs other than they are in `ssp`."""
 
     def __attrs_post_init__(self) -> None:
         if isinstance(self._ssp, GroundSSP):
@@ -136,7 +147,13 @@ class Table(Mapping[Any, Any]):
 
     def __repr__(self) -> str:
         folded = isinstance(self._ssp, GroundSSP) and self._ssp.folded
-        return f"<Policy for {len(self._states):,} states{', and their renamings' if folded else ''}>"
+        count = len(self._states) if self._left is None else len(np.unique(self._states))
+        traits = {
+            ", and their renamings": folded,
+            f", that draws in {len(self._draws):,}": self._draws,
+            ", by the steps left": self._left is not None,
+        }
+        return f"<Policy for {count:,} states{''.join(text for text, holds in traits.items() if holds)}>"
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {name: vars(self)[name] for name in attrs.fields_dict(Table)}
@@ -156,10 +173,6 @@ class Table(Mapping[Any, Any]):
         """Each action that the policy may take in this state, with its chance. None gives up."""
         return self._named(self._look_up(state, steps_left)[1])
 
-    def value(self, state: Any, steps_left: int | None = None) -> float:
-        """What following the policy from this state costs, or earns."""
-        return float(self._evaluated()[self._look_up(state, steps_left)[0]])
-
     def step(self, state: int) -> Step | None:
         """What the policy does, or is likeliest to do, in the SSP's state of this number; None gives up."""
         chances = self._rule(state)[1]
@@ -175,7 +188,7 @@ class Table(Mapping[Any, Any]):
         if "_lifted" not in vars(self):
             rows = self._lifted_rows(self._lifter, monitor or Monitor())
             places = rows.pop("places")
-            values = None if self._state_values is None else self._state_values[places]
+            values = None if self._state_values is None or self.in_runs else self._state_values[places]
             vars(self)["_lifted"] = self._with(
                 ssp=self._lifter.ssp, state_values=values, in_runs=False, **rows
             )
@@ -237,11 +250,6 @@ class Table(Mapping[Any, Any]):
     def _label(self, state: int) -> Hashable:
         return self.ssp.state_label(state) if self._atoms is None else self._atoms.label(state)
 
-    def _evaluated(self) -> Floats:
-        if self._state_values is None:
-            raise TypeError("a policy that was read from a file has no values")
-        return self._state_values
-
     def _name(self, action: int) -> Any:
         return None if action < 0 else self.ssp.action_label(action)
 
@@ -255,12 +263,25 @@ class Table(Mapping[Any, Any]):
         if self.countdown is None:
             return int(self._places[state]) if state < len(self._places) else -1
         left = self.countdown.start if left is None else left
-        if not isinstance(left, int | np.integer) or not 0 <= left <= self.countdown.start:
+        if not isinstance(left, int | np.integer) or self.countdown.is_over(int(left)):
+            return -1
+        if not 0 <= left <= self.countdown.start:
             return -1
         (keys, rows), key = self._keys, int(state) << 32 | int(left)
         at = keys.searchsorted(key, "right") - 1
         found = at >= 0 and (keys[at] >> 32 == state if self.in_runs else keys[at] == key)
         return int(rows[at]) if found else -1
+
+    def _rows_at(self, left: int | None) -> Any:
+        """The rows that hold while this much is left."""
+        if self.countdown is None:
+            return slice(None)
+        left = self.countdown.start if left is None else left
+        if not 0 < left <= self.countdown.start:
+            raise UsageError(f"the steps left are from 1 to {self.countdown.start}, unlike {left}")
+        keys, rows = self._keys
+        keys, rows = keys[reached := (keys & 0xFFFFFFFF) <= left], rows[reached]
+        return rows[np.diff(keys >> 32, append=-1) != 0 if self.in_runs else keys & 0xFFFFFFFF == left]
 
     def _rule(self, state: Any, left: int | None = None) -> tuple[int, Chances]:
         """For a state of `ssp`: the row of the one that stands for it, and its actions."""

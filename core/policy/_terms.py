@@ -22,26 +22,37 @@ class Payoff:
     weights: Mapping[str, float] = attrs.field(factory=dict, hash=False)
     """The weights of the model's further costs, by their `cost_names`."""
     goal: float = 0.0
-    """What reaching a goal adds."""
+    """What reaching a goal adds. A discount weighs it as the step that enters the goal."""
     give_up: float = math.inf
     """What giving up adds, or ending in a state without actions."""
     endless: float | None = None
     """What a run adds that never ends. None makes a policy with such runs improper."""
     maximises: bool = False
     measure: Literal["cost", "reward", "probability"] = "cost"
+    starts: Literal["mean", "least", "greatest"] = "mean"
+    """Which figure stands for several initial states."""
 
     @classmethod
     def of(cls, objective: "Objective", model: "SSP") -> Self:
         """That of an objective, on a model outside any wrapper."""
-        objective = objective.for_model(model)
-        sign = -1.0 if objective.maximises else 1.0
+        scale, offset, give_up = objective.cost_scale, objective.offset, objective.give_up_cost
+        maximises, measure, prize = objective.maximises, objective.measure, 0.0
+        if objective.is_probability:
+            measure = "probability"
+        else:
+            prize = getattr(model, "goal_reward", 0.0) * scale
+            give_up = 0.0 if getattr(model, "stops_freely", False) else give_up
+            if model.maximises or model.value_offset:
+                maximises, offset = model.maximises, model.value_offset * scale
+                measure = "reward" if maximises else "cost"
+        sign = -1.0 if maximises else 1.0
         return cls(
-            cost=sign * objective.cost_scale,
+            cost=sign * scale,
             weights={name: sign * weight for name, weight in objective.weights.items()},
-            goal=objective.to_user(0.0),
-            give_up=objective.to_user(objective.give_up_cost),
-            maximises=objective.maximises,
-            measure="probability" if objective.is_probability else objective.measure,
+            goal=sign * (offset - prize) + 0.0,
+            give_up=sign * (offset + give_up) + 0.0,
+            maximises=maximises,
+            measure=measure,
         )
 
 
@@ -60,6 +71,14 @@ class Countdown:
 
     def is_over(self, left: int) -> bool:
         return left <= 0 and self.resource is None
+
+    def spent(self, ssp: "SSP", state: int, action: int) -> int:
+        """What an action takes."""
+        if self.resource is None:
+            return 1
+        if self.resource in ssp.cost_names:
+            return round(ssp.further_costs(state, action)[self.resource])
+        return round(next(cost for each, cost, _ in ssp.transitions(state) if each == action) - ssp.cost_shift)
 
 
 class Valuation(Mapping[str, Any]):

@@ -6,20 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ssplan.errors import UnsupportedError
 from ssplan.monitor import Monitor
 from ssplan.policy._terms import Countdown
 from ssplan.ssp import SSP
 
 Chances = Mapping[int, float]
 """The chance of each action. -1 gives up."""
-
-
-def spent(countdown: Countdown, ssp: SSP, state: int, action: int) -> int:
-    """What an action takes from the countdown."""
-    if countdown.resource is None:
-        return 1
-    raise UnsupportedError("a policy cannot count a resource down")
 
 
 def walk(
@@ -48,7 +40,7 @@ def walk(
         for action in chances:
             if action < 0:
                 continue
-            after = left - spent(countdown, ssp, state, action) if countdown and left is not None else None
+            after = left - countdown.spent(ssp, state, action) if countdown and left is not None else None
             for successor in onward(state, action) if after is None or after >= 0 else ():
                 if (successor, after) not in seen:
                     seen.add((successor, after))

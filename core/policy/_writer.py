@@ -1,43 +1,80 @@
-"""Writes the policy file, a rule to a line. docs/policies.md describes it."""
+"""Writes the policy file, a rule to a line. docs/reference/policies.md describes it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from ssplan.errors import UsageError
 from ssplan.ground import GroundSSP
 from ssplan.monitor import Monitor
-from ssplan.policy._labels import key, plain
+from ssplan.policy._labels import draw_key, key, plain
 from ssplan.policy._table import Table
+from ssplan.ssp import SSP
 
 FORMAT = "ssplan-policy"
-VERSION = 1
+VERSIONS = (1, 2)
+
+_Rule = dict[str, Any]
 
 
 def lines(policy: Table, monitor: Monitor) -> Iterator[str]:
-    header: dict[str, Any] = {
-        "format": FORMAT,
-        "version": VERSION,
-        "dead_ends": policy.dead_ends,
-        "penalty": policy.penalty,
-        "costs": policy.costs,
-        "discount": policy.discount,
-    }
-    yield json.dumps({name: value for name, value in header.items() if value is not None})[:-1] + ",\n"
-    if isinstance(policy.ssp, GroundSSP):
-        yield f' "atoms": {json.dumps(sorted(filter(None, policy.ssp.task.atoms)))},\n'
-        rules = _ground_rules(policy, policy.ssp)
-    else:
-        rules = _labelled_rules(policy)
+    head = header(policy)
+    atoms = head.pop("atoms", None)
+    yield json.dumps(head)[:-1] + ",\n"
+    if atoms is not None:
+        yield f' "atoms": {json.dumps(atoms)},\n'
     yield ' "rules": ['
-    for index, rule in enumerate(rules):
+    for index, rule in enumerate(rules(policy)):
         monitor.poll()
         yield f"{',' if index else ''}\n  {json.dumps(rule)}"
     yield "]}\n"
 
 
-def _ground_rules(policy: Table, ssp: GroundSSP) -> Iterator[dict[str, Any]]:
+def header(policy: Table) -> dict[str, Any]:
+    ssp = policy.ssp
+    needs_more = policy._draws or policy.countdown or policy.settings or policy.costs == "metric"
+    fields = {
+        "format": FORMAT,
+        "version": 2 if needs_more else 1,
+        "dead_ends": policy.dead_ends,
+        "penalty": policy.penalty,
+        "costs": policy.costs,
+        "discount": policy.discount,
+        **policy.settings,
+        "atoms": sorted(filter(None, ssp.task.atoms)) if isinstance(ssp, GroundSSP) else None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def rules(policy: Table) -> Iterator[_Rule]:
+    ssp, draws = policy.ssp, policy.draws
+    condition = _by_atoms(ssp) if isinstance(ssp, GroundSSP) else _by_label(ssp)
+    states, actions = policy.states.tolist(), policy.actions.tolist()
+    sure = cache(lambda action: {"action": plain(policy._name(action))})
+
+    def deed(row: int) -> _Rule:
+        if row not in draws:
+            return sure(actions[row])
+        return {"actions": {draw_key(name): float(p) for name, p in policy._named(draws[row]).items()}}
+
+    if policy.countdown is None:
+        yield from (condition(state) | deed(row) for row, state in enumerate(states))
+        return
+    keys, order = policy._keys
+    pairs = zip((keys >> 32).tolist(), (keys & 0xFFFFFFFF).tolist(), order.tolist(), strict=True)
+    for state, group in groupby(pairs, itemgetter(0)):
+        when, (_, firsts, rows) = condition(state), zip(*group, strict=True)
+        lasts = [*(first - 1 for first in firsts[1:]), policy.countdown.start] if policy.in_runs else firsts
+        for what, run in groupby(zip(map(deed, rows), firsts, lasts, strict=True), itemgetter(0)):
+            spans = list(run)
+            first, last = spans[0][1], spans[-1][2]
+            yield when | {"steps_left": first if first == last else [first, last]} | what
+
+
+def _by_atoms(ssp: GroundSSP) -> Callable[[int], _Rule]:
     task = ssp.task
 
     @cache
@@ -45,19 +82,20 @@ def _ground_rules(policy: Table, ssp: GroundSSP) -> Iterator[dict[str, Any]]:
         pairs = zip(task.atoms, task.fact_variables.tolist(), strict=True)
         return dict.fromkeys(sorted(atom for atom, variable in pairs if atom and variable not in forgotten))
 
-    name = cache(lambda action: None if action < 0 else ssp.action_label(action))
-    for state, action in zip(policy.states.tolist(), policy.actions.tolist(), strict=True):
+    def condition(state: int) -> _Rule:
         true = sorted(ssp.state_label(state))
         if forgotten := ssp.forgotten_variables(state):
             atoms = looked_at(forgotten)
-            yield {"atoms": list(atoms), "state": [a for a in true if a in atoms], "action": name(action)}
-        else:
-            yield {"state": true, "action": name(action)}
+            return {"atoms": list(atoms), "state": [atom for atom in true if atom in atoms]}
+        return {"state": true}
+
+    return condition
 
 
-def _labelled_rules(policy: Table) -> Iterator[dict[str, Any]]:
-    ssp, spellings = policy.ssp, set()
-    for state, action in zip(policy.states.tolist(), policy.actions.tolist(), strict=True):
+def _by_label(ssp: SSP) -> Callable[[int], _Rule]:
+    spellings = set()
+
+    def condition(state: int) -> _Rule:
         label = plain(ssp.state_label(state))
         spelling = label if type(label) is int else key(label)
         if spelling in spellings:
@@ -65,4 +103,6 @@ def _labelled_rules(policy: Table) -> Iterator[dict[str, Any]]:
                 f"cannot save the policy: two states are both spelt {spelling}; give them a repr"
             )
         spellings.add(spelling)
-        yield {"state": label, "action": None if action < 0 else plain(ssp.action_label(action))}
+        return {"state": label}
+
+    return condition

@@ -1,0 +1,111 @@
+"""What a policy asks of the plugins of the kind `analysis`, and what it gives them.
+
+| The default | Is built from | And is |
+|---|---|---|
+| `markov-chain` | `Rules` | a `Chain` |
+| `evaluation` | a `Run` that has read its model | a function from a `Policy` to its `Evaluation` |
+| `explanation` | a `Policy` | a function of a state, the steps left and a time limit, as `Policy.explain` |
+| `plots` | a `Result`, `Policy` or `Simulation` | a function of its `plot` method's arguments |
+"""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+import attrs
+
+from ssplan.monitor import Monitor
+from ssplan.policy._simulation import Simulation
+from ssplan.policy._terms import Countdown, Payoff
+from ssplan.policy._walking import Chances as Chances
+from ssplan.policy._walking import walk as walk
+from ssplan.ssp import SSP
+from ssplan.task import Floats, Ints
+
+
+@attrs.frozen(kw_only=True)
+class Evaluation:
+    """What a policy is worth, computed and not sampled. Figures are in the user's terms."""
+
+    value: float
+    """Infinite if the policy is improper."""
+    goal_probability: float | None
+    """None under a discount."""
+    expected: dict[str, float]
+    """The expected total of each resource, and the `cost` without penalties."""
+    looping_state: str | None = None
+    """A state from which an improper policy can loop forever."""
+
+    @property
+    def status(self) -> str:
+        """`valid`, or `improper`."""
+        return "valid" if self.looping_state is None else "improper"
+
+
+class ActionValue(NamedTuple):
+    """What it is worth to take an action and go on from there. See `Policy.explain`."""
+
+    action: Any
+    """None gives up."""
+    value: float | None
+    """The Q-value; None if the search for a way to go on found none in time."""
+    lower_bound: float
+    upper_bound: float
+    goal_probability: float | None
+    chance: float
+    """With which the policy takes this action."""
+
+
+class View(NamedTuple):
+    """A policy on one of the SSPs that stand for its model."""
+
+    ssp: SSP
+    rule: Callable[[int, int | None], tuple[int, Chances]]
+    """For a state and what is left of the countdown: the row, and the actions. It may raise `KeyError`."""
+    label: Callable[[int], Hashable]
+    number: Callable[[Any], int | None]
+    """The inverse of `label`."""
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Rules:
+    """A policy as it is stored, with a *row* for each state that the search saw. The fields are `Policy`'s."""
+
+    ssp: SSP
+    states: Ints
+    actions: Ints
+    draws: Mapping[int, Chances]
+    payoff: Payoff
+    cost_shift: float = 0.0
+    """What is taken off each of the SSP's costs."""
+    left: Ints | None = None
+    in_runs: bool = False
+    countdown: Countdown | None = None
+    discount: float | None = None
+
+    def giving_up(self) -> list[int]:
+        """The states in which the policy gives up, or may."""
+        rows = [row for row, chances in self.draws.items() if chances.get(-1)]
+        return list(dict.fromkeys([*self.states[self.actions < 0].tolist(), *self.states[rows].tolist()]))
+
+    def endings(self, payoff: Payoff) -> tuple[float, float, float]:
+        """What a goal, giving up and running out add. A discounted run that cannot go on just rests."""
+        give_up = payoff.give_up if self.discount is None else 0.0
+        return payoff.goal, give_up, 0.0 if self.countdown and self.countdown.free else give_up
+
+
+class Chain(Protocol):
+    """The runs of a policy. For one in runs, `left` says at which point of its run each row is meant."""
+
+    def values(self, left: int | None = None) -> Floats:
+        """By row."""
+
+    def goal_probabilities(self, left: int | None = None) -> Floats:
+        """By row, without any discount."""
+
+    def expected(self, monitor: Monitor) -> dict[str, float]:
+        """As in an `Evaluation`."""
+
+    def evaluate(self, monitor: Monitor) -> Evaluation: ...
+
+    def simulate(self, shown: View, runs: int, seed: int, max_steps: int, monitor: Monitor) -> Simulation:
+        """The first run, which is traced, takes place in `shown`."""

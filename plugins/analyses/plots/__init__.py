@@ -1,0 +1,42 @@
+"""Plots of results, policies and simulations. They need matplotlib."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ssplan.errors import UsageError
+from ssplan.hooks import hookimpl
+from ssplan.plugin import Plugin
+
+
+def _plot(subject: Any, axes: Any, *arguments: Any) -> Any:
+    from ssplan.plugins.analyses.plots._grid import plot_grid
+    from ssplan.plugins.analyses.plots._totals import plot_bounds, plot_totals
+    from ssplan.policy import Policy
+    from ssplan.result import Result
+
+    def new_axes() -> Any:
+        try:
+            from matplotlib import pyplot
+        except ImportError:
+            raise UsageError("a plot needs matplotlib: pip install matplotlib") from None
+        return pyplot.subplots(layout="constrained")[1]
+
+    axes = new_axes() if axes is None else axes
+    if isinstance(subject, Policy):
+        plot_grid(axes, subject, *arguments)
+    elif isinstance(subject, Result):
+        plot_bounds(axes, subject)
+    else:
+        plot_totals(axes, subject)
+    return axes
+
+
+def _build(subject: Any, _options: None) -> Callable[..., Any]:
+    return partial(_plot, subject)
+
+
+@hookimpl
+def ssplan_plugins() -> list[Plugin]:
+    summary = "The closing bounds, the spread of the cost, and a policy on a grid."
+    return [Plugin("analysis", "plots", _build, summary)]
