@@ -62,7 +62,9 @@ def with_expected(result: Result, monitor: Monitor) -> Result:
         after_a_limit = monitor.reason_to_stop() is not None
         totals = policy._chain.expected(Monitor(_SECONDS_AFTER_A_LIMIT) if after_a_limit else monitor)
     except (Stopped, MemoryError):
-        return attrs.evolve(result, notes=(*result.notes, "A limit came before the expected totals were known."))
+        return attrs.evolve(
+            result, notes=(*result.notes, "A limit came before the expected totals were known.")
+        )
     return attrs.evolve(result, expected=totals)
 
 
@@ -70,7 +72,11 @@ def _cost_in(value: float, policy: Policy, goal_probability: float | None) -> fl
     """The value without its penalties, unless those are unknown or would swamp it in rounding."""
     payoff, countdown = policy.payoff, policy.countdown
     gives_up = bool(policy._draws) or (policy._actions < 0).any()
-    if policy.discount is not None or payoff.give_up == 0 or not (gives_up or (countdown and not countdown.free)):
+    if (
+        policy.discount is not None
+        or payoff.give_up == 0
+        or not (gives_up or (countdown and not countdown.free))
+    ):
         return value / payoff.cost + 0.0
     if goal_probability is None or (countdown and countdown.free):
         return None

@@ -30,7 +30,9 @@ class Policy(Table):
     the policy lists its states. One that the task does not have is a `KeyError`.
     """
 
-    def status(self, state: Any, steps_left: int | None = None) -> Literal["act", "give up", "goal", "unknown"]:
+    def status(
+        self, state: Any, steps_left: int | None = None
+    ) -> Literal["act", "give up", "goal", "unknown"]:
         """What the policy makes of a state. Unlike a look-up, this raises no `KeyError`."""
         try:
             number = self._number(state, create=True)
@@ -173,7 +175,13 @@ class Policy(Table):
 
     def _point(self, left: int | None) -> int | None:
         """Where in its run a row is meant."""
-        return None if not self.in_runs or self.countdown is None else self.countdown.start if left is None else left
+        return (
+            None
+            if not self.in_runs or self.countdown is None
+            else self.countdown.start
+            if left is None
+            else left
+        )
 
     def _values(self, left: int | None) -> Floats:
         if self._state_values is not None and not self.in_runs:

@@ -90,7 +90,9 @@ class _Drawing:
 
     def text(self, captions: list[str]) -> str:
         over_atoms, label = isinstance(self._ssp, GroundSSP), self._view.label
-        parts = {node: sorted(label(node[0])) if over_atoms else [str(label(node[0]))] for node in self._boxes}
+        parts = {
+            node: sorted(label(node[0])) if over_atoms else [str(label(node[0]))] for node in self._boxes
+        }
         shared = set.intersection(*map(set, parts.values())) if len(parts) > 1 and over_atoms else set()
         lines = ["digraph policy {", "  node [shape=box, style=rounded];", "  start [shape=point];"]
         if captions := captions + ["Throughout: " + " ".join(sorted(shared))] * bool(shared):
@@ -138,7 +140,9 @@ class _Drawing:
     def _figures(self, row: int, left: int | None) -> list[str]:
         value, chance = self._policy._figures(row, left)
         is_telling = chance is not None and self._policy.discount is None and chance < 1 - 1e-9
-        return [] if value is None else [f"value {value:.6g}" + (f", goal {chance:.4g}" if is_telling else "")]
+        return (
+            [] if value is None else [f"value {value:.6g}" + (f", goal {chance:.4g}" if is_telling else "")]
+        )
 
     def _name(self, target: _Node | str) -> str:
         if isinstance(target, str) or target not in self._boxes:

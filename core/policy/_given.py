@@ -43,7 +43,9 @@ def join(policy: Any, run: Run, model: Model | None) -> Policy:
         data = _writer.header(policy) | {"rules": list(_writer.rules(policy.lifted(run.monitor)))}
         return load(structure(data, _NAME, run.registry), run, model)
     if not (callable(policy) or isinstance(policy, Mapping | Sequence | np.ndarray)):
-        raise UsageError(f"a policy is a Policy, a path, a mapping or a function, not a {type(policy).__name__}")
+        raise UsageError(
+            f"a policy is a Policy, a path, a mapping or a function, not a {type(policy).__name__}"
+        )
     ssp = unwrapped(run.read(model, prune=False))
     if (rows := _whole(policy, ssp, run)) is not None:
         return on_model(rows, run, _NAME)
@@ -73,7 +75,11 @@ def _whole(policy: Any, ssp: SSP, run: Run) -> dict[str, Any] | None:
     if isinstance(policy, Policy):
         is_alike = np.array_equal(getattr(policy.ssp, "goals", None), table.goals)  # type: ignore[arg-type]
         fields = ("states", "actions", "draws", "left", "in_runs")
-        if is_alike and policy.countdown == countdown and len(np.unique(policy.states)) == (~table.goals).sum():
+        if (
+            is_alike
+            and policy.countdown == countdown
+            and len(np.unique(policy.states)) == (~table.goals).sum()
+        ):
             return {name: getattr(policy, name) for name in fields}
     elif isinstance(policy, np.ndarray) and policy.dtype.kind in "iu" and policy.shape == table.goals.shape:
         states = np.flatnonzero(~table.goals).astype(np.int32)
@@ -115,7 +121,9 @@ def _calling(function: Callable[..., Any], ssp: SSP) -> _Ask:
         parameters = inspect.signature(function).parameters
     except ValueError:  # some built-in functions have none
         parameters = {}  # type: ignore[assignment]
-    required = [each for each in parameters.values() if each.default is each.empty and each.kind < each.VAR_POSITIONAL]
+    required = [
+        each for each in parameters.values() if each.default is each.empty and each.kind < each.VAR_POSITIONAL
+    ]
 
     def ask(state: int, left: int | None) -> Any:
         label = ssp.state_label(state)
@@ -128,7 +136,9 @@ def _calling(function: Callable[..., Any], ssp: SSP) -> _Ask:
         except (SsplanError, MemoryError):
             raise
         except Exception as error:
-            raise InputError(f"{_NAME} fails in {ssp.describe(state)}: {type(error).__name__}: {error}") from error
+            raise InputError(
+                f"{_NAME} fails in {ssp.describe(state)}: {type(error).__name__}: {error}"
+            ) from error
 
     return ask
 
@@ -142,7 +152,8 @@ def _looking_up(mapping: Mapping[Any, Any], run: Run, is_reduced: bool = False) 
         index, looked_at = AtomIndex(ssp), frozenset[str]().union(*(atoms for (atoms, _), _ in pairs))
         ignored = {*ssp.task.static_atoms, *ssp.task.dropped_atoms}
         mapping = {
-            atoms - ignored if left is None else (atoms - ignored, left): answer for (atoms, left), answer in pairs
+            atoms - ignored if left is None else (atoms - ignored, left): answer
+            for (atoms, left), answer in pairs
         }
         spelt = index.label if is_reduced else lambda state: ssp.state_label(state) & looked_at
 
@@ -162,5 +173,7 @@ def _atoms_and_left(key: Any) -> tuple[frozenset[str], int | None]:
     is_pair = isinstance(key, tuple) and len(key) == 2 and isinstance(key[1], int)
     atoms, left = key if is_pair else (key, None)
     if not isinstance(atoms, frozenset | tuple) or not all(isinstance(atom, str) for atom in atoms):
-        raise InputError(f"{_NAME}: a state of this model is a frozenset or a tuple of atoms, not {atoms!r:.80}")
+        raise InputError(
+            f"{_NAME}: a state of this model is a frozenset or a tuple of atoms, not {atoms!r:.80}"
+        )
     return frozenset(map(normalised, atoms)), left

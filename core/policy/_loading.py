@@ -8,12 +8,14 @@ exponentially fewer states may do. Otherwise reductions are switched off until t
 from typing import Any
 
 from ssplan import log
+from ssplan._analyses import analysis
 from ssplan._defaults import DEFAULTS, POLICY_REDUCTIONS
 from ssplan.errors import InputError
 from ssplan.policy import Policy
 from ssplan.policy._matching import Forgotten, Undecidable, follow
 from ssplan.policy._reader import PolicyFile
 from ssplan.policy._table import changes_runs, countdown_of, recorded_settings
+from ssplan.policy.analysis import Evaluation
 from ssplan.run import Model, Run
 from ssplan.wrapper import unwrapped
 
@@ -21,6 +23,12 @@ from ssplan.wrapper import unwrapped
 def load(file: PolicyFile, run: Run, model: Model | None = None) -> Policy:
     """The file's policy on the run's model, which this reads."""
     return on_model(_follow_on_smallest(file, run, model), run, file.name)
+
+
+def evaluate(policy: Policy, run: Run) -> Evaluation:
+    """What a policy that was loaded in this run is worth there. It must give up only where the run may."""
+    found: Evaluation = analysis("that evaluates", run)(policy)
+    return found
 
 
 def on_model(rows: dict[str, Any], run: Run, name: str) -> Policy:

@@ -99,7 +99,11 @@ class Actions:
         return {self._name(action): action for action, *_ in self._ssp.transitions(state)}
 
     def _spelt(self, label: Any) -> str:
-        return normalised(str(label)) if self._over_atoms else key(label if type(label) is dict else plain(label))
+        return (
+            normalised(str(label))
+            if self._over_atoms
+            else key(label if type(label) is dict else plain(label))
+        )
 
 
 def _first(rules: list[Rule], candidates: Iterable[list[int]], left: int | None) -> int | None:

@@ -62,7 +62,9 @@ def parse_policy(text: str, name: str, registry: Registry | None = None) -> Poli
 def checked_chances(chances: Iterable[Any]) -> list[float]:
     """A draw's chances, with their rounding taken out."""
     given = list(chances)
-    if not all(isinstance(each, Real) and not isinstance(each, bool) and 0 <= float(each) <= 1 for each in given):
+    if not all(
+        isinstance(each, Real) and not isinstance(each, bool) and 0 <= float(each) <= 1 for each in given
+    ):
         raise ValueError("the chances of actions are numbers from 0 to 1")
     if abs((total := math.fsum(given)) - 1) > _SUM_TOLERANCE:
         raise ValueError(f"the chances of the actions sum to {total:.9g}, not 1")

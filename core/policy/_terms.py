@@ -78,7 +78,9 @@ class Countdown:
             return 1
         if self.resource in ssp.cost_names:
             return round(ssp.further_costs(state, action)[self.resource])
-        return round(next(cost for each, cost, _ in ssp.transitions(state) if each == action) - ssp.cost_shift)
+        return round(
+            next(cost for each, cost, _ in ssp.transitions(state) if each == action) - ssp.cost_shift
+        )
 
 
 class Valuation(Mapping[str, Any]):

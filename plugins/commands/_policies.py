@@ -1,6 +1,6 @@
 """What the commands that take a policy file share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -27,7 +27,7 @@ def policy_command(
         callback=click.pass_obj(callback),
         params=[policy, *own, *parameters([*MODEL_SETTINGS, *settings])],
         help=callback.__doc__,
-        epilog="--dead-ends, --penalty, --discount and --costs default to what the policy file says.",
+        epilog="--dead-ends, --penalty, --discount, --costs and the like default to what the policy file says.",
     )
 
 
@@ -39,7 +39,7 @@ def load(invocation: Invocation, values: dict[str, Any], monitor: Monitor) -> "t
     if path is None:
         raise UsageError(f"--policy is missing. See 'ssplan {invocation.command} --help'.")
     invocation.inputs = [*(invocation.inputs or ()), path]
-    file = policy_file.read_policy(path)
+    file = policy_file.read_policy(path, invocation.registry)
     named = file.settings.get("dead_ends")
     if named is not None and "dead_ends" not in given and not given["plugin"]:
         try:
@@ -48,3 +48,14 @@ def load(invocation: Invocation, values: dict[str, Any], monitor: Monitor) -> "t
             raise InputError(f"{path}: {error}") from None
     run = start_run(invocation, Settings.of(file.settings | given, invocation.registry), monitor)
     return run, policy_file.load(file, run)
+
+
+def plain_state(state: Any) -> Any:
+    """A state as JSON has it."""
+    return dict(state) if isinstance(state, Mapping) else state
+
+
+def state_text(state: Any) -> str:
+    if isinstance(state, frozenset):
+        return " ".join(sorted(map(str, state))) or "the empty state"
+    return str(state) if isinstance(state, Mapping) else f"state {state}"

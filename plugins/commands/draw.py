@@ -14,8 +14,16 @@ from ssplan.plugins.commands._settings import FILE
 from ssplan.plugins.commands.invocation import Invocation
 
 
-def _draw(invocation: Invocation, /, as_json: bool, out: Path | None, max_states: int, **values: Any) -> int:
-    """Draws a small policy in Graphviz's DOT language.
+def _draw(
+    invocation: Invocation,
+    /,
+    as_json: bool,
+    out: Path | None,
+    max_states: int,
+    likeliest: int | None,
+    **values: Any,
+) -> int:
+    """Draws a small policy, or the likeliest part of one, in Graphviz's DOT language.
 
     \b
     Example:
@@ -23,7 +31,7 @@ def _draw(invocation: Invocation, /, as_json: bool, out: Path | None, max_states
     """
     with supervised(invocation) as monitor:
         run, policy = load(invocation, values, monitor)
-        drawing = policy.to_dot(max_states)
+        drawing = policy.to_dot(max_states, likeliest=likeliest)
     if out is not None:
         check_destination("--out", out, [*(invocation.inputs or ()), *run.files_read])
         write_whole(out, [drawing])
@@ -36,6 +44,9 @@ def _command(*_: object) -> click.Command:
     own = [
         click.Option(["--out"], type=FILE, metavar="FILE", help="Write here, and not to standard output."),
         click.Option(["--max-states"], default=200, show_default=True, help="Refuse a larger policy."),
+        click.Option(
+            ["--likeliest"], type=click.IntRange(min=1), metavar="N", help="Draw only the N likeliest states."
+        ),
     ]
     return policy_command(_draw, own)
 

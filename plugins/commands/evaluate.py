@@ -1,46 +1,60 @@
 """`ssplan evaluate`."""
 
+from pathlib import Path
 from typing import Any
+
+import click
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
 from ssplan.plugins.commands._policies import load, policy_command
-from ssplan.plugins.commands._running import publish, supervised, table
+from ssplan.plugins.commands._running import check_destination, publish, supervised, table
+from ssplan.plugins.commands._settings import FILE
 from ssplan.plugins.commands.invocation import Invocation
 from ssplan.result import EXIT_CODES
 
 
-def _evaluate(invocation: Invocation, /, as_json: bool, **values: Any) -> int:
-    """Checks a policy and computes its expected cost and goal probability.
+def _evaluate(invocation: Invocation, /, as_json: bool, csv: Path | None, **values: Any) -> int:
+    """Checks a policy and computes its expected cost, goal probability and resources.
 
     The policy must have a rule for every state that it reaches, and name only applicable actions.
     One that can loop forever is 'improper', with exit code 12.
     """
     with supervised(invocation) as monitor:
-        from ssplan.plugins.commands._fixed_policy import worth
+        from ssplan.policy_file import evaluate
 
         run, policy = load(invocation, values, monitor)
         monitor.enter("check")
-        found = worth(policy, run)
-    status = "valid" if found.looping_state is None else "improper"
+        found = evaluate(policy, run)
+        if csv is not None:
+            check_destination("--csv", csv, [*(invocation.inputs or ()), *run.files_read])
+            policy.to_csv(csv, monitor)
     settings = {name: getattr(policy, name) for name in ("dead_ends", "penalty", "costs", "discount")}
-    result = {"status": status, **found._asdict(), "states": len(policy), **settings}
+    figures = {
+        name: getattr(found, name) for name in ("status", "value", "goal_probability", "looping_state")
+    }
+    result = {**figures, "expected": found.expected, "states": len(policy), **settings, **policy.settings}
+    loop = f": it can loop forever from {found.looping_state}" if found.looping_state else ""
+    resources = found.expected if len(found.expected) > 1 else {}
     rows = [
-        (
-            "Status",
-            status if status == "valid" else f"improper: it can loop forever from {found.looping_state}",
-        ),
+        ("Status", found.status + loop),
         ("Value", found.value),
         ("Goal probability", found.goal_probability),
+        *((f"Expected {name}", total) for name, total in resources.items()),
         ("States reached", f"{len(policy):,}"),
         ("Dead ends", f"penalty {policy.penalty:g}" if policy.dead_ends == "penalty" else policy.dead_ends),
         ("Costs", policy.costs),
     ]
     publish(invocation, result, as_json, lambda: table(rows))
-    return EXIT_CODES.get(status, 0)
+    return EXIT_CODES.get(found.status, 0)
+
+
+def _command(*_: object) -> click.Command:
+    text = "Write each state with its action, value and goal probability."
+    return policy_command(_evaluate, [click.Option(["--csv"], type=FILE, metavar="FILE", help=text)])
 
 
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "Check a policy file, and compute its value."
-    return [Plugin("command", "evaluate", lambda *_: policy_command(_evaluate), summary)]
+    return [Plugin("command", "evaluate", _command, summary)]

@@ -38,7 +38,11 @@ def evaluate_wrapped(policy: Policy, run: Run) -> Evaluation:
         give_up=objective.to_user(objective.give_up_cost),
         maximises=objective.maximises,
     )
-    found = MarkovChain(Rules(ssp=ssp, payoff=payoff, **walk(ssp, decide, None, run.monitor))).evaluate(run.monitor)
+    found = MarkovChain(Rules(ssp=ssp, payoff=payoff, **walk(ssp, decide, None, run.monitor))).evaluate(
+        run.monitor
+    )
     expected = found.expected | {"cost": found.expected["cost"] + ssp.value_offset}
     has_goals = not isinstance(ssp, Wrapper) or ssp.has_parent_goals
-    return attrs.evolve(found, expected=expected, goal_probability=found.goal_probability if has_goals else None)
+    return attrs.evolve(
+        found, expected=expected, goal_probability=found.goal_probability if has_goals else None
+    )

@@ -62,7 +62,11 @@ class Lookahead:
     def _after(self, view: View, state: int, action: int, left: int | None, seconds: float | None) -> Worth:
         figure, outcomes = step(self._rules, view.ssp, state, action)
         countdown = self._policy.countdown
-        if countdown is not None and left is not None and (left := left - countdown.spent(view.ssp, state, action)) < 0:
+        if (
+            countdown is not None
+            and left is not None
+            and (left := left - countdown.spent(view.ssp, state, action)) < 0
+        ):
             return Worth.exactly(self._run_out, 0.0)
         total, unknown = Worth.exactly(figure, 0.0), dict[int, float]()
         for successor, probability in outcomes:

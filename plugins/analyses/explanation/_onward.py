@@ -68,7 +68,9 @@ def _started(ssp: SSP, starts: _Starts) -> GroundTask | SSP:
     states, chances = zip(*starts, strict=True)
     # Objects that are alike at the start need not be so in these states.
     findings: dict[str, Any] = {"forgettable": None, "interchangeable": (), "canonicalisers": ()}
-    return attrs.evolve(ssp.task, initial_states=ssp.state_facts(states), initial_probabilities=chances, **findings)
+    return attrs.evolve(
+        ssp.task, initial_states=ssp.state_facts(states), initial_probabilities=chances, **findings
+    )
 
 
 class _Restarted(SSP):

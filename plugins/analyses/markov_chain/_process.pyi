@@ -15,5 +15,12 @@ class Process:
         self, payoff: Payoff, discount: float, left: int | None, monitor: Monitor
     ) -> tuple[Floats, Floats, int]: ...
     def sample(
-        self, payoff: Payoff, discount: float, chances: Floats, runs: int, seed: int, max_steps: int, monitor: Monitor
+        self,
+        payoff: Payoff,
+        discount: float,
+        chances: Floats,
+        runs: int,
+        seed: int,
+        max_steps: int,
+        monitor: Monitor,
     ) -> tuple[Floats, int, list[int]]: ...

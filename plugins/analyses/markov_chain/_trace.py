@@ -51,7 +51,9 @@ def traced_run(
             total, last_weight, weight = total + weight * taken.value, weight, weight * discount
             continue
         break
-    worth = dict(zip(("goal", "gave up", "ran out"), rules.endings(rules.payoff), strict=True)).get(ending, 0.0)
+    worth = dict(zip(("goal", "gave up", "ran out"), rules.endings(rules.payoff), strict=True)).get(
+        ending, 0.0
+    )
     return total + last_weight * worth, [*trace, TraceStep(view.label(state), None, worth)], ending
 
 

@@ -30,11 +30,19 @@ def plot_grid(axes: Any, policy: Policy, shape: Any, position: _Position | None,
     cells: dict[_Cell, _Shown] = {}
     for state in dict.fromkeys(policy.states.tolist()):
         label = view.label(state)
-        if (cell := place(label)) is not None and cell not in cells and policy.status(label, left) != "unknown":
+        if (
+            (cell := place(label)) is not None
+            and cell not in cells
+            and policy.status(label, left) != "unknown"
+        ):
             cells[cell] = _Shown(state, label)
     if not cells:
         raise UsageError("no state has a place on the grid; give a shape, or a position for each state")
-    ways = {cell: _ways(view, place, shown.state, left) for cell, shown in cells.items() if len(cells) <= _MOST_ARROWS}
+    ways = {
+        cell: _ways(view, place, shown.state, left)
+        for cell, shown in cells.items()
+        if len(cells) <= _MOST_ARROWS
+    }
     goals = {cell for _, reached in ways.values() for cell in reached} - cells.keys()
     corners = np.array([*cells, *goals, *([(0, 0), np.subtract(shape, 1)] if shape is not None else [])])
     (top, first), (rows, columns) = corners.min(axis=0), np.ptp(corners, axis=0) + 1
@@ -49,7 +57,9 @@ def plot_grid(axes: Any, policy: Policy, shape: Any, position: _Position | None,
     size = min(10, 80 / max(rows, columns))
 
     def write(cell: _Cell, drop: float, text: str, scale: float = 1.0) -> None:
-        axes.text(cell[1], cell[0] + drop, text, ha="center", va="center", size=scale * size, parse_math=False)
+        axes.text(
+            cell[1], cell[0] + drop, text, ha="center", va="center", size=scale * size, parse_math=False
+        )
 
     for cell in goals:
         write(cell, 0, "goal")
@@ -92,7 +102,9 @@ def _ways(
             if (cell := place(view.label(successor))) is not None:
                 chances[cell] = chances.get(cell, 0.0) + probability
                 goals |= {cell} if ssp.is_goal(successor) else set()
-        moves.append(("give up" if action < 0 else str(ssp.action_label(action)), chance, _heading(here, chances)))
+        moves.append(
+            ("give up" if action < 0 else str(ssp.action_label(action)), chance, _heading(here, chances))
+        )
     return moves, goals
 
 

@@ -41,6 +41,9 @@ def plot_totals(axes: Any, simulation: Simulation) -> None:
         if np.isfinite(figure):
             axes.axvline(figure, color="C1", linestyle=style, label=f"{name}: {figure:.4g}")
     endless = len(simulation.costs) - len(finite)
-    axes.set(xlabel=f"{simulation.measure} of a run" + f" ({endless:,} are infinite)" * bool(endless), ylabel="runs")
+    axes.set(
+        xlabel=f"{simulation.measure} of a run" + f" ({endless:,} are infinite)" * bool(endless),
+        ylabel="runs",
+    )
     if axes.get_legend_handles_labels()[0]:
         axes.legend()
