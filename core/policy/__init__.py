@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ssplan._analyses import analysis
-from ssplan.errors import UnsupportedError, UsageError
+from ssplan.errors import InputError, UnsupportedError, UsageError
 from ssplan.files import write_whole
 from ssplan.monitor import Monitor
 from ssplan.policy._table import Step, Table
@@ -34,12 +34,14 @@ class Policy(Table):
         self, state: Any, steps_left: int | None = None
     ) -> Literal["act", "give up", "goal", "unknown"]:
         """What the policy makes of a state. Unlike a look-up, this raises no `KeyError`."""
+        if self._atoms is not None and isinstance(state, str):
+            raise TypeError(f"a state is a collection of atoms, such as [{state!r}]")
         try:
             number = self._number(state, create=True)
             if number is not None and self.ssp.is_goal(number):
                 return "goal"
             return "give up" if set(self._rule(number, steps_left)[1]) == {-1} else "act"
-        except (KeyError, IndexError, OverflowError):
+        except (KeyError, IndexError, OverflowError, TypeError, InputError):
             return "unknown"
 
     def value(self, state: Any, steps_left: int | None = None) -> float:

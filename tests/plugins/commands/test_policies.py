@@ -96,7 +96,7 @@ def test_the_header_gives_defaults_and_options_win(judge):
         ([LOAD | {"state": ["(flying)"]}], {}, "rule 1: (flying) is in"),
         ([LOAD, {"state": []}], {}, 'rule 2: "action" is missing'),
         ([LOAD | {"atom": []}], {}, "Did you mean 'atoms'"),
-        ([LOAD], {"version": 2}, "version 1"),
+        ([LOAD], {"version": 3}, "version 1 or 2"),
         ([LOAD], {"format": "other"}, "no policy file"),
         ([LOAD], {"penalty": -1}, "penalty cannot be"),
         ([LOAD], {"penalty": 10**400}, "penalty cannot be"),
