@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ssplan._api import evaluate as evaluate
     from ssplan._api import load_policy as load_policy
     from ssplan._api import solve as solve
     from ssplan.check import Check as Check
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
     __version__: str
 else:
     _NAMES = {
-        "_api": "load_policy solve",
+        "_api": "evaluate load_policy solve",
         "check": "Check",
         "context": "Context",
         "driver": "Driver",

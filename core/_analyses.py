@@ -7,7 +7,7 @@ from typing import Any
 from ssplan._defaults import DEFAULTS
 
 
-def analysis(role: str, target: object) -> Any:
+def analyse(role: str, target: object) -> Any:
     return _factory(DEFAULTS[f"analysis {role}"])(target, None)
 
 

@@ -4,16 +4,19 @@ import os
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ssplan._run.arguments import Observer, prepare, registry_with
 from ssplan.config import read_config
-from ssplan.errors import InputError, Stopped
+from ssplan.errors import InputError, Stopped, UsageError
 from ssplan.files import check_writable
 from ssplan.plugin import Plugin, Setting
 from ssplan.policy import Policy
 from ssplan.policy.saving import save_within_limits
 from ssplan.result import Progress, Result
+
+if TYPE_CHECKING:
+    from ssplan.policy.analysis import Evaluation
 
 
 def solve(
@@ -54,14 +57,54 @@ def solve(
     return result
 
 
+def evaluate(
+    policy: Any,
+    *model: Any,
+    config: str | os.PathLike[str] | None = None,
+    plugins: Iterable[Plugin | Setting] = (),
+    **settings: Any,
+) -> "Evaluation":
+    """Computes what a policy is worth on a model: its `value`, `goal_probability` and `expected` totals.
+
+    `policy` is a `Policy`, the path of a policy file, a mapping from states to actions, or a function of the
+    state. An action may be None, to give up, or a dictionary of chances. The model and the settings are as
+    for `solve`. A `Policy` or a file brings the defaults of the settings, and a `Policy` its model too.
+
+    A policy that reaches a state for which it has no action, or no applicable one, is an `InputError`.
+    """
+    from ssplan import policy_file
+    from ssplan.policy._given import defaults_of, join
+
+    registry = registry_with(plugins)
+    settings = (read_config(Path(config), registry) if config else {}) | settings
+    if isinstance(policy, Policy) and not model and "problem" not in settings:
+        if not settings:
+            return policy.evaluate()
+        declared = registry.settings()
+        if any(
+            it.startswith("format.") for name in settings.keys() & declared for it in declared[name].plugins
+        ):
+            raise UsageError("these settings change how the model is read, so give the model too")
+        model = (policy.ssp,)
+    try:
+        if isinstance(policy, str | os.PathLike):
+            file = policy_file.read_policy(Path(policy), registry)
+            run, source = prepare(model, file.settings | settings, registry)
+            return policy_file.evaluate(policy_file.load(file, run, source), run)
+        run, source = prepare(model, defaults_of(policy) | settings, registry)
+        return policy_file.evaluate(join(policy, run, source), run)
+    except Stopped as stop:
+        raise InputError(f"evaluating the policy ran into the {stop.status}") from None
+
+
 def load_policy(
     path: str | os.PathLike[str], *model: Any, plugins: Iterable[Plugin | Setting] = (), **settings: Any
 ) -> Policy:
     """Reads a policy file and checks that it is closed and applicable in the model, given as for `solve`."""
     from ssplan.policy_file import load, read_policy
 
-    file = read_policy(Path(path))
+    file = read_policy(Path(path), registry := registry_with(plugins))
     try:
-        return load(file, *prepare(model, file.settings | settings, registry_with(plugins)))
+        return load(file, *prepare(model, file.settings | settings, registry))
     except Stopped as stop:
         raise InputError(f"{path}: loading the policy ran into the {stop.status}") from None

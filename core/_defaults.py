@@ -17,6 +17,8 @@ DEFAULTS: Final[dict[str, Any]] = {
     "check": "bounds",
     "driver": "gap",
     "analysis of a policy": "markov-chain",
+    "analysis that evaluates": "evaluation",
+    "analysis that explains": "explanation",
     "analysis that plots": "plots",
     "discounting": "discount",
     "reduction for prune": "relevance",

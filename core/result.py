@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 import attrs
 
-from ssplan._analyses import analysis
+from ssplan._analyses import analyse
 
 if TYPE_CHECKING:
     from ssplan.policy import Policy
@@ -81,7 +81,7 @@ class Result:
 
     def plot(self, ax: Any = None) -> Any:
         """Draws how the bounds closed with matplotlib, and returns its axes."""
-        return analysis("that plots", self)(ax)
+        return analyse("that plots", self)(ax)
 
     def __repr__(self) -> str:
         bound = ("upper bound", self.upper_bound) if self.maximises else ("lower bound", self.lower_bound)

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from ssplan._defaults import DEFAULTS
-from ssplan._run.answer import policy_of, with_answer
+from ssplan._run.answer import policy_of, with_answer, with_expected
 from ssplan._run.choices import chosen_wrappers, outer_transforms
 from ssplan._run.choices import resolve as resolve
 from ssplan._run.idle_settings import idle_settings
@@ -87,7 +87,8 @@ class Run:
             status = "memory-limit"
         finally:
             self.monitor.listen(None)
-        result = self.result(status)
+        result = with_expected(self.result(status), self.monitor)
+        self._transform = None  # it refers to this run, and a cycle would keep the search's memory
         self.registry.hook.ssplan_run_finished(result=result)
         return result
 
@@ -192,7 +193,7 @@ class Run:
 
     def policy(self, solution: Solution) -> Policy | None:
         """A solution's policy in the user's terms, as a result has it."""
-        return policy_of(solution, self.settings, self._transform)
+        return policy_of(solution, self.settings, self._transform or self.transform())
 
     def objective_names(self) -> tuple[str, ...]:
         """What a reduction must keep: the objective, each wrapper, and each setting that adds a transform."""

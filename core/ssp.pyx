@@ -99,6 +99,24 @@ cdef class SSP:
         self.expand(state, transitions)
         return list(transitions)
 
+    def further_costs(self, int state, int action):
+        """An applicable action's expected amount of each of `cost_names`, by name."""
+        cdef Transitions transitions = Transitions()
+        cdef FurtherCost further
+        self.expand(state, transitions)
+        amounts = dict.fromkeys(self.cost_names, 0.0)
+        for further in transitions.further_costs.data[:transitions.further_costs.size]:
+            if transitions.actions[further.position] == action:
+                amounts[self.cost_names[further.which]] += further.amount
+        return amounts
+
+    def outcome_costs(self, int state, int action):
+        """`(successor, probability, cost)` for each outcome, if they differ in cost, and otherwise None.
+
+        These costs are free of `cost_shift`, and a successor may repeat. Only a simulation asks for them.
+        """
+        return None
+
     def state_label(self, int state):
         """The state in the user's terms."""
         return state

@@ -42,7 +42,9 @@ class Corridor(ssplan.Model):
 def random_model(seed, states=7, actions=3):
     """Transitions and costs. The last state is the goal, and every action may lead there."""
     generator = np.random.default_rng(seed)
-    transitions = generator.random((actions, states, states)) * (generator.random((actions, states, states)) < 0.4)
+    transitions = generator.random((actions, states, states)) * (
+        generator.random((actions, states, states)) < 0.4
+    )
     transitions[:, :, -1] += 0.05
     transitions[:, -1, :-1] = 0
     costs = generator.random((states, actions)) * 3

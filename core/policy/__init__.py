@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ssplan._analyses import analysis
+from ssplan._analyses import analyse
 from ssplan.errors import InputError, UnsupportedError, UsageError
 from ssplan.files import write_whole
 from ssplan.monitor import Monitor
@@ -65,7 +65,7 @@ class Policy(Table):
         on in the best way, which is searched for. If `time_limit` ends that search, only bounds are known.
         """
         self._refuse_if_wrapped()
-        explained: list[ActionValue] = analysis("that explains", self)(state, steps_left, time_limit)
+        explained: list[ActionValue] = analyse("that explains", self)(state, steps_left, time_limit)
         return explained
 
     def evaluate(self, monitor: Monitor | None = None) -> "Evaluation":
@@ -135,7 +135,7 @@ class Policy(Table):
         `position(state)` gives a state's `(row, column)`, or None to leave it out. By default, a state that
         is a pair of whole numbers is its own position, and numbered states fill the rows of `shape`.
         """
-        return analysis("that plots", self)(ax, shape, position, steps_left)
+        return analyse("that plots", self)(ax, shape, position, steps_left)
 
     def rules(self) -> "Rules":
         """For plugins: the policy as it is stored."""
@@ -161,7 +161,7 @@ class Policy(Table):
 
     @cached_property
     def _chain(self) -> "Chain":
-        chain: Chain = analysis("of a policy", self.rules())
+        chain: Chain = analyse("of a policy", self.rules())
         return chain
 
     @property

@@ -171,7 +171,7 @@ def _quoted(texts: list[str]) -> str:
         for line in (textwrap.wrap(text, _LINE, break_on_hyphens=False) if len(text) > _LINE else [text])
     ]
     if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 2 : -1] = [f"... and {len(lines) - _MOST_LINES + 1:,} more lines"]
+        lines[_MOST_LINES - 5 : -4] = [f"... and {len(lines) - _MOST_LINES + 1:,} more lines"]
     label = "\n".join(lines)
     return " + ".join(
         f'"{label[at : at + _PIECE].translate(_ESCAPES)}"' for at in range(0, len(label), _PIECE)

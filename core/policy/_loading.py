@@ -8,7 +8,7 @@ exponentially fewer states may do. Otherwise reductions are switched off until t
 from typing import Any
 
 from ssplan import log
-from ssplan._analyses import analysis
+from ssplan._analyses import analyse
 from ssplan._defaults import DEFAULTS, POLICY_REDUCTIONS
 from ssplan.errors import InputError
 from ssplan.policy import Policy
@@ -27,7 +27,7 @@ def load(file: PolicyFile, run: Run, model: Model | None = None) -> Policy:
 
 def evaluate(policy: Policy, run: Run) -> Evaluation:
     """What a policy that was loaded in this run is worth there. It must give up only where the run may."""
-    found: Evaluation = analysis("that evaluates", run)(policy)
+    found: Evaluation = analyse("that evaluates", run)(policy)
     return found
 
 

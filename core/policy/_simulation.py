@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ssplan._analyses import analysis
+from ssplan._analyses import analyse
 from ssplan.errors import UsageError
 from ssplan.task import Floats
 
@@ -78,7 +78,7 @@ class Simulation:
 
     def plot(self, ax: Any = None) -> Any:
         """Draws a histogram of the totals with matplotlib, and returns its axes."""
-        return analysis("that plots", self)(ax)
+        return analyse("that plots", self)(ax)
 
     def __repr__(self) -> str:
         mean = f"mean {self.measure} {self.mean:.6g}"

@@ -68,7 +68,7 @@ class View(NamedTuple):
 
 @attrs.frozen(eq=False, kw_only=True)
 class Rules:
-    """A policy as it is stored, with a *row* for each state that the search saw. The fields are `Policy`'s."""
+    """A policy as it is stored, with a *row* for each state of the search. The fields are `Policy`'s."""
 
     ssp: SSP
     states: Ints

@@ -27,7 +27,7 @@ def policy_command(
         callback=click.pass_obj(callback),
         params=[policy, *own, *parameters([*MODEL_SETTINGS, *settings])],
         help=callback.__doc__,
-        epilog="--dead-ends, --penalty, --discount, --costs and the like default to what the policy file says.",
+        epilog="--dead-ends, --penalty, --costs and the like default to what the policy file says.",
     )
 
 

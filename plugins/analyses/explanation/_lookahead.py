@@ -7,7 +7,7 @@ from typing import Any
 from ssplan.errors import InputError, PluginError, UsageError
 from ssplan.monitor import Monitor
 from ssplan.plugins.analyses._steps import step
-from ssplan.plugins.analyses.explanation._onward import Worth, solve_from
+from ssplan.plugins.analyses.explanation._onward import Worth, dead_ends_are_free, solve_from
 from ssplan.policy import Policy
 from ssplan.policy.analysis import ActionValue, View
 
@@ -108,8 +108,7 @@ class Lookahead:
         best = entry.upper_bound if policy.payoff.maximises else entry.lower_bound
         sign = -1 if policy.payoff.maximises else 1
         # Where a dead end is free, the cheapest action may be the one that fails soonest.
-        safety_first = policy.objective.dead_ends_are_free and not getattr(policy.ssp, "stops_freely", False)
-        risk = -_rounded(entry.goal_probability or 0.0) if safety_first else 0.0
+        risk = -_rounded(entry.goal_probability or 0.0) if dead_ends_are_free(policy) else 0.0
         value = worst if entry.value is None else entry.value
         return risk, sign * _rounded(value), -entry.chance, sign * best
 

@@ -36,11 +36,17 @@ class Worth(NamedTuple):
         return Worth(*map(added, self, other, weights))
 
 
+def dead_ends_are_free(policy: Policy) -> bool:
+    """Whether a run ends at no cost in a dead end, and only there."""
+    is_free = policy.payoff.give_up == 0 and policy.payoff.cost != 0 and policy.discount is None
+    return is_free and not getattr(policy.ssp, "stops_freely", False)
+
+
 def solve_from(policy: Policy, ssp: SSP, starts: _Starts, left: int | None, seconds: float | None) -> Worth:
     """The best that can be done from this distribution, under the policy's criterion."""
     payoff = policy.payoff
     # Giving up at once is one way to go on, if it is priced.
-    may_quit = policy.discount is None and not policy.objective.dead_ends_are_free and payoff.endless is None
+    may_quit = policy.discount is None and not dead_ends_are_free(policy) and payoff.endless is None
     sure = payoff.give_up if may_quit else -math.inf if payoff.maximises else math.inf
     lower, upper = (sure, math.inf) if payoff.maximises else (-math.inf, sure)
     if seconds is not None and seconds <= 0:

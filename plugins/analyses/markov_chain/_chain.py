@@ -1,7 +1,6 @@
 """Puts a policy's questions to its compiled process."""
 
 import math
-from functools import lru_cache
 
 import attrs
 import numpy as np
@@ -15,6 +14,7 @@ from ssplan.simulation import Simulation
 from ssplan.task import Floats
 
 _NORMAL_QUANTILE = 1.959963984540054
+_MOST_KEPT = 16
 _NOTHING = Payoff(cost=0.0, give_up=0.0, endless=0.0)
 _ARRIVAL = attrs.evolve(_NOTHING, goal=1.0)
 
@@ -25,7 +25,7 @@ class MarkovChain:
     def __init__(self, rules: Rules) -> None:
         self._rules, self._process = rules, Process(rules)
         self._discount = 1.0 if rules.discount is None else rules.discount
-        self._by_row = lru_cache(16)(self._find_by_row)
+        self._kept: dict[tuple[bool, int | None], Floats] = {}
 
     def values(self, left: int | None = None) -> Floats:
         return self._by_row(False, left)
@@ -77,6 +77,13 @@ class MarkovChain:
             measure=rules.payoff.measure,
             maximises=rules.payoff.maximises,
         )
+
+    def _by_row(self, of_goal: bool, left: int | None) -> Floats:
+        if (of_goal, left) not in self._kept:
+            if len(self._kept) >= _MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+            self._kept[of_goal, left] = self._find_by_row(of_goal, left)
+        return self._kept[of_goal, left]
 
     def _find_by_row(self, of_goal: bool, left: int | None) -> Floats:
         if of_goal:

@@ -357,12 +357,13 @@ cdef class Process:
         choices = np.arange(self.row_count, dtype=np.int32)
         chain.graph, chain.policy = self.builder.view(INFINITY), ints_of(choices)
         chain.precision = tolerances.SAME_NUMBER
+        cdef double* costs = <double*>chain.graph.weights  # the graph is this process's own
         for index in range(self.components.ends.size):
             span, chain.trap_value = component(self.components, index), endless
             for row in span.states[:span.size]:
                 if values[row] > 0:
                     chain.trap_value = INFINITY
-                self.builder._weights[chain.graph.choices[row].weights], values[row] = values[row], 0
+                costs[chain.graph.choices[row].weights], values[row] = values[row], 0
             if not chain.solve(span, values):
                 looping = span.states[0]
         return looping

@@ -24,7 +24,7 @@ class _Shown(NamedTuple):
 
 
 def plot_grid(axes: Any, policy: Policy, shape: Any, position: _Position | None, left: int | None) -> None:
-    """An arrow points to where an action is likeliest to lead. Of the states in a cell, the first is shown."""
+    """An arrow points to where an action is likeliest to lead. A cell shows the first of its states."""
     view, place = policy.views()[-1], _placing(position, shape)
     left = None if policy.countdown is None else policy.countdown.start if left is None else left
     cells: dict[_Cell, _Shown] = {}
@@ -92,7 +92,7 @@ def _placing(position: _Position | None, shape: Any) -> Callable[[Any], _Cell | 
 def _ways(
     view: View, place: Callable[[Any], _Cell | None], state: int, left: int | None
 ) -> tuple[list[tuple[str, float, _Cell | None]], set[_Cell]]:
-    """Each action's name, chance and the cell that it heads for; and the cells of the goals that they reach."""
+    """Each action's name, chance and the cell that it heads for, and the cells of the goals met."""
     ssp, here = view.ssp, place(view.label(state))
     outcomes = {action: listed for action, _, listed in ssp.transitions(state)}
     moves, goals = [], set()

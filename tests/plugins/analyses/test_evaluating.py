@@ -33,7 +33,9 @@ def test_what_if_the_odds_are_worse():
     policy = ssplan.solve(CLIMBER, penalty=10).policy
     assert ssplan.evaluate(policy).value == pytest.approx(5)
     assert ssplan.evaluate(policy, penalty=20).value == pytest.approx(9)
-    assert ssplan.evaluate(policy, CLIMBER.replace("0.6", "0.5").replace("0.4", "0.5")).value == pytest.approx(6)
+    assert ssplan.evaluate(
+        policy, CLIMBER.replace("0.6", "0.5").replace("0.4", "0.5")
+    ).value == pytest.approx(6)
     assert ssplan.evaluate(ssplan.solve(Corridor()).policy, Corridor(grip=0.25)).value == pytest.approx(12)
     with pytest.raises(ssplan.UsageError, match="give the model too"):
         ssplan.evaluate(policy, costs="unit")
@@ -163,7 +165,9 @@ def test_a_wrapper_that_changes_the_runs_counts():
                     transitions.add_outcome(*outcome)
             return 0
 
-    assert ssplan.evaluate(lambda _: {"walk": 0.5, "run": 0.5}, Corridor(), wrappers=Toll).value == pytest.approx(25 / 3)
+    assert ssplan.evaluate(
+        lambda _: {"walk": 0.5, "run": 0.5}, Corridor(), wrappers=Toll
+    ).value == pytest.approx(25 / 3)
     result = ssplan.solve(Corridor(), wrappers=Toll, discount=0.5)
     assert ssplan.evaluate(result.policy, Corridor(), wrappers=Toll).value == pytest.approx(result.value)
     with pytest.raises(ssplan.UnsupportedError, match="wrapper"):

@@ -19,7 +19,10 @@ def test_every_action_of_the_users_task_is_explained():
     policy = ssplan.solve(CLIMBER, penalty=10).policy
     # No reduced task has the wave, and the policy never calls.
     assert q_values(policy, ["(up)"]) == [("(climb)", 5), ("(call)", 6), ("(wave)", 7)]
-    assert [(entry.chance, entry.goal_probability) for entry in policy.explain(["(up)"])[:2]] == [(1, 0.6), (0, 1)]
+    assert [(entry.chance, entry.goal_probability) for entry in policy.explain(["(up)"])[:2]] == [
+        (1, 0.6),
+        (0, 1),
+    ]
     assert q_values(policy, ["(UP)", "(ladder)"]) == [("(descend)", 1), ("(wave)", 3), ("(climb)", 5)]
     assert (q_values(policy, ["(hurt)"]), policy.explain(["(down)"])) == ([(None, 10)], [])
     with pytest.raises(KeyError):
@@ -27,7 +30,11 @@ def test_every_action_of_the_users_task_is_explained():
 
 
 def test_without_time_there_are_bounds():
-    call = next(each for each in ssplan.solve(CLIMBER, penalty=10).policy.explain(["(up)"], time_limit=0) if each.action == "(call)")
+    call = next(
+        each
+        for each in ssplan.solve(CLIMBER, penalty=10).policy.explain(["(up)"], time_limit=0)
+        if each.action == "(call)"
+    )
     assert call.value is None
     assert call.lower_bound <= 6 <= call.upper_bound == 15
 
@@ -46,7 +53,9 @@ def test_q_values_match_value_iteration(seed, discount):
     transitions[:, :, -1] += 0.2
     transitions /= transitions.sum(axis=2, keepdims=True)
     rewards = -costs if discount is None else np.where(costs > 0, 1 - costs, 0)
-    policy = ssplan.solve(ssplan.Matrices(transitions, rewards, initial=0, goals=[11]), discount=discount).policy
+    policy = ssplan.solve(
+        ssplan.Matrices(transitions, rewards, initial=0, goals=[11]), discount=discount
+    ).policy
     q = np.zeros_like(costs)
     for _ in range(400):
         q = rewards + (discount or 1) * (transitions @ q.max(axis=1)).T
@@ -59,7 +68,7 @@ def test_giving_up_a_goal_and_an_unknown_state_differ():
     states = (["(up)"], ["(hurt)"], ["(down)"], ["(up)", "(ladder)"], ["(upp)"])
     assert [*map(policy.status, states)] == ["act", "give up", "goal", "unknown", "unknown"]
     assert [*map(policy.goal_probability, states[:3])] == [0.6, 0, 1]
-    numbered = ssplan.solve(ssplan.Matrices(*random_model(0)[:1])).policy
+    numbered = ssplan.solve(ssplan.Matrices(random_model(0)[0], goals=[6])).policy
     assert [*map(numbered.status, (0, 6, 7, -1, "a", 2**70))] == ["act", "goal", *["unknown"] * 4]
 
 
@@ -67,7 +76,12 @@ def test_the_table_and_its_csv(tmp_path):
     policy = ssplan.solve(CLIMBER, penalty=10).policy
     assert policy.table() == [
         {"state": {"(up)"}, "action": "(climb)", "value": 5, "goal_probability": 0.6},
-        {"state": set(next(state for state in policy if policy[state] is None)), "action": None, "value": 10, "goal_probability": 0},
+        {
+            "state": set(next(state for state in policy if policy[state] is None)),
+            "action": None,
+            "value": 10,
+            "goal_probability": 0,
+        },
     ]
     names = ["=1+1", 'a,"b"\n', -3, "end"]
     ssplan.solve(Corridor(name=names.__getitem__)).policy.to_csv(tmp_path / "p.csv")
@@ -96,8 +110,14 @@ def test_the_commands(cli, tmp_path):
     files = ["task.pddl", "--policy", "p.json"]
     cli("solve", *files, "--penalty", 10)
     actions = cli("explain", *files, "--json").json["actions"]
-    assert [(each["action"], each["value"]) for each in actions] == [("(climb)", 5), ("(call)", 6), ("(wave)", 7)]
-    assert re.search(r"no rule.*\n.*\n +1 +1  \(descend\)", cli("explain", *files, "--state", "(up) (ladder)").out)
+    assert [(each["action"], each["value"]) for each in actions] == [
+        ("(climb)", 5),
+        ("(call)", 6),
+        ("(wave)", 7),
+    ]
+    assert re.search(
+        r"no rule.*\n.*\n +1 +1  \(descend\)", cli("explain", *files, "--state", "(up) (ladder)").out
+    )
     assert [cli("explain", *files, "--state", text).code for text in ("up", "(upp)")] == [36, 36]
     assert cli("evaluate", *files, "--csv", "p.csv", "--json").json["expected"] == {"cost": 1}
     assert "(up),(climb),5.0,0.6" in (tmp_path / "p.csv").read_text()

@@ -77,7 +77,9 @@ def test_a_plot_of_the_costs(axes):
 def test_a_plot_on_a_grid(axes):
     policy = ssplan.solve(Corridor(name=lambda at: divmod(at, 2))).policy
     np.testing.assert_allclose(policy.plot(axes).images[0].get_array().filled(0), [[3.75, 2.5], [1.25, 0]])
-    arrows = [np.sign(np.subtract(text.xy, text.xyann)).tolist() for text in axes.texts if hasattr(text, "xy")]
+    arrows = [
+        np.sign(np.subtract(text.xy, text.xyann)).tolist() for text in axes.texts if hasattr(text, "xy")
+    ]
     assert sorted(arrows) == [[-1, 1], [1, 0], [1, 0]]
     numbered = ssplan.solve(Corridor()).policy
     assert numbered.plot(axes, shape=(1, 4)).images[1].get_array().shape == (1, 4)
