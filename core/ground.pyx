@@ -170,6 +170,19 @@ cdef class GroundSSP(SSP):
             self._outcomes.generator = NULL
         return [(self.number(&words[index * width]), chances[index]) for index in range(chances.size)]
 
+    def outcome_costs(self, int state, int action):
+        """`(successor, probability, cost)`s, without the shift; None if all have the expected cost."""
+        if self.task.outcome_costs is None:
+            return None
+        outcomes = self.task.priced_outcomes(self.state_facts(state).tolist(), action)
+        return [(self.state_of(facts), probability, cost) for facts, probability, cost in outcomes]
+
+    def holds(self, int formula, int state):
+        """Whether one of the task's formulas holds in the state."""
+        if formula >= self._conditions.view.formula_count:
+            raise IndexError(f"there is no formula {formula}")
+        return self._conditions.holds(formula, self.facts(state))
+
     def forgotten_variables(self, int state):
         """The variables that no longer matter in this state, which therefore stands for all their values."""
         _check_state(self, state)

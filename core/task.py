@@ -194,9 +194,9 @@ class GroundTask:
     """Whether a run may stop anywhere, at no cost."""
     has_goals: bool = True
     """False if the model names no goal. The goal's formula then never holds."""
-    outcome_costs: Callable[[], Callable[[frozenset[str], str], Any]] | None = None
-    """If outcomes have costs of their own: makes a function from a state's atoms and an action's name to the
-    action's outcomes, each as the successor's atoms, its probability and its cost without `cost_shift`."""
+    outcome_costs: Callable[["GroundTask"], Callable[[list[int], int], Any]] | None = None
+    """None if each outcome has its action's expected cost. Otherwise it makes, for this task or a reduction of
+    it, a function from a state's facts and an action to `(successor's facts, probability, unshifted cost)`s."""
 
     forgettable: Ragged | None = None
     """For each fact, the variables that can never again matter once it holds.
@@ -281,6 +281,12 @@ class GroundTask:
             np.add.at(level, draws.owners, by_draw[draws.items])
             least += level
         return _floats(least[self.action_effects])
+
+    @cached_property
+    def priced_outcomes(self) -> Callable[[list[int], int], Any]:
+        """What `outcome_costs` makes for this task."""
+        assert self.outcome_costs is not None
+        return self.outcome_costs(self)
 
     @cached_property
     def has_conditional_effects(self) -> bool:

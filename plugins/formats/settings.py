@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Setting
 
-_CostConvention = Literal["auto", "total-cost", "reward", "step-reward", "unit"]
+_CostConvention = Literal["auto", "total-cost", "reward", "step-reward", "unit", "metric"]
 
 
 @hookimpl

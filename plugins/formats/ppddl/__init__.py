@@ -1,4 +1,4 @@
-"""PPDDL 1.0 (Younes and Littman, 2004), without numeric state variables."""
+"""PPDDL 1.0 (Younes and Littman, 2004), with derived predicates."""
 
 import gc
 
@@ -28,5 +28,5 @@ def read(source: Source, limits: Limits | None = None) -> GroundTask:
 
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
-    summary = "PPDDL 1.0 without numeric state variables"
+    summary = "PPDDL 1.0 with derived predicates"
     return [Plugin("format", "ppddl", read, summary, options=Limits, suffixes=(".pddl", ".ppddl"))]

@@ -27,6 +27,7 @@ class Limits:
         100_000_000, "The size of all ground conditions and effects, with quantifiers expanded.", _INDEX_RANGE
     )
     max_outcomes: int = option(1 << 20, "The outcomes of an applied action, or of :init.", _INDEX_RANGE)
+    max_values: int = option(20_000, "The values of one numeric state variable.", _INDEX_RANGE)
 
     def refusal(self, name: str, subject: str, unit: str) -> str:
         """The message for input that is past the limit `name`."""

@@ -25,8 +25,10 @@ cdef enum:
 
 cdef class Assembler:
     def __init__(self, fact_variables):
+        """Without `fact_variables`, the facts `2v` and `2v + 1` make up the variable `v`."""
         self._fact_variables_array = fact_variables
-        self._fact_variables = ints_of(fact_variables)
+        if fact_variables is not None:
+            self._fact_variables = ints_of(fact_variables)
         self._formulas, self._effects, self._draws = DistinctLists(), DistinctLists(), DistinctLists()
         self._required_starts.push(0)
         self.close_effect(self.mark(), 0)  # NO_EFFECT
@@ -34,7 +36,7 @@ cdef class Assembler:
     cdef bint _simplify(self, Py_ssize_t height, bint is_or) except -1:
         """Flattens and sorts the operands of a junction. False if they decide it."""
         cdef Py_ssize_t index = height
-        cdef int term, formula, count, previous = -1
+        cdef int term, formula, count, variable, previous = -1
         while index < self.terms.size:
             term = self.terms[index]
             if term == (ALWAYS if is_or else NEVER):
@@ -54,9 +56,11 @@ cdef class Assembler:
         if not is_or:
             for index in range(height, self.terms.size):
                 if self.terms[index] & 3 == HOLDS:
-                    if self._fact_variables[self.terms[index] >> 2] == previous:
+                    term = self.terms[index] >> 2
+                    variable = term >> 1 if self._fact_variables == NULL else self._fact_variables[term]
+                    if variable == previous:
                         return False
-                    previous = self._fact_variables[self.terms[index] >> 2]
+                    previous = variable
         return True
 
     cdef int close_junction(self, Py_ssize_t height, bint is_or) except? -3:
@@ -199,6 +203,46 @@ cdef class Assembler:
         cdef double cost = _push_tree(self, tree)
         self.terms.push(_term(self, precondition))
         self.close_action(origin, self.close_effect(mark, 0), cost)
+
+    # For Python code that shares parts. It passes terms, and the numbers of effects.
+
+    def junction(self, bint is_or, terms):
+        cdef int term
+        for term in terms:
+            self.terms.push(term)
+        return self.close_junction(0, is_or)
+
+    def effect(self, adds=(), deletes=(), uses=(), draws=(), shared=(), double cost=0):
+        """A draw is a term and `(probability, effect)` pairs. `shared` effects happen, and are not copied."""
+        cdef Mark mark = self.mark()
+        cdef int item
+        for item in adds:
+            self.adds.push(item)
+        for item in deletes:
+            self.deletes.push(item)
+        for item in uses:
+            self.uses.push(item)
+        for condition, branches in draws:
+            for probability, item in branches:
+                self.branches.push(Branch(probability, item))
+            self.close_draw(0, condition)
+        for item in shared:
+            self._draws.items.push(self._formula(ALWAYS))
+            push_double(self._draws, 1.0)
+            self._draws.items.push(item)
+            self.draws.push(self._draws.intern())
+        return self.close_effect(mark, cost)
+
+    def action(self, int origin, int precondition, int effect, double cost):
+        self.terms.push(precondition)
+        self.close_action(origin, effect, cost)
+
+    def goal(self, int term):
+        self.terms.push(term)
+        self.close_goal()
+
+    def __len__(self):
+        return self.size()
 
     def arrays(self):
         """Ends the building. Returns each action's origin, and the fields of a `GroundTask` that were built.

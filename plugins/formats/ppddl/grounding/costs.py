@@ -6,10 +6,18 @@ import attrs
 import numpy as np
 
 from ssplan import log
-from ssplan.errors import InputError
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl.grounding.action_names import ActionNames
-from ssplan.plugins.formats.ppddl.parsing.lifted_task import LiftedTask
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
+    Arithmetic,
+    Expression,
+    Function,
+    LiftedTask,
+    Probabilistic,
+    Update,
+    functions_in,
+    leaves,
+)
 from ssplan.plugins.formats.ppddl.parsing.syntax import cite, error
 from ssplan.task import TRUE, GroundTask, Ints
 from ssplan.tolerances import SAME_NUMBER
@@ -18,35 +26,65 @@ _STEPS_PER_ACTION = 200_000
 
 
 def drop_undefined(task: GroundTask, reached_actions: Ints, lifted: LiftedTask, names: ActionNames) -> Ints:
-    """The flags without the actions whose cost reads a function that has no value."""
+    """The flags without the actions whose cost or effect reads a function that has no value."""
     undefined = np.flatnonzero(np.isnan(task.action_costs) & (reached_actions != 0)).tolist()
     if not undefined:
         return reached_actions
     others = f" The same goes for {len(undefined) - 1:,} more." if len(undefined) > 1 else ""
-    message = f"the action {names[undefined[0]]} is left out: its cost reads a function without a value."
-    log.warning(cite(lifted.schemas[names.schema_number(undefined[0])].node, message + others))
+    schema = lifted.schemas[names.schema_number(undefined[0])]
+    amounts = [
+        leaf.amount
+        for leaf in leaves(schema.effect)
+        if isinstance(leaf, Update) and leaf.target.symbol == lifted.scoring.account
+    ]
+    part = "effect" if lifted.state_functions or not functions_in(*amounts) else "cost"
+    message = f"the action {names[undefined[0]]} is left out: its {part} reads a function without a value."
+    log.warning(cite(schema.node, message + others))
     remaining = reached_actions.copy()
     remaining[undefined] = 0
     return remaining
 
 
+def may_gain(lifted: LiftedTask) -> bool:
+    """Whether an effect may lower its action's cost, as far as the signs in the file tell."""
+    negative = {term[0] for term, value in lifted.function_values.items() if value < 0}
+
+    def may_be_negative(expression: Expression) -> bool:
+        if isinstance(expression, Function):
+            return expression.symbol in negative or expression.symbol in lifted.state_functions
+        if isinstance(expression, Arithmetic):
+            return expression.operator == "-" or any(map(may_be_negative, expression.operands))
+        return expression < 0
+
+    return any(
+        (leaf.operator != lifted.scoring.paying and leaf.amount != 0) or may_be_negative(leaf.amount)
+        for schema in lifted.schemas
+        for leaf in leaves(schema.effect)
+        if isinstance(leaf, Update) and leaf.target.symbol == lifted.scoring.account
+    )
+
+
+def has_own_costs(lifted: LiftedTask) -> bool:
+    """Whether a cost stands under a `probabilistic`."""
+    return any(
+        isinstance(leaf, Update) and leaf.target.symbol == lifted.scoring.account
+        for schema in lifted.schemas
+        for draw in leaves(schema.effect, Probabilistic)
+        if isinstance(draw, Probabilistic)
+        for leaf in leaves(draw)
+    )
+
+
 def check_costs(task: GroundTask, lifted: LiftedTask, names: ActionNames, monitor: Monitor) -> GroundTask:
-    """Refuses a cost that can be negative, and returns the task with bounds that are not."""
-
-    def refuse(action: int, fault: str) -> InputError:
-        return error(lifted.schemas[names.schema_number(action)].node, f"the action {names[action]} {fault}")
-
+    """The task without negative costs. If one can be negative, all are shifted by the greatest gain."""
     for action in np.flatnonzero(~np.isfinite(task.action_costs))[:1].tolist():
-        raise refuse(action, "has a cost that divides by zero or overflows.")
+        message = f"the action {names[action]} has a cost that divides by zero or overflows."
+        raise error(lifted.schemas[names.schema_number(action)].node, message)
     doubtful = np.flatnonzero(task.minimum_costs < 0).tolist()
-    for action in doubtful:
-        fault = _NegativeCostSearch(task, action, monitor).run()
-        if fault is not None:
-            raise refuse(
-                action,
-                f"{fault} under --costs {task.cost_convention}, and costs must not be negative. "
-                "With --costs unit every action costs 1.",
-            )
+    if task.formulas.is_circuit or any(_NegativeCostSearch(task, each, monitor).run() for each in doubtful):
+        shift = 0.0 - float(task.minimum_costs.min(initial=0))
+        costs, least = task.action_costs + shift, task.minimum_costs + shift
+        return attrs.evolve(task, action_costs=costs, minimum_costs=least, cost_shift=shift)
     return attrs.evolve(task, minimum_costs=np.maximum(task.minimum_costs, 0)) if doubtful else task
 
 
@@ -63,8 +101,8 @@ class _NegativeCostSearch:
         self._scale = abs(float(task.action_costs[action]))
         self._steps = 0
 
-    def run(self) -> str | None:
-        """What is wrong with the cost, or None."""
+    def run(self) -> bool:
+        """False if the cost is proved never to be negative."""
         task, action = self._task, self._action
         pending = [{int(task.fact_variables[fact]): int(fact) for fact in task.preconditions[action]}]
         while pending:
@@ -75,13 +113,11 @@ class _NegativeCostSearch:
             if least >= -SAME_NUMBER * self._scale:
                 continue
             variable = self._open_variable
-            if variable is None:
-                return f"can have the negative cost {least:g}"
-            if self._steps > _STEPS_PER_ACTION:
-                return "has gains that may outweigh its costs"
+            if variable is None or self._steps > _STEPS_PER_ACTION:
+                return True
             facts = range(task.variable_starts[variable], task.variable_starts[variable + 1])
             pending += [self._facts | {variable: fact} for fact in facts]
-        return None
+        return False
 
     def _bounds(self, effect: int) -> tuple[float, bool]:
         """A lower bound on an effect's expected cost, and whether it has any costs at all."""

@@ -1,6 +1,7 @@
 """Dead-end pruning before grounding: drops the schemas that apply only once the goal is lost for good."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 import attrs
 
@@ -9,11 +10,9 @@ from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     Junction,
     LiftedTask,
     Literal,
-    Payment,
-    Probabilistic,
-    Quantified,
     Schema,
-    When,
+    Update,
+    leaves,
 )
 
 
@@ -22,7 +21,7 @@ def without_dead_end_schemas(lifted: LiftedTask) -> LiftedTask:
     achievable = {
         (leaf.predicate, leaf.positive)
         for schema in lifted.schemas
-        for leaf in _leaves(schema.effect)
+        for leaf in leaves(schema.effect)
         if isinstance(leaf, Literal)
     }
     fatal = {
@@ -35,14 +34,14 @@ def without_dead_end_schemas(lifted: LiftedTask) -> LiftedTask:
         required = _conjuncts(schema.precondition)
         return any((literal.predicate, literal.terms, literal.positive) in fatal for literal in required)
 
-    # A cost that might be wrong is still reported.
+    # A cost that might be undefined is still reported.
     kept = [schema for schema in lifted.schemas if not (is_dead(schema) and _has_plain_costs(schema))]
     return attrs.evolve(lifted, schemas=kept)
 
 
 def _has_plain_costs(schema: Schema) -> bool:
-    amounts = [leaf.amount for leaf in _leaves(schema.effect) if isinstance(leaf, Payment)]
-    return all(isinstance(amount, float) and amount >= 0 for amount in amounts)
+    amounts = [leaf.amount for leaf in leaves(schema.effect) if isinstance(leaf, Update)]
+    return all(isinstance(amount, Fraction) for amount in amounts)
 
 
 def _conjuncts(condition: Formula) -> Iterator[Literal]:
@@ -51,18 +50,3 @@ def _conjuncts(condition: Formula) -> Iterator[Literal]:
     elif isinstance(condition, Junction) and not condition.is_or:
         for part in condition.parts:
             yield from _conjuncts(part)
-
-
-def _leaves(effect: Formula) -> Iterator[Formula]:
-    if isinstance(effect, Junction):
-        for part in effect.parts:
-            yield from _leaves(part)
-    elif isinstance(effect, Probabilistic):
-        for _, branch in effect.branches:
-            yield from _leaves(branch)
-    elif isinstance(effect, When):
-        yield from _leaves(effect.effect)
-    elif isinstance(effect, Quantified):
-        yield from _leaves(effect.body)
-    else:
-        yield effect

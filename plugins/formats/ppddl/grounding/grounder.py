@@ -2,6 +2,8 @@
 
 import sys
 from collections import defaultdict
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,9 @@ from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl.grounding.action_names import ActionNames
 from ssplan.plugins.formats.ppddl.grounding.instantiation import Instantiator
+from ssplan.plugins.formats.ppddl.grounding.placeholders import DerivedAtom, InitialValue, Placeholders
 from ssplan.plugins.formats.ppddl.grounding.reachability import reachable
+from ssplan.plugins.formats.ppddl.parsing.arithmetic import ground_term, plain
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     EQUALITY,
     Atom,
@@ -18,6 +22,7 @@ from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     LiftedTask,
     Literal,
     Probabilistic,
+    Update,
 )
 from ssplan.plugins.formats.ppddl.parsing.syntax import error
 from ssplan.plugins.shared.task.assembler import Assembler
@@ -26,15 +31,24 @@ from ssplan.task import GroundTask, Ints
 _BLOCK_ROWS = 1 << 14
 
 
-def ground(
-    lifted: LiftedTask, limits: Limits, monitor: Monitor
-) -> tuple[GroundTask, list[Atom], ActionNames]:
-    """The task, whose costs are not checked yet, each variable's atom, and the task's action names."""
-    atoms, bindings = reachable(lifted, limits, monitor)
-    initial_states, initial_probabilities = _InitialStates(lifted, atoms, limits, monitor).enumerate()
+class Grounded(NamedTuple):
+    task: GroundTask
+    """Its costs are not checked yet, and its uses are those of `placeholders`."""
+    atoms: list[Atom]
+    """Each variable's atom. Those of the placeholders come last, and share a predicate of their own."""
+    names: ActionNames
+    placeholders: Placeholders
+    heads: list[int]
+    """The last actions stand for ground rules, with the body as precondition. These are their placeholders."""
 
-    assembler = Assembler(np.arange(2 * len(atoms), dtype=np.int32) // 2)
-    instantiator = Instantiator(lifted, atoms, assembler, limits, monitor)
+
+def ground(lifted: LiftedTask, resources: set[int], limits: Limits, monitor: Monitor) -> Grounded:
+    atoms, bindings = reachable(lifted, limits, monitor)
+    placeholders = Placeholders(lifted, resources)
+    initial = _InitialStates(lifted, atoms, placeholders, limits, monitor)
+
+    assembler = Assembler(None)
+    instantiator = Instantiator(lifted, atoms, placeholders, assembler, limits, monitor)
     instantiator.set_goal(lifted.goal)
     origin = 0
     for schema, each in zip(lifted.schemas, bindings, strict=True):
@@ -43,6 +57,8 @@ def ground(
             blocks = (each.rows(start, min(start + _BLOCK_ROWS, each.count)) for start in starts)
             instantiator.add_actions(schema, blocks, origin)
             origin += each.count
+    heads = _add_rules(lifted, placeholders, instantiator, origin)
+    placeholders.sums.warn()
     origins, arrays = assembler.arrays()
 
     names = ActionNames(lifted.objects, bindings, origins)
@@ -50,43 +66,76 @@ def ground(
     for atom in atoms:
         monitor.poll()
         atom_names += (None, lifted.atom_name(atom))
+    atom_names += (None, "") * len(placeholders.atoms)
     static = (atom for atom in lifted.certain_atoms if atom[0] != EQUALITY and atom[0] not in lifted.fluents)
+    initial_states, initial_probabilities = initial.enumerate()
     task = GroundTask(
         name=lifted.name,
-        variable_starts=np.arange(0, 2 * len(atoms) + 1, 2),
+        variable_starts=np.arange(0, len(atom_names) + 1, 2),
         atoms=atom_names,
         static_atoms=[lifted.atom_name(atom) for atom in sorted(static)],
         initial_states=initial_states,
         initial_probabilities=initial_probabilities,
         action_names=names,
-        cost_convention=lifted.cost_convention,
         max_outcomes=limits.max_outcomes,
         **arrays,
     )
-    return task, atoms, names
+    atoms = atoms + [(len(lifted.predicates), number) for number in range(len(placeholders.atoms))]
+    heads = [heads[each - origin] for each in origins[origins >= origin].tolist()]
+    return Grounded(task, atoms, names, placeholders, heads)
+
+
+def _add_rules(
+    lifted: LiftedTask, placeholders: Placeholders, instantiator: Instantiator, origin: int
+) -> list[int]:
+    """Grounds the rules of each derived atom that has come up, which brings up more. Returns their heads."""
+    ranges = {rule: list(map(set, rule.parameters)) for rules in lifted.axioms.values() for rule in rules}
+    heads: list[int] = []
+    for number, placeholder in enumerate(placeholders.atoms):
+        if isinstance(placeholder, DerivedAtom):
+            predicate, *objects = placeholder.atom
+            for rule in lifted.axioms[predicate]:
+                if all(map(set.__contains__, ranges[rule], objects)):
+                    instantiator.add_actions(rule, [np.array([objects], np.int32)], origin + len(heads))
+                    heads.append(number)
+    return heads
 
 
 class _InitialStates:
     """Multiplies out the draws of `:init`. An outcome has a bit for each uncertain atom."""
 
-    def __init__(self, lifted: LiftedTask, atoms: list[Atom], limits: Limits, monitor: Monitor) -> None:
+    def __init__(
+        self,
+        lifted: LiftedTask,
+        atoms: list[Atom],
+        placeholders: Placeholders,
+        limits: Limits,
+        monitor: Monitor,
+    ) -> None:
         self._lifted, self._atoms, self._limits, self._monitor = lifted, atoms, limits, monitor
-        self._bits: dict[Atom, int] = {}
+        self._placeholders = placeholders
+        self._bits: dict[Atom | int, int] = {}
+        self._found = self._outcomes(Junction(False, [*lifted.initial_draws]))
 
     def enumerate(self) -> tuple[Ints, list[float]]:
-        outcomes = self._outcomes(Junction(False, [*self._lifted.initial_draws]))
-        certain = [atom in self._lifted.certain_atoms for atom in self._atoms]
+        """Call it once all placeholders are known. Two states without probability give each both values."""
+        outcomes, count = self._found, len(self._placeholders.atoms)
+        certain = [atom in self._lifted.certain_atoms for atom in self._atoms] + [False] * count
         states = np.tile(
             np.arange(0, 2 * len(certain), 2, dtype=np.int32) + np.array(certain, bool), (len(outcomes), 1)
         )
         width = len(self._bits) // 8 + 1
         packed = np.frombuffer(b"".join(outcome.to_bytes(width, "little") for outcome in outcomes), np.uint8)
-        for variable, atom in enumerate(self._atoms if self._bits else ()):
+        for variable, atom in enumerate([*self._atoms, *range(count)] if self._bits else ()):
             self._monitor.poll()
             if atom in self._bits:
                 byte, bit = divmod(self._bits[atom], 8)
                 states[:, variable] += packed[byte::width] >> bit & 1
-        return states, list(outcomes.values())
+        if count:
+            states = np.concatenate([states, states[:1], states[:1]])
+            states[-2, -count:] &= ~1
+            states[-1, -count:] |= 1
+        return states, [*outcomes.values(), *[0.0] * (len(states) - len(outcomes))]
 
     def _outcomes(self, effect: Formula) -> dict[int, float]:
         if isinstance(effect, Literal):
@@ -94,6 +143,13 @@ class _InitialStates:
             if atom in self._lifted.certain_atoms:
                 return {0: 1.0}
             return {1 << self._bits.setdefault(atom, len(self._bits)): 1.0}
+        if isinstance(effect, Update):
+            if effect.target.symbol not in self._lifted.state_functions:
+                return {0: 1.0}
+            assert isinstance(effect.amount, Fraction)
+            value = InitialValue(ground_term(effect.target, ()), plain(effect.amount))
+            self._placeholders.nodes.setdefault(value.term, effect.node)
+            return {1 << self._bits.setdefault(self._placeholders.atom(value), len(self._bits)): 1.0}
         outcomes: dict[int, float] = defaultdict(float)
         if isinstance(effect, Probabilistic):
             for probability, branch in effect.branches:

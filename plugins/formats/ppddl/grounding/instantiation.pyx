@@ -2,6 +2,7 @@
 
 A formula is compiled to a flat tree once, and then walked for each binding. The recursion is as deep as the
 file's parentheses, which are limited. Static atoms and unreachable ones are evaluated on the way.
+What needs exact arithmetic, or a later stage, is resolved in Python, once for each binding of its variables.
 """
 
 from libc.math cimport INFINITY, NAN, isfinite, isnan
@@ -12,11 +13,16 @@ from ssplan.plugins.shared.containers.lists cimport DistinctLists, IntLists, fir
 from ssplan.plugins.shared.task.assembler cimport ALWAYS, HOLDS, NEVER, Branch, Mark, Assembler, add_costs
 
 import math
+from fractions import Fraction
 
 from ssplan.errors import InputError
 from ssplan.plugins.formats.ppddl.parsing import lifted_task
 from ssplan.plugins.formats.ppddl.grounding.guards import find_guard
+from ssplan.plugins.formats.ppddl.grounding.placeholders import UNDEFINED, Unsettled
 from ssplan.plugins.formats.ppddl.parsing.syntax import error
+
+# What a call of `Placeholders.resolve` counts for. A multiple of 64, as `_step` needs.
+cdef int STEPS_IN_PYTHON = 64
 
 cdef enum Kind:
     LITERAL  # flag: positive; symbol: predicate; items: terms
@@ -30,6 +36,9 @@ cdef enum Kind:
     NUMBER
     FUNCTION  # symbol: ~function; items: terms
     ARITHMETIC  # flag: operator; items: parts
+    PLACEHOLDER  # flag: positive; symbol: a place in `unsettled`; items: its variables
+    USE  # the same, without a flag
+    COMPUTED  # items: USE part that gives the probabilities, then the effects
 
 
 cdef struct Part:
@@ -47,7 +56,7 @@ cdef struct Instances:
 
 
 cdef class Instantiator:
-    """Feeds a `Assembler`.
+    """Feeds an `Assembler`.
 
     An action's cost is NaN if it reads a function without a value, and infinite if its arithmetic fails.
     """
@@ -56,7 +65,7 @@ cdef class Instantiator:
     cdef Monitor monitor
     cdef object lifted
     cdef object limits
-    cdef object account
+    cdef object placeholders
     cdef double step_cost
     # The fluent atoms, then the static ones that hold, then the function terms with a value.
     cdef DistinctLists known
@@ -75,13 +84,16 @@ cdef class Instantiator:
     cdef long long steps
     cdef long long max_size
     cdef object current_schema
+    cdef dict compiled  # by schema: its precondition and its effect
+    cdef list unsettled
+    cdef DistinctLists questions  # a place in `unsettled`, then the objects of its variables
+    cdef Array[int] answers  # by question
 
-    def __init__(self, lifted, atoms, Assembler assembler, limits, Monitor monitor):
+    def __init__(self, lifted, atoms, placeholders, Assembler assembler, limits, Monitor monitor):
         self.lifted, self.assembler, self.limits, self.monitor = lifted, assembler, limits, monitor
         self.max_size = limits.max_size
-        convention = lifted.cost_convention
-        self.account = {"total-cost": "total-cost", "unit": None}.get(convention, "reward")
-        self.step_cost = convention in ("step-reward", "unit")
+        self.step_cost = lifted.scoring.step_cost
+        self.placeholders, self.compiled, self.unsettled, self.questions = placeholders, {}, [], DistinctLists()
         self.range_starts = {}
         self.known, self.match_keys, self.matches = DistinctLists(), DistinctLists(), IntLists()
         self.match_starts.push(0)
@@ -99,8 +111,11 @@ cdef class Instantiator:
         """Adds an action for each row of each block. The rows are numbered from `origin`."""
         self.current_schema = schema
         cdef int arity = len(schema.parameters)
-        self.binding.assign(arity, 0)
-        cdef int precondition = self._compile(schema.precondition), effect = self._compile(schema.effect)
+        self.binding.resize(max(self.binding.size, arity), 0)
+        if schema not in self.compiled:
+            self.compiled[schema] = self._compile(schema.precondition), self._compile(schema.effect)
+        cdef int precondition, effect
+        precondition, effect = self.compiled[schema]
         cdef const int* rows
         cdef Py_ssize_t row, slot
         for block in blocks:
@@ -142,6 +157,9 @@ cdef class Instantiator:
             if 0 <= atom < self.fluent_count:
                 return 4 * (2 * atom + part.flag) + HOLDS
             return ALWAYS if (atom >= 0) == part.flag else NEVER
+        if part.kind == PLACEHOLDER:
+            atom = self._resolve(part)
+            return NEVER if atom < 0 else 4 * (2 * (self.fluent_count + atom) + part.flag) + HOLDS
         if part.kind == COMPARISON:
             lacked_value = self.lacks_value
             left = self._value(self.items[part.first])
@@ -210,6 +228,14 @@ cdef class Instantiator:
                 cost = add_costs(cost, probability * self._effect(self.items[position + 1]))
                 self.assembler.branches.push(Branch(probability, self.assembler.close_effect(mark, 0)))
             self.assembler.close_draw(height, ALWAYS)
+        elif part.kind == USE:
+            atom = self._resolve(part)
+            if atom >= 0:
+                self.assembler.uses.push(atom)
+            elif atom == UNDEFINED:
+                self.lacks_value = True
+        elif part.kind == COMPUTED:
+            cost = self._computed_draw(part)
         else:
             condition = self._condition(self.items[part.first])
             if condition != NEVER:
@@ -219,6 +245,36 @@ cdef class Instantiator:
                 self.assembler.close_draw(height, condition)
                 cost = 0 if isfinite(cost) else INFINITY
         return cost
+
+    cdef double _computed_draw(self, Part* part) except? -1:
+        cdef Py_ssize_t height = self.assembler.branches.size
+        cdef Mark mark = self.assembler.mark()
+        cdef double probability, cost = 0
+        cdef int position = part.first, number = self._resolve(&self.parts[self.items[position]])
+        if number < 0:
+            self.lacks_value = True
+            return 0
+        for probability in self.placeholders.probabilities[number]:
+            position += 1
+            if probability > 0:
+                cost = add_costs(cost, probability * self._effect(self.items[position]))
+                self.assembler.branches.push(Branch(probability, self.assembler.close_effect(mark, 0)))
+        self.assembler.close_draw(height, ALWAYS)
+        return cost
+
+    cdef int _resolve(self, Part* part) except? -3:
+        cdef int position, number
+        self.questions.items.push(part.symbol)
+        for position in range(part.first, part.first + part.count):
+            self.questions.items.push(self.binding[self.items[position]])
+        position = self.questions.intern()
+        if position == self.answers.size:
+            self.steps += STEPS_IN_PYTHON
+            tick(self.monitor, 3 * STEPS_IN_PYTHON)
+            binding = [number for number in self.binding.data[:self.binding.size]]
+            number = self.placeholders.resolve(self.unsettled[part.symbol], binding, self.current_schema)
+            self.answers.push(number)
+        return self.answers[position]
 
     cdef double _value(self, int index) except? -1:
         cdef Part* part = &self.parts[index]
@@ -300,7 +356,7 @@ cdef class Instantiator:
         return self.known.intern_copy(self.key.data, len(atom))
 
     cdef int _compile(self, formula) except -1:
-        if isinstance(formula, float):
+        if isinstance(formula, (float, Fraction)):
             return self._part(NUMBER, 0, 0, (), formula)
         if isinstance(formula, lifted_task.Literal):
             return self._part(LITERAL, formula.positive, formula.predicate, formula.terms)
@@ -312,14 +368,34 @@ cdef class Instantiator:
             return self._compile_quantified(formula)
         if isinstance(formula, lifted_task.When):
             return self._parent(WHEN, 0, (formula.condition, formula.effect))
+        if isinstance(formula, lifted_task.ComputedProbabilistic):
+            parts = [self._compile_unsettled(USE, 0, Unsettled(formula))]
+            return self._part(COMPUTED, 0, 0, parts + [self._compile(each) for _, each in formula.branches])
+        if isinstance(formula, lifted_task.Derived):
+            return self._compile_unsettled(PLACEHOLDER, formula.positive, Unsettled(formula))
         if isinstance(formula, lifted_task.Probabilistic):
             return self._parent(PROBABILISTIC, 0, [part for branch in formula.branches for part in branch])
         if isinstance(formula, lifted_task.Arithmetic):
             return self._parent(ARITHMETIC, ord(formula.operator), formula.operands)
         if isinstance(formula, lifted_task.Comparison):
+            if self.placeholders.reads_state(formula.left, formula.right):
+                return self._compile_unsettled(PLACEHOLDER, True, Unsettled(formula))
             signs = sum([1 << (sign + 1) for sign in formula.signs])
             return self._parent(COMPARISON, signs, (formula.left, formula.right))
-        return self._parent(PAYMENT, 0, (formula.amount if formula.account == self.account else 0.0,))
+        return self._compile_update(formula)
+
+    cdef int _compile_update(self, update) except -1:
+        parts = [self._compile_unsettled(USE, 0, each) for each in self.placeholders.roles(update)]
+        amount, scoring = update.amount, self.lifted.scoring
+        if update.target.symbol == scoring.account and not self.placeholders.reads_state(amount):
+            if update.operator != scoring.paying:
+                amount = lifted_task.Arithmetic("-", [0.0, amount])
+            parts.append(self._parent(PAYMENT, 0, (amount,)))
+        return parts[0] if len(parts) == 1 else self._part(JUNCTION, 0, 0, parts)
+
+    cdef int _compile_unsettled(self, Kind kind, int flag, part) except -1:
+        self.unsettled.append(part)
+        return self._part(kind, flag, len(self.unsettled) - 1, self.placeholders.slots(part))
 
     cdef int _compile_quantified(self, formula) except -1:
         count = math.prod(map(len, formula.variables.values()))

@@ -1,47 +1,49 @@
 """Reads conditions, effects and numeric expressions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
+from typing import cast
 
-from ssplan import log
 from ssplan.plugins.formats.ppddl._limits import Limits
+from ssplan.plugins.formats.ppddl.parsing.arithmetic import Number, instantiate
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     EQUALITY,
     Arithmetic,
+    Atom,
     Comparison,
+    ComputedProbabilistic,
+    Derived,
     Expression,
     Formula,
     Function,
     Junction,
     Literal,
-    Payment,
     Probabilistic,
     Quantified,
+    Update,
     Variables,
     When,
+    functions_in,
 )
+from ssplan.plugins.formats.ppddl.parsing.probabilities import Sums, checked_probability
 from ssplan.plugins.formats.ppddl.parsing.syntax import (
     Element,
     Group,
     Word,
-    cite,
     error,
     expect_group,
     expect_word,
     operands,
     unsupported,
 )
-from ssplan.plugins.formats.ppddl.parsing.vocabulary import ACCOUNTS, Vocabulary, unknown
+from ssplan.plugins.formats.ppddl.parsing.vocabulary import Vocabulary, unknown
 
 Scope = dict[str, int]
 """The slot of each variable in sight."""
 
 _NUMBER = re.compile(r"[-+]?([0-9]+/[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?)")
 _LONGEST_NUMBER = 400
-# How far from 1 a sum of probabilities lies if a script printed them in full, and with six digits.
-_FULL_PRINT_ERROR = Fraction(1, 10**14)
-_SHORT_PRINT_ERROR = Fraction(1, 10**5)
 _SIGNS = {"<": {-1}, "<=": {-1, 0}, "=": {0}, ">=": {0, 1}, ">": {1}}
 _ASSIGNMENTS = ("increase", "decrease", "assign", "scale-up", "scale-down")
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "probabilistic", *_ASSIGNMENTS)
@@ -64,10 +66,6 @@ def number(node: Element, what: str = "a number") -> Fraction:
     return value
 
 
-def _shown(total: Fraction) -> str:
-    return f"{float(total):.15g}"
-
-
 def application(node: Element, what: str) -> tuple[Word, list[Element]]:
     """The name and arguments of `(name argument ...)`, or of a bare `name`."""
     if isinstance(node, Word):
@@ -84,11 +82,12 @@ class FormulaReader:
         self._vocabulary, self._limits = vocabulary, limits
         self._slots_used = 0
         self.changed_predicates: set[int] = set()
-        self.changes: set[tuple[str, str]] = set()
-        """Pairs such as `("increase", "total-cost")`."""
+        self.derived_predicates: set[int] = set()
+        self.updates: list[Update] = []
+        self.read_functions: set[int] = set()
+        self.computed_draws: list[ComputedProbabilistic] = []
         self.terms_read: set[int] = set()
-        self._sums_above_one: list[tuple[Group, Fraction]] = []
-        self._sums_below_one: list[tuple[Group, Fraction]] = []
+        self.sums = Sums()
 
     def parameters(self, node: Element | None) -> tuple[Scope, Variables]:
         """Starts on a new action."""
@@ -98,7 +97,7 @@ class FormulaReader:
     def condition(self, node: Element, scope: Scope, positive: bool = True) -> Formula:
         self._vocabulary.monitor.poll()
         if isinstance(node, Word):
-            return self.literal(node, scope, positive)
+            return self._tested(node, scope, positive)
         head = node.head
         if not node or head in ("and", "or"):
             parts = [self.condition(part, scope, positive) for part in node[1:]]
@@ -118,11 +117,11 @@ class FormulaReader:
             is_or = (head == "exists") == positive
             return Quantified(is_or, variables, self.condition(body, inner, positive), node)
         if head in _SIGNS and (head != "=" or any(map(self._is_numeric, node[1:]))):
-            left, right = (self._expression(side, scope) for side in operands(node, 2))
+            left, right = (self.expression(side, scope) for side in operands(node, 2))
             return Comparison(frozenset(_SIGNS[head] if positive else {-1, 0, 1} - _SIGNS[head]), left, right)
         if head == "preference" and head not in self._vocabulary.predicates:
             raise unsupported(node, "preferences")
-        return self.literal(node, scope, positive)
+        return self._tested(node, scope, positive)
 
     def effect(self, node: Element, scope: Scope) -> Formula:
         self._vocabulary.monitor.poll()
@@ -141,40 +140,39 @@ class FormulaReader:
             inner, variables = self._bind(declaration, scope)
             return Quantified(False, variables, self.effect(body, inner), node)
         if head == "probabilistic":
-            return self.probabilistic(node, lambda branch: self.effect(branch, scope))
+            return self.probabilistic(node, lambda branch: self.effect(branch, scope), scope)
         if head in _ASSIGNMENTS and (head not in self._vocabulary.predicates or self._assigns(node)):
-            return self._payment(node, scope)
+            return self._update(node, scope)
         if head == "oneof" and head not in self._vocabulary.predicates:
             raise unsupported(node, "'oneof' effects, which have no probabilities,")
         return self.change(node, scope, True)
 
-    def probabilistic(self, node: Group, read_branch: Callable[[Element], Formula]) -> Probabilistic:
+    def probabilistic(
+        self, node: Group, read_branch: Callable[[Element], Formula], scope: Scope
+    ) -> Probabilistic:
         if len(node) % 2 == 0:
             raise error(node, "'probabilistic' takes pairs of a probability and an effect.")
-        pairs = zip(node[1::2], node[2::2], strict=True)
-        branches = [(self._probability(weight), read_branch(branch)) for weight, branch in pairs]
-        branches = [branch for branch in branches if branch[0]]
-        total = sum((probability for probability, _ in branches), Fraction(0))
-        if total > 1 + _SHORT_PRINT_ERROR:
-            raise error(node, f"the probabilities sum to {_shown(total)}, which is more than 1.")
-        if total > 1 + _FULL_PRINT_ERROR:
-            self._sums_above_one.append((node, total))
-        elif total < 1 - _FULL_PRINT_ERROR:
-            if len(branches) > 1 and total > 1 - _SHORT_PRINT_ERROR:
-                self._sums_below_one.append((node, total))
-            branches.append((1 - total, Junction(False, [])))
-            total = Fraction(1)
-        return Probabilistic([(float(probability / total), effect) for probability, effect in branches])
+        weights = [self._probability(weight, scope) for weight in node[1::2]]
+        effects = [*map(read_branch, node[2::2]), Junction(False, [])]
+        draw = ComputedProbabilistic([(1.0, effect) for effect in effects], weights, node)
+        if not functions_in(*weights):
+            return self.settle(draw, {})
+        self.computed_draws.append(draw)
+        return draw
 
-    def warn_of_inexact_sums(self) -> None:
-        """Once for each kind, since a generated file can have thousands."""
-        for sums, consequence in (
-            (self._sums_above_one, "and are scaled down to 1."),
-            (self._sums_below_one, "so with the tiny rest nothing happens. Fractions such as 1/3 are exact."),
-        ):
-            for node, total in sums[:1]:
-                others = f" The same goes for {len(sums) - 1:,} more." if len(sums) > 1 else ""
-                log.warning(cite(node, f"the probabilities sum to {_shown(total)}, {consequence}{others}"))
+    def settle(self, draw: ComputedProbabilistic, values: Mapping[Atom, Fraction]) -> Probabilistic:
+        """Works out the probabilities of a draw that has no variables."""
+
+        def read(term: Atom) -> Number:
+            if term not in values:
+                raise error(draw.node, "a probability reads a function without a value.")
+            return values[term]
+
+        assert isinstance(draw.node, Group)
+        numbers = [instantiate(weight, (), read) for weight in draw.weights]
+        checked = list(map(checked_probability, cast("list[Number | None]", numbers), draw.node[1::2]))
+        pairs = zip(self.sums.complete(checked, draw.node), draw.branches, strict=True)
+        return Probabilistic([(probability, effect) for probability, (_, effect) in pairs if probability])
 
     def literal(self, node: Element, scope: Scope, positive: bool) -> Literal:
         name, arguments = application(node, "a predicate")
@@ -186,8 +184,16 @@ class FormulaReader:
         symbol, arity = predicates[name]
         return Literal(symbol, self._terms(name, arity, arguments, scope), positive)
 
-    def change(self, node: Element, scope: Scope, positive: bool) -> Literal:
+    def basic(self, node: Element, scope: Scope, positive: bool) -> Literal:
+        """A literal that an effect or `:init` states."""
         literal = self.literal(node, scope, positive)
+        if literal.predicate in self.derived_predicates:
+            name = application(node, "a predicate")[0]
+            raise error(node, f"'{name}' is a derived predicate, so only its rules can set it.")
+        return literal
+
+    def change(self, node: Element, scope: Scope, positive: bool) -> Literal:
+        literal = self.basic(node, scope, positive)
         if literal.predicate == EQUALITY:
             raise error(node, "an effect cannot change '='.")
         self.changed_predicates.add(literal.predicate)
@@ -195,50 +201,42 @@ class FormulaReader:
 
     def function(self, node: Element, scope: Scope) -> Function:
         name, arguments = application(node, "a function")
-        if name in ACCOUNTS:
-            raise unsupported(node, f"numeric state variables (here '{name}' is read)")
         if name not in self._vocabulary.functions:
-            raise unknown("function", name, [*ACCOUNTS, *self._vocabulary.functions])
+            raise unknown("function", name, self._vocabulary.functions)
         symbol, arity = self._vocabulary.functions[name]
         return Function(symbol, self._terms(name, arity, arguments, scope))
 
-    def _probability(self, node: Element) -> Fraction:
-        if isinstance(node, Group) and node.head in self._vocabulary.functions:
-            raise unsupported(node, "probabilities that come from functions")
-        if isinstance(node, Group) and node.head == "/":
-            numerator, denominator = map(number, operands(node, 2))
-            if not denominator:
-                raise error(node, "division by zero.")
-            probability = numerator / denominator
-        else:
-            probability = number(node, "a probability")
-        if probability < 0:
-            raise error(node, "a probability cannot be negative.")
-        if probability and not 1e-300 < probability < 1e300:
-            raise error(node, "the probability is out of range.")
-        return probability
-
-    def _payment(self, node: Group, scope: Scope) -> Payment:
-        target, value = operands(node, 2)
-        account, arguments = application(target, "a function")
-        if account not in ACCOUNTS:
-            self.function(target, scope)
-        if account not in ACCOUNTS or arguments or node.head not in ("increase", "decrease"):
-            raise unsupported(node, f"numeric state variables (here '{account}')")
-        self.changes.add((node.head, account))
-        amount = self._expression(value, scope)
-        is_cost = (node.head == "increase") == (account == "total-cost")
-        return Payment(str(account), amount if is_cost else Arithmetic("-", [0.0, amount]))
-
-    def _expression(self, node: Element, scope: Scope) -> Expression:
+    def expression(self, node: Element, scope: Scope) -> Expression:
         if is_number(node):
-            return float(number(node))
+            return number(node)
         if not (isinstance(node, Group) and node.head in ("+", "-", "*", "/")):
-            return self.function(node, scope)
+            function = self.function(node, scope)
+            self.read_functions.add(function.symbol)
+            return function
         if node.head == "-" and len(node) == 2:
-            return Arithmetic("-", [0.0, self._expression(node[1], scope)])
+            return Arithmetic("-", [Fraction(0), self.expression(node[1], scope)])
         parts = node[1:] if node.head in "+*" and len(node) > 2 else operands(node, 2)
-        return Arithmetic(str(node.head), [self._expression(part, scope) for part in parts])
+        return Arithmetic(str(node.head), [self.expression(part, scope) for part in parts])
+
+    def _tested(self, node: Element, scope: Scope, positive: bool) -> Literal | Derived:
+        literal = self.literal(node, scope, positive)
+        if literal.predicate in self.derived_predicates:
+            return Derived(literal.predicate, literal.terms, positive)
+        return literal
+
+    def _probability(self, node: Element, scope: Scope) -> Expression:
+        name = node if isinstance(node, Word) else node.head
+        is_call = isinstance(node, Group) and name not in (*_CONNECTIVES, "")
+        if name in self._vocabulary.functions or (is_call and name not in self._vocabulary.predicates):
+            return self.expression(node, scope)
+        return number(node, "a probability")
+
+    def _update(self, node: Group, scope: Scope) -> Update:
+        target, value = operands(node, 2)
+        self.updates.append(
+            Update(str(node.head), self.function(target, scope), self.expression(value, scope), node)
+        )
+        return self.updates[-1]
 
     def _assigns(self, node: Group) -> bool:
         """Tells `(assign (f) 1)` from an atom of a predicate named `assign`."""
@@ -247,7 +245,7 @@ class FormulaReader:
     def _is_numeric(self, node: Element) -> bool:
         if isinstance(node, Group):
             return True
-        names_number = is_number(node) or node in ACCOUNTS or node in self._vocabulary.functions
+        names_number = is_number(node) or node in self._vocabulary.functions
         return names_number and node not in self._vocabulary.objects
 
     def _terms(self, name: Word, arity: int, arguments: list[Element], scope: Scope) -> tuple[int, ...]:

@@ -4,6 +4,8 @@ A *term* is an object's number, or `~slot` for a variable. An action's parameter
 and each quantified variable a further one. Conditions are in negation normal form.
 """
 
+from collections.abc import Iterator
+from fractions import Fraction
 from typing import Final, TypeAlias
 
 import attrs
@@ -37,6 +39,15 @@ class Arithmetic:
 @attrs.define(eq=False, repr=False)
 class Literal:
     """A condition, or the effect that makes it true."""
+
+    predicate: int
+    terms: tuple[int, ...]
+    positive: bool
+
+
+@attrs.define(eq=False, repr=False)
+class Derived:
+    """A literal of a derived predicate, which only a condition can hold."""
 
     predicate: int
     terms: tuple[int, ...]
@@ -84,15 +95,25 @@ class Probabilistic:
 
 
 @attrs.define(eq=False, repr=False)
-class Payment:
-    """Adds `amount` to `total-cost`, or takes it from `reward`, as `account` says."""
+class ComputedProbabilistic(Probabilistic):
+    """Its probabilities come from `weights`, which read static functions. The last branch gets the rest."""
 
-    account: str
+    weights: list["Expression"]
+    node: Element
+
+
+@attrs.define(eq=False, repr=False)
+class Update:
+    """`increase`, `decrease`, `assign`, `scale-up` or `scale-down`."""
+
+    operator: str
+    target: Function
     amount: "Expression"
+    node: Element
 
 
-Expression: TypeAlias = float | Function | Arithmetic
-Formula: TypeAlias = Literal | Comparison | Junction | Quantified | When | Probabilistic | Payment
+Expression: TypeAlias = Fraction | Function | Arithmetic
+Formula: TypeAlias = Literal | Derived | Comparison | Junction | Quantified | When | Probabilistic | Update
 """A condition or an effect."""
 
 
@@ -105,6 +126,20 @@ class Schema:
     node: Element
 
 
+@attrs.frozen(kw_only=True)
+class Scoring:
+    """What an action costs and what a run earns, under one cost convention."""
+
+    convention: str
+    account: int | None = None
+    """The function whose changes are costs."""
+    paying: str = "increase"
+    """The operator that makes a positive amount a cost."""
+    step_cost: float = 0.0
+    maximises: bool = False
+    goal_reward: float = 0.0
+
+
 @attrs.define(eq=False, repr=False, kw_only=True)
 class LiftedTask:
     name: str
@@ -112,15 +147,54 @@ class LiftedTask:
     """The texts that hold the domain and the problem, which may be one and the same."""
     objects: list[str]
     predicates: list[str]
+    functions: list[str]
     fluents: set[int]
     """The predicates that an effect changes, or that `:init` leaves to chance."""
+    state_functions: set[int]
+    """The functions that change in the same way, and that something reads."""
+    counters: set[int]
+    """The functions that effects only increase, and that nothing reads."""
     schemas: list[Schema]
+    axioms: dict[int, list[Schema]]
+    """The rules of each derived predicate. Their bodies stand as preconditions."""
     certain_atoms: set[Atom]
     initial_draws: list[Probabilistic]
-    function_values: dict[Atom, float]
+    function_values: dict[Atom, Fraction]
     init_node: Element
     goal: Formula
-    cost_convention: str
+    has_goal: bool
+    scoring: Scoring
 
     def atom_name(self, atom: Atom) -> str:
-        return f"({' '.join([self.predicates[atom[0]], *(self.objects[index] for index in atom[1:])])})"
+        return self._name(self.predicates, atom)
+
+    def term_name(self, term: Atom) -> str:
+        return self._name(self.functions, term)
+
+    def _name(self, symbols: list[str], atom: Atom) -> str:
+        return f"({' '.join([symbols[atom[0]], *(self.objects[index] for index in atom[1:])])})"
+
+
+def leaves(formula: Formula | Expression, stop: type | tuple[()] = ()) -> Iterator[Formula | Expression]:
+    """What stands below connectives and arithmetic, or is of the class `stop`. It skips `when` conditions."""
+    pending = [formula]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, stop):
+            yield part
+        elif isinstance(part, Junction):
+            pending += part.parts
+        elif isinstance(part, Arithmetic):
+            pending += part.operands
+        elif isinstance(part, Probabilistic):
+            pending += [branch for _, branch in part.branches]
+        elif isinstance(part, When):
+            pending.append(part.effect)
+        elif isinstance(part, Quantified):
+            pending.append(part.body)
+        else:
+            yield part
+
+
+def functions_in(*expressions: Expression) -> list[Function]:
+    return [leaf for each in expressions for leaf in leaves(each) if isinstance(leaf, Function)]

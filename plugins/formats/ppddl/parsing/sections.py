@@ -1,26 +1,30 @@
 """Reads the sections of a domain and a problem into a `LiftedTask`."""
 
+from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 from ssplan import log
 from ssplan.errors import InputError, UsageError, suggestion
+from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
+from ssplan.plugins.formats.ppddl.parsing.axioms import read_axioms
 from ssplan.plugins.formats.ppddl.parsing.files import domain_beside, read_file
-from ssplan.plugins.formats.ppddl.parsing.formulas import FormulaReader, application, is_number, number
+from ssplan.plugins.formats.ppddl.parsing.formulas import FormulaReader, is_number
+from ssplan.plugins.formats.ppddl.parsing.initial import Init
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     EQUALITY,
-    Atom,
     Formula,
     Junction,
     LiftedTask,
-    Probabilistic,
     Schema,
+    functions_in,
 )
+from ssplan.plugins.formats.ppddl.parsing.scoring import FileObjective
 from ssplan.plugins.formats.ppddl.parsing.syntax import (
     Document,
     Element,
     Group,
-    Word,
     cite,
     error,
     expect_group,
@@ -32,14 +36,13 @@ from ssplan.plugins.formats.ppddl.parsing.syntax import (
 from ssplan.plugins.formats.ppddl.parsing.vocabulary import ACCOUNTS, Vocabulary, unknown
 from ssplan.source import Source
 
-_CONVENTIONS = ("auto", "total-cost", "reward", "step-reward", "unit")
+_CONVENTIONS = ("auto", "total-cost", "reward", "step-reward", "unit", "metric")
 _SECTIONS = {
-    "domain": (":requirements", ":types", ":constants", ":predicates", ":functions", ":action"),
+    "domain": (":requirements", ":types", ":constants", ":predicates", ":functions", ":derived", ":action"),
     "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":goal-reward", ":metric"),
 }
 _UNSUPPORTED_SECTIONS = {
-    ":derived": "derived predicates",
-    ":axiom": "derived predicates",
+    ":axiom": "':axiom' sections, in place of ':derived',",
     ":durative-action": "durative actions",
     ":process": "processes",
     ":event": "events",
@@ -47,7 +50,6 @@ _UNSUPPORTED_SECTIONS = {
     ":horizon": "finite horizons",
 }
 _ACTION_KEYS = (":parameters", ":precondition", ":effect")
-_METRICS_WITHOUT_COSTS = ("total-time", "goal-achieved", "goal-probability")
 
 
 class _Definition:
@@ -85,11 +87,69 @@ class _Definition:
         return found[0] if found else None
 
 
-def read_lifted_task(source: Source, limits: Limits) -> LiftedTask:
+def read_lifted_task(
+    source: Source, limits: Limits, *, ends_anyway: bool = False
+) -> tuple[LiftedTask, FileObjective]:
+    """With `ends_anyway`, as under a discount, no convention needs a goal."""
     if source.costs not in _CONVENTIONS:
         raise UsageError(f"unknown cost convention '{source.costs}'.{suggestion(source.costs, _CONVENTIONS)}")
     domain, problem = _find_definitions(source, limits)
-    vocabulary = Vocabulary(source.monitor)
+    vocabulary = _read_vocabulary(domain, problem, source.monitor)
+    reader = FormulaReader(vocabulary, limits)
+    axioms = read_axioms(domain.sections(":derived"), vocabulary, reader)
+    schemas = _read_schemas(domain, reader)
+    reader.terms_read.clear()
+    init = Init(reader, problem.sections(":init"))
+    if source.initial_state is not None:
+        init.replace(source.initial_state, limits, source.monitor)
+    goal = _read_goal(problem.section(":goal"), reader)
+    vocabulary.check_undeclared_types(reader.terms_read)
+    reader.sums.warn()
+
+    state_functions, counters = _classify_functions(reader, init)
+    for name in ACCOUNTS:
+        init.values.setdefault((vocabulary.functions[name][0],), Fraction(0))
+    requirements = chain(*domain.sections(":requirements"), *problem.sections(":requirements"))
+    objective = FileObjective(
+        problem.section(":metric"),
+        problem.section(":goal-reward"),
+        any(word in (":rewards", ":mdp") for word in requirements),
+        vocabulary,
+        reader,
+        init.values,
+    )
+    convention = source.costs
+    if convention == "auto":
+        convention = "metric" if goal is None and objective.changes_reward else objective.by_the_table()
+    scoring = objective.scoring(convention)
+    if goal is None and not ends_anyway and not (objective.changes_reward and scoring.maximises):
+        advice = ", or solve for its rewards with --costs metric" * objective.changes_reward
+        node = problem.section(":goal") or problem.node
+        raise error(node, f"the problem has no goal; add (:goal CONDITION){advice}.")
+    lifted = LiftedTask(
+        name=problem.name,
+        texts=(domain.node.document.text, problem.node.document.text),
+        objects=list(vocabulary.objects),
+        predicates=list(vocabulary.predicates),
+        functions=list(vocabulary.functions),
+        fluents=reader.changed_predicates,
+        state_functions=state_functions,
+        counters=counters,
+        schemas=schemas,
+        axioms=axioms,
+        certain_atoms=init.atoms | {(EQUALITY, index, index) for index in vocabulary.objects.values()},
+        initial_draws=init.draws,
+        function_values=init.values,
+        init_node=(problem.sections(":init") or [problem.node])[0],
+        goal=goal or Junction(True, []),
+        has_goal=goal is not None,
+        scoring=scoring,
+    )
+    return lifted, objective
+
+
+def _read_vocabulary(domain: _Definition, problem: _Definition, monitor: Monitor) -> Vocabulary:
+    vocabulary = Vocabulary(monitor)
     for section in domain.sections(":types"):
         vocabulary.declare_types(section)
     for section in domain.sections(":constants") + problem.sections(":objects"):
@@ -98,28 +158,19 @@ def read_lifted_task(source: Source, limits: Limits) -> LiftedTask:
         vocabulary.declare_predicates(section)
     for section in domain.sections(":functions"):
         vocabulary.declare_functions(section)
+    vocabulary.declare_accounts()
+    return vocabulary
 
-    reader = FormulaReader(vocabulary, limits)
-    schemas = _read_schemas(domain, reader)
-    reader.terms_read.clear()
-    init = _Init(reader, problem.sections(":init"))
-    goal = _read_goal(problem, reader)
-    vocabulary.check_undeclared_types(reader.terms_read)
-    reader.warn_of_inexact_sums()
-    return LiftedTask(
-        name=problem.name,
-        texts=(domain.node.document.text, problem.node.document.text),
-        objects=list(vocabulary.objects),
-        predicates=list(vocabulary.predicates),
-        fluents=reader.changed_predicates,
-        schemas=schemas,
-        certain_atoms=init.atoms | {(EQUALITY, index, index) for index in vocabulary.objects.values()},
-        initial_draws=init.draws,
-        function_values=init.values,
-        init_node=(problem.sections(":init") or [problem.node])[0],
-        goal=goal,
-        cost_convention=_choose_convention(problem, reader) if source.costs == "auto" else source.costs,
-    )
+
+def _classify_functions(reader: FormulaReader, init: Init) -> tuple[set[int], set[int]]:
+    """`LiftedTask.state_functions` and `counters`."""
+    changed = {update.target.symbol for update in reader.updates}
+    state_functions = (changed | init.drawn_functions) & reader.read_functions
+    for draw in reader.computed_draws:
+        if any(function.symbol in state_functions for function in functions_in(*draw.weights)):
+            raise unsupported(draw.node, "probabilities that depend on numeric state variables")
+    otherwise = {update.target.symbol for update in reader.updates if update.operator != "increase"}
+    return state_functions, changed - otherwise - reader.read_functions
 
 
 def _find_definitions(source: Source, limits: Limits) -> tuple[_Definition, _Definition]:
@@ -196,89 +247,8 @@ def _read_schema(section: Group, reader: FormulaReader) -> Schema:
     return Schema(str(name), list(parameters.values()), precondition, effect, name)
 
 
-class _Init:
-    def __init__(self, reader: FormulaReader, sections: list[Group]) -> None:
-        self._reader = reader
-        self.atoms: set[Atom] = set()
-        self.draws: list[Probabilistic] = []
-        self.values: dict[Atom, float] = {}
-        for section in sections:
-            for item in section[1:]:
-                self._read(item)
-
-    def _read(self, node: Element) -> None:
-        if isinstance(node, Group) and (not node or node.head == "and"):
-            for part in node[1:]:
-                self._read(part)
-        elif isinstance(node, Group) and node.head == "=":
-            self._read_value(node)
-        elif isinstance(node, Group) and node.head == "probabilistic":
-            self.draws.append(self._reader.probabilistic(node, self._read_branch))
-        elif isinstance(node, Group) and node.head == "not":
-            self._reader.literal(operands(node, 1)[0], {}, False)
-        elif isinstance(node, Group) and node.head == "at" and isinstance(node[-1], Group):
-            raise unsupported(node, "timed initial literals")
-        else:
-            literal = self._reader.literal(node, {}, True)
-            self.atoms.add((literal.predicate, *literal.terms))
-
-    def _read_value(self, node: Group) -> None:
-        target, given = operands(node, 2)
-        value = float(number(given))
-        if application(target, "a function")[0] in ACCOUNTS:
-            return
-        function = self._reader.function(target, {})
-        if self.values.setdefault((function.symbol, *function.terms), value) != value:
-            raise error(node, "this function already has another value.")
-
-    def _read_branch(self, node: Element) -> Formula:
-        if isinstance(node, Word):
-            return self._reader.change(node, {}, True)
-        if not node or node.head == "and":
-            return Junction(False, [self._read_branch(part) for part in node[1:]])
-        if node.head == "probabilistic":
-            return self._reader.probabilistic(node, self._read_branch)
-        if node.head == "=":
-            raise unsupported(node, "numeric state variables (here a function is left to chance)")
-        if node.head == "not":
-            self._reader.literal(operands(node, 1)[0], {}, False)
-            return Junction(False, [])
-        return self._reader.change(node, {}, True)
-
-
-def _read_goal(problem: _Definition, reader: FormulaReader) -> Formula:
-    section = problem.section(":goal")
+def _read_goal(section: Group | None, reader: FormulaReader) -> Formula | None:
     if section is None or len(section) == 1:
-        raise error(section or problem.node, "the problem has no goal; add (:goal CONDITION).")
+        return None
     scope, _ = reader.parameters(None)
     return reader.condition(operands(section, 1)[0], scope)
-
-
-def _choose_convention(problem: _Definition, reader: FormulaReader) -> str:
-    metric = _read_metric(problem)
-    changes_reward = any(account == "reward" for _, account in reader.changes)
-    if metric == "total-cost" and ("increase", "total-cost") in reader.changes:
-        return "total-cost"
-    if changes_reward:
-        return "reward" if metric == "reward" else "step-reward"
-    return "unit"
-
-
-def _read_metric(problem: _Definition) -> str | None:
-    section = problem.section(":metric")
-    if section is None:
-        return None
-    first, expression = operands(section, 2)
-    direction = expect_word(first, "minimize or maximize")
-    if direction not in ("minimize", "maximize"):
-        raise unknown("direction", direction, ("minimize", "maximize"))
-    name, arguments = application(expression, "a function")
-    if not arguments and (direction, name) in (("minimize", "total-cost"), ("maximize", "reward")):
-        return name
-    if name in _METRICS_WITHOUT_COSTS:
-        return None
-    if not arguments and name not in ACCOUNTS and suggestion(name[:100], ACCOUNTS):
-        raise unknown("metric", name, ACCOUNTS)
-    raise unsupported(
-        section, "without --costs, metrics other than 'minimize total-cost' and 'maximize reward'"
-    )

@@ -20,7 +20,7 @@ from ssplan.plugins.formats.ppddl.parsing.syntax import (
 )
 
 ACCOUNTS = ("reward", "total-cost")
-"""The two functions that actions may change."""
+"""The two functions that need no declaration and no initial value."""
 
 _SUGGESTION_CANDIDATES = 5_000
 _MISSPELLING_SIMILARITY = 0.8
@@ -104,6 +104,18 @@ class Vocabulary:
             if any(name not in ("number", "int", "integer", "float", "real") for name in types):
                 raise unsupported(item, "functions whose values are objects")
             self._declare(item, "function", self.functions)
+
+    def declare_accounts(self) -> None:
+        for name in ACCOUNTS:
+            self.functions.setdefault(name, (len(self.functions), 0))
+
+    def declare_derived(self, head: Element) -> int:
+        """The predicate in the head of a rule, which `:predicates` need not list."""
+        self._declare(head, "predicate", self.predicates)
+        name = head if isinstance(head, Word) else head.head
+        if name in ("", "="):
+            raise error(head, "expected a predicate with its variables.")
+        return self.predicates[name][0]
 
     def variables(self, items: Sequence[Element], *, are_parameters: bool) -> list[tuple[Word, Objects]]:
         """Each variable of an action or quantifier, with the objects over which it ranges."""

@@ -1,0 +1,1 @@
+"""Restates numbers as finite-domain variables, and derived predicates as formulas."""

@@ -1,0 +1,233 @@
+"""Finds the values that each numeric state variable can take.
+
+The first try is a relaxation: any values that were found may meet, and an assignment is held back only by the
+tests that guard it, the goal among them. That bounds a battery, but not a load that falls whenever a parcel is
+dropped. For a variable that overflows, a linear program looks for bounds (`linear_bounds.py`). Failing that, a small
+task is explored state by state (`exploration.py`). Only then is the variable refused.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import cast
+
+from ssplan.errors import InputError
+from ssplan.plugins.formats.ppddl.grounding.placeholders import Change
+from ssplan.plugins.formats.ppddl.parsing.arithmetic import Number, evaluate, is_too_long, terms_of
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom
+from ssplan.plugins.formats.ppddl.parsing.syntax import error
+from ssplan.plugins.formats.ppddl.restating.circuit import (
+    ALWAYS,
+    FAILS,
+    HOLDS,
+    NEVER,
+    TEST,
+    UNBOUNDED,
+    Interval,
+    kind,
+)
+from ssplan.plugins.formats.ppddl.restating.exploration import explore
+from ssplan.plugins.formats.ppddl.restating.model import NumericTask, Rule
+from ssplan.plugins.formats.ppddl.restating.steps import CLASH
+
+Domains = dict[Atom, list[Number | None]]
+
+_MOST_CLASH_STEPS = 2_000_000
+
+
+class _OverflowError(Exception):
+    def __init__(self, term: Atom) -> None:
+        self.term = term
+
+
+def find_domains(task: NumericTask) -> Domains:
+    """Each variable's values, ascending, after None if it can lack one. They may be more than are reached."""
+    rules, bounds = _rules(task), dict[Atom, Interval]()
+    while True:
+        try:
+            domains = _Relaxation(task, bounds).run(rules)
+        except _OverflowError as overflow:
+            term = overflow.term
+            if term not in bounds:
+                from ssplan.plugins.formats.ppddl.restating.linear_bounds import linear_bounds
+
+                bounds[term] = linear_bounds(task, rules, term)
+                if bounds[term] != UNBOUNDED:
+                    continue
+            refusal = _too_many_values(task, term)
+        else:
+            if (clash := _possible_clash(task, domains)) is None:
+                break
+            refusal = _clash(task, clash)
+        explored = explore(task)
+        if not isinstance(explored, dict):
+            raise refusal if explored is None else _clash(task, explored)
+        domains = explored
+        break
+    return {
+        term: sorted(values, key=lambda value: (value is not None, value or 0))
+        for term, values in domains.items()
+    }
+
+
+def _too_many_values(task: NumericTask, term: Atom) -> InputError:
+    name = task.lifted.term_name(term)
+    return error(
+        task.nodes[term],
+        f"found no bound that keeps {name} to {task.work.limits.max_values:,} values, which is the limit "
+        f"max_values. Bound it with a precondition such as (< {name} 100) or (> {name} 0) on each action that "
+        "changes it, and change it in even steps. Or raise the limit with --format ppddl:max_values=N.",
+    )
+
+
+def _clash(task: NumericTask, term: Atom) -> InputError:
+    return error(
+        task.nodes[term],
+        f"one outcome of an action may change {task.lifted.term_name(term)} twice, in ways whose order matters. "
+        "Only increases and decreases, or only scalings, can happen together; let the conditions exclude the rest.",
+    )
+
+
+def _changes(task: NumericTask) -> Iterator[tuple[Change, int, int]]:
+    """Each change of each action, with the action's precondition and its own guard."""
+    for action in task.actions:
+        task.work.monitor.poll()
+        for part, guard in task.steps.numeric_parts(action.step).items():
+            if isinstance(part, Change):
+                yield part, action.precondition, guard
+
+
+def _rules(task: NumericTask) -> list[Rule]:
+    """A constraint keeps only the tests that read something that the quantity reads."""
+    circuit, not_goal = task.circuit, task.circuit.negation(task.goal)
+    projections: dict[frozenset[Atom], dict[int, int]] = {}
+
+    def project(term: int, reads: frozenset[Atom]) -> int:
+        def leaf(part: int) -> int:
+            matters = kind(part) == TEST and not reads.isdisjoint(circuit.tests[part >> 2].reads)
+            return part if part < 0 or matters else ALWAYS
+
+        return circuit.rebuild(term, projections.setdefault(reads, {}), leaf, circuit.junction)
+
+    rules: dict[Rule, None] = {}
+    for change, *context in _changes(task):
+        if change.operator != CLASH:
+            reads = frozenset(terms_of(change.amount))
+            constraint = circuit.both(*(project(part, reads) for part in (*context, not_goal)))
+            rules[Rule(change.term, change.amount, constraint)] = None
+    return [rule for rule in rules if rule.constraint != NEVER]
+
+
+class _Relaxation:
+    """Applies each rule once to each combination of the values that it reads.
+
+    Of any other variable, a constraint sees only the least and the greatest value so far.
+    """
+
+    def __init__(self, task: NumericTask, bounds: dict[Atom, Interval]) -> None:
+        self._task, self._bounds = task, bounds
+        self._steps_left = task.work.steps_left
+        self._values: Domains = {term: [] for term in task.terms}
+        self._seen: set[tuple[Atom, Number | None]] = set()
+        self._ranges: dict[Atom, Interval] = {}
+        for state in task.initial:
+            for term, value in zip(task.terms, state.values, strict=True):
+                self._add(term, value)
+
+    def run(self, rules: list[Rule]) -> Domains:
+        reads = [terms_of(rule.quantity) for rule in rules]
+        # How many values of each variable a rule has met, and the combinations that may yet be let through.
+        done: list[list[int] | None] = [None] * len(rules)
+        waiting: list[list[tuple[Number | None, ...]]] = [[] for _ in rules]
+        known = -1
+        while known < len(self._seen):
+            known = len(self._seen)
+            for number, (rule, terms) in enumerate(zip(rules, reads, strict=True)):
+                may_wait = not self._task.circuit.reads(rule.constraint).issubset(terms)
+                blocked = self._apply(rule, terms, iter(waiting[number]), len(waiting[number]))
+                while (counts := [len(self._values[term]) for term in terms]) != done[number]:
+                    old, done[number] = done[number], counts
+                    size = math.prod(counts) - (0 if old is None else math.prod(old))
+                    blocked += self._apply(rule, terms, self._fresh(terms, old, counts), size)
+                waiting[number] = blocked if may_wait else []
+        return self._values
+
+    def _fresh(
+        self, terms: list[Atom], old: list[int] | None, new: list[int]
+    ) -> Iterator[tuple[Number | None, ...]]:
+        lists = [self._values[term] for term in terms]
+        if old is None:
+            yield from product(*lists)
+            return
+        for first in range(len(terms)):
+            if old[first] < new[first]:
+                spans = [(0, count) for count in (*old[:first], *new[first:])]
+                spans[first] = old[first], new[first]
+                yield from product(*(values[slice(*span)] for values, span in zip(lists, spans, strict=True)))
+
+    def _apply(
+        self, rule: Rule, terms: list[Atom], combinations: Iterator[tuple[Number | None, ...]], count: int
+    ) -> list[tuple[Number | None, ...]]:
+        """Returns those that the constraint holds back."""
+        self._steps_left -= count * len(terms) ** 2 + 1
+        if self._steps_left < 0:
+            raise _OverflowError(max([rule.term, *terms], key=lambda term: len(self._values[term])))
+        blocked, may_hold, poll = [], self._task.circuit.may_hold, self._task.work.monitor.poll
+        for combination in combinations:
+            poll()
+            values = dict(zip(terms, combination, strict=True))
+            result = evaluate(rule.quantity, values)
+            if result is None or (rule.term, result) in self._seen:
+                continue
+            low, high = self._bounds.get(rule.term, UNBOUNDED)
+            if not may_hold(rule.constraint, {}, values, self._ranges):
+                blocked.append(combination)
+            elif low <= result <= high:
+                self._add(rule.term, result)
+        return blocked
+
+    def _add(self, term: Atom, value: Number | None) -> None:
+        if (term, value) in self._seen:
+            return
+        self._seen.add((term, value))
+        self._values[term].append(value)
+        if len(self._values[term]) > self._task.work.limits.max_values or is_too_long(value):
+            raise _OverflowError(term)
+        if value is not None:
+            low, high = self._ranges.get(term, (value, value))
+            self._ranges[term] = min(low, value), max(high, value)
+
+
+def _possible_clash(task: NumericTask, domains: Domains) -> Atom | None:
+    """A variable that may be changed twice at once, as far as the conditions tell."""
+    harmless: set[int] = set()
+    for change, precondition, guard in _changes(task):
+        if change.operator == CLASH and guard not in harmless:
+            if not _can_hold(task, guard, domains):
+                harmless.add(guard)
+            elif _can_hold(task, task.circuit.both(precondition, guard), domains):
+                return change.term
+    return None
+
+
+def _can_hold(task: NumericTask, term: int, domains: Domains) -> bool:
+    """Branches on the variables that the term reads. True if that takes too long."""
+    circuit, starts = task.circuit, task.encoded.variable_starts
+    parts = circuit.parts(term)
+    variables = sorted({circuit.fact_variables[part >> 2] for part in parts if kind(part) in (HOLDS, FAILS)})
+    terms = sorted(circuit.reads(term))
+    choices = [range(starts[each], starts[each + 1]) for each in variables] + [
+        domains[each] for each in terms
+    ]
+    pending: list[tuple[Number | None, ...]] = [()]
+    for _ in range(_MOST_CLASH_STEPS // len(parts)):
+        task.work.monitor.poll()
+        chosen = pending.pop()
+        facts = dict(zip(variables, cast("tuple[int, ...]", chosen), strict=False))
+        if circuit.may_hold(term, facts, dict(zip(terms, chosen[len(variables) :], strict=False)), {}):
+            if len(chosen) == len(choices):
+                return True
+            pending += [(*chosen, choice) for choice in choices[len(chosen)]]
+        if not pending:
+            return False
+    return True
