@@ -1,5 +1,6 @@
 """What a format is asked to read."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ class Source:
     """Whether a format may drop facts and actions that cannot help towards the goal."""
     plain: bool = False
     """Whether to leave out what the paper's planner does not do, such as forgetting facts."""
+    initial_state: Collection[str] | None = None
+    """Atoms to start from, in place of what the file says of all that can change."""
     settings: Settings = attrs.field(factory=Settings)
     """The run's settings, for a format that declares some of its own."""
     monitor: Monitor = attrs.field(factory=Monitor)

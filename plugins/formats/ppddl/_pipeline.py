@@ -41,8 +41,6 @@ def translate(source: Source, limits: Limits) -> GroundTask:
     reducer = source.reducer()
     ends_anyway = source.discount is not None or getattr(source.settings, "horizon", None) is not None
     lifted, objective = read_lifted_task(source, limits, ends_anyway=ends_anyway)
-    if not lifted.has_goal or lifted.scoring.goal_reward < 0:
-        _allow_rewards(reducer)
     task, original, notes = _ground_task(lifted, source, limits, reducer)
     if source.costs == "auto" and task.cost_shift > 0 and lifted.scoring.convention != "metric":
         before, lifted = lifted.scoring, attrs.evolve(lifted, scoring=objective.scoring("metric"))
@@ -87,12 +85,18 @@ def _ground_task(
 ) -> tuple[GroundTask, Original, list[str]]:
     """The task, its original, and notes. `itemised` makes the cost a resource too, the only one."""
     monitor, changed, whole = source.monitor, [], lifted
+    if not lifted.has_goal or lifted.scoring.goal_reward < 0:
+        _allow_rewards(reducer)
     if not may_gain(lifted) and reducer.take_over("dead-end-pruning"):
         lifted = without_dead_end_schemas(lifted)
         changed += ["dead-end-pruning"] * (len(lifted.schemas) < len(whole.schemas))
     resources = {cast("int", lifted.scoring.account)} if itemised else _resources(lifted, reducer.plain)
     grounded = ground(lifted, resources, limits, monitor)
     task, atoms, names, placeholders, _ = grounded
+    resources -= placeholders.spoilt
+    notes: list[str] = []
+    if not placeholders.need_restating:
+        task = with_resources(task, cast("list[Charge]", placeholders.uses), resources, whole, notes)
     reduces_early = not placeholders.need_restating and not (task.minimum_costs < 0).any()
     if reduces_early and (sure_goal := reducer.take_over("sure-goal")):
         kept = sure_goal.undominated(task)
@@ -102,7 +106,7 @@ def _ground_task(
 
     synthesis = Synthesis(task, atoms, monitor)
     groups, facts, actions = _narrow_to_possible(task, synthesis, len(placeholders.atoms), monitor)
-    notes = unreachable_goal_notes(lifted, task, atoms, facts, monitor) if lifted.has_goal else []
+    notes += unreachable_goal_notes(lifted, task, atoms, facts, monitor) if lifted.has_goal else []
     actions = drop_undefined(task, actions, lifted, names)
     kept_atoms, dropped, original = facts[::2] & facts[1::2], [], None
     # The first does the work of the second too.
@@ -119,14 +123,13 @@ def _ground_task(
     variables = choose_variables(groups, kept_atoms, monitor)
     has_none = synthesis.can_be_empty(variables, actions)
     task, origins = encode(task, variables, has_none, 1 - facts[::2], actions, monitor)
-    charges = cast("list[Charge]", placeholders.uses)
     if placeholders.need_restating:
         task, origins, charges = _restate(task, origins, grounded, lifted, limits, monitor)
+        task = with_resources(task, charges, resources, whole, notes)
         dropped = [
             lifted.atom_name(each.atom) for each in placeholders.atoms if isinstance(each, DerivedAtom)
         ]
     names = names.select(origins)
-    task = with_resources(task, charges, resources - placeholders.spoilt, whole, notes)
     task = check_costs(task, lifted, names, monitor)
     task = attrs.evolve(task, action_names=names, dropped_atoms=dropped, reductions=tuple(changed))
     return task, original, notes
