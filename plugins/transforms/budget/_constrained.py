@@ -37,13 +37,13 @@ class Constrained(Transform):
         return self._criterion().payoff()
 
     def solve(self) -> Solution:
-        self._problem = problem = Problem(self.run, self.objective(), self._take_stock)
+        self._problem = problem = Problem(self.run, self, self._take_stock)
         generation = problem.generation
         self.run.solution = Solution(space=problem.space)
         self._take_stock()
         try:
             if (conflict := generation.attain(problem.costs, problem.limits)) is not None:
-                note, self._least = problem.explain_conflict(*conflict, problem.limits)
+                note, self._least = problem.explain_conflict(*conflict)
                 notes = [note, *problem.pricing.notes]
                 return Solution(space=problem.space, status="unsolvable", lower_bound=math.inf, notes=notes)
             generation.minimise(problem.costs, problem.limits, problem.allowed)
@@ -57,11 +57,10 @@ class Constrained(Transform):
         result = self._criterion().report(result)
         if self._problem is None:
             return result
-        counters = {"policies_found": len(self._problem.generation.candidates)}
         return result.with_keys(
             deterministic=self._describe_deterministic(result),
             least_attainable=self._least or None,
-            statistics=result.statistics | self._problem.pricing.counters() | counters,
+            statistics=result.statistics | self._problem.counters(),
         )
 
     def _criterion(self) -> Transform:
@@ -127,9 +126,12 @@ class Constrained(Transform):
     def _describe_deterministic(self, result: Result) -> dict[str, Any] | None:
         if self._deterministic is None or self._problem is None or result.policy is None:
             return None
-        solution = self._deterministic[1]
+        problem, solution = self._problem, self._deterministic[1]
+        is_same = self.run.solution is not None and self.run.solution.states is solution.states
+        policy = result.policy if is_same else problem.policy(solution)
         return {
-            "value": self._problem.objective.to_user(solution.value),
-            "goal_probability": None if result.goal_probability is None else solution.goal_probability,
-            "policy": self.run.policy(solution),
+            "value": problem.objective.to_user(solution.value),
+            "goal_probability": problem.goal_probability(solution),
+            "expected": result.expected if is_same else policy.evaluate().expected,
+            "policy": policy,
         }

@@ -13,11 +13,13 @@ from ssplan.plugins.transforms.budget._candidates import COST, FAILURE, Candidat
 from ssplan.plugins.transforms.budget._generation import Generation
 from ssplan.plugins.transforms.budget._master import Limits
 from ssplan.plugins.transforms.budget._pricing import Pricing
+from ssplan.policy import Policy
 from ssplan.run import Run
 from ssplan.space import SearchSpace
 from ssplan.ssp import SSP
 from ssplan.task import Floats
-from ssplan.wrapper import unwrapped
+from ssplan.transform import Transform
+from ssplan.wrapper import Wrapper, unwrapped
 
 RISK = "risk"
 _GAP_IF_OFF = 1e-4
@@ -25,9 +27,10 @@ _CRITERIA = ("penalty", "avoid", "max-prob", "mcmp")
 
 
 class Problem:
-    def __init__(self, run: Run, objective: Objective, watcher: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, run: Run, transform: Transform, watcher: Callable[[], None] = lambda: None) -> None:
         """`watcher` is called after each solve."""
-        settings, self.context = run.settings, run.context(objective)
+        settings, self.context = run.settings, run.context(transform.objective())
+        self._run, self._transform = run, transform
         self.objective = objective = self.context.objective
         _refuse_what_has_no_meaning(run, objective)
         budget = {resource_named(name, run.ssp): limit for name, limit in settings.budget.items()}
@@ -68,9 +71,22 @@ class Problem:
             draws=draws,
         )
 
-    def explain_conflict(self, quantity: int, others: Limits, limits: Limits) -> tuple[str, dict[str, float]]:
+    def policy(self, solution: Solution) -> Policy:
+        policy = self._run.policy(solution, self._transform)
+        assert policy is not None
+        return policy
+
+    def goal_probability(self, solution: Solution) -> float | None:
+        """None where runs also end in other ways, as under a discount."""
+        ssp = self._run.ssp
+        return solution.goal_probability if not isinstance(ssp, Wrapper) or ssp.has_parent_goals else None
+
+    def counters(self) -> dict[str, int]:
+        return self.pricing.counters() | {"policies_found": len(self.generation.candidates)}
+
+    def explain_conflict(self, quantity: int, others: Limits) -> tuple[str, dict[str, float]]:
         """Why no policy keeps the limits, given one that `others` rule out, and the least figures by name."""
-        generation = self.generation
+        generation, limits = self.generation, self.limits
         if not generation.candidates:
             return "No policy is sure to reach a goal. Try --risk, or another --dead-ends.", {}
         alone = [each for each, limit in limits.items() if not generation.can_keep(each, limit, {})]
@@ -104,11 +120,14 @@ class _Blind(Heuristic):
         return 0.0
 
 
+def spelt_resource(name: str) -> str:
+    return " ".join(name.lower().strip().removeprefix("(").removesuffix(")").split())
+
+
 def resource_named(name: str, ssp: SSP) -> str:
     """The model's own spelling of a resource. PPDDL's has any letter case, and may be in parentheses."""
     known = ssp.cost_names
-    spelt = " ".join(name.lower().strip().removeprefix("(").removesuffix(")").split())
-    for each in (name, spelt) if unwrapped(ssp).task else (name,):
+    for each in (name, spelt_resource(name)) if unwrapped(ssp).task else (name,):
         if each in known:
             return each
     listed = f" It has: {', '.join(known[:20])}{', ...' * (len(known) > 20)}." if known else " It has none."
