@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ssplan._api import evaluate as evaluate
     from ssplan._api import load_policy as load_policy
     from ssplan._api import solve as solve
+    from ssplan._api import tradeoff as tradeoff
     from ssplan.check import Check as Check
     from ssplan.context import Context as Context
     from ssplan.driver import Driver as Driver
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     __version__: str
 else:
     _NAMES = {
-        "_api": "evaluate load_policy solve",
+        "_api": "evaluate load_policy solve tradeoff",
         "check": "Check",
         "context": "Context",
         "driver": "Driver",

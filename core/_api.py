@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ssplan._defaults import DEFAULTS
 from ssplan._run.arguments import Observer, prepare, registry_with
 from ssplan.config import read_config
 from ssplan.errors import InputError, Stopped, UsageError
@@ -55,6 +56,31 @@ def solve(
     for warning in run.warnings:
         warnings.warn(warning, stacklevel=2)
     return result
+
+
+def tradeoff(
+    *model: Any,
+    against: str,
+    tolerance: float = 1e-3,
+    config: str | os.PathLike[str] | None = None,
+    plugins: Iterable[Plugin | Setting] = (),
+    admissible: bool = False,
+    **settings: Any,
+) -> Any:
+    """Gives the best value for every limit on the resource `against`, or on the `"risk"`.
+
+    The answer has a `status`, and `corners` between which the curve is straight, each with an `amount`, a
+    `value` and a `policy`. It prints as a table, and has `to_csv()` and `plot()`. No policy beats the curve
+    by more than `tolerance`, which is measured as the gap is.
+
+    The model and the settings are as for `solve`. Other limits hold all along the curve, and one on the same
+    quantity says where it ends.
+    """
+    registry = registry_with(plugins)
+    plugin = registry.find("analysis", DEFAULTS["analysis of a trade-off"]).plugin
+    tracer = plugin.factory({"against": against, "tolerance": tolerance}, None)
+    given = tracer.settings((read_config(Path(config), registry) if config else {}) | settings)
+    return tracer.trace(*prepare(model, given, registry, admissible))
 
 
 def evaluate(

@@ -19,6 +19,7 @@ DEFAULTS: Final[dict[str, Any]] = {
     "analysis of a policy": "markov-chain",
     "analysis that evaluates": "evaluation",
     "analysis that explains": "explanation",
+    "analysis of a trade-off": "cost-curve",
     "analysis that plots": "plots",
     "discounting": "discount",
     "reduction for prune": "relevance",

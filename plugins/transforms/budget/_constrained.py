@@ -49,6 +49,8 @@ class Constrained(Transform):
             generation.minimise(problem.costs, problem.limits, problem.allowed)
         except ImproperError:
             return Solution(space=problem.space, status="improper", notes=list(problem.pricing.notes))
+        finally:
+            generation.watcher = None  # a cycle would keep the search's memory
         if self.run.solution.value is None:
             raise InputError("rounding keeps every policy that was found from keeping the limits")
         return self._finished(problem, self.run.solution)
@@ -127,11 +129,12 @@ class Constrained(Transform):
         if self._deterministic is None or self._problem is None or result.policy is None:
             return None
         problem, solution = self._problem, self._deterministic[1]
-        is_same = self.run.solution is not None and self.run.solution.states is solution.states
-        policy = result.policy if is_same else problem.policy(solution)
+        policy = problem.policy(solution)
+        # After a limit there is no time for another evaluation.
+        can_evaluate = result.status == "solved" and not policy.is_wrapped
         return {
             "value": problem.objective.to_user(solution.value),
             "goal_probability": problem.goal_probability(solution),
-            "expected": result.expected if is_same else policy.evaluate().expected,
+            "expected": policy.evaluate().expected if can_evaluate else None,
             "policy": policy,
         }

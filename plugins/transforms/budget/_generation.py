@@ -37,9 +37,9 @@ class Optimum:
 
 
 class Generation:
-    def __init__(self, pricing: Pricing, gap: float, watcher: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, pricing: Pricing, gap: float, watcher: Callable[[], None] | None) -> None:
         """`watcher` is called whenever more is known."""
-        self.pricing, self.gap, self._watcher = pricing, gap, watcher
+        self.pricing, self.gap, self.watcher = pricing, gap, watcher
         self.candidates: list[Candidate] = []
         self._solves: list[tuple[Floats, float]] = []
         """The prices of each, and its lower bound."""
@@ -168,5 +168,6 @@ class Generation:
         self._solves.append((prices, bound))
         if found is not None and not any((found.totals == each.totals).all() for each in self.candidates):
             self.candidates.append(found)
-        self._watcher()
+        if self.watcher is not None:
+            self.watcher()
         return found

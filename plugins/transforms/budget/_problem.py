@@ -27,10 +27,10 @@ _CRITERIA = ("penalty", "avoid", "max-prob", "mcmp")
 
 
 class Problem:
-    def __init__(self, run: Run, transform: Transform, watcher: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, run: Run, transform: Transform, watcher: Callable[[], None] | None = None) -> None:
         """`watcher` is called after each solve."""
         settings, self.context = run.settings, run.context(transform.objective())
-        self._run, self._transform = run, transform
+        self._run = run
         self.objective = objective = self.context.objective
         _refuse_what_has_no_meaning(run, objective)
         budget = {resource_named(name, run.ssp): limit for name, limit in settings.budget.items()}
@@ -72,7 +72,7 @@ class Problem:
         )
 
     def policy(self, solution: Solution) -> Policy:
-        policy = self._run.policy(solution, self._transform)
+        policy = self._run.policy(solution)
         assert policy is not None
         return policy
 

@@ -11,6 +11,7 @@ from ssplan.errors import Stopped, UsageError
 from ssplan.hooks import hookimpl
 from ssplan.options import parse_setting, positive
 from ssplan.plugin import Plugin, Setting
+from ssplan.plugins.shared.plotting import new_axes
 from ssplan.plugins.transforms.budget._candidates import FAILURE
 from ssplan.plugins.transforms.budget._frontier import Frontier
 from ssplan.plugins.transforms.budget._pricing import ImproperError
@@ -20,6 +21,8 @@ from ssplan.result import EXIT_CODES, strict_json
 from ssplan.run import Model, Run
 from ssplan.settings import Settings
 from ssplan.tolerances import LARGEST_COST
+
+_MOST_NUMBERED = 30
 
 
 @attrs.frozen(kw_only=True)
@@ -75,14 +78,9 @@ class Tradeoff:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in rows)
 
-    def plot(self, axes: Any = None) -> Any:
+    def plot(self, ax: Any = None) -> Any:
         """Draws the curve with matplotlib, with the corners by number, and returns its axes."""
-        if axes is None:
-            try:
-                from matplotlib import pyplot
-            except ImportError:
-                raise UsageError("a plot needs matplotlib: pip install matplotlib") from None
-            axes = pyplot.subplots(layout="constrained")[1]
+        axes = new_axes() if ax is None else ax
         points = [(corner.amount, corner.value) for corner in self.corners]
         axes.plot([amount for amount, _ in points], [value for _, value in points], marker="o")
         for number, point in enumerate(points if len(points) <= _MOST_NUMBERED else (), 1):
@@ -102,9 +100,6 @@ class Tradeoff:
     def _rows(self) -> list[tuple[int, float, float, float | None]]:
         numbered = enumerate(self.corners, 1)
         return [(number, each.amount, each.value, each.goal_probability) for number, each in numbered]
-
-
-_MOST_NUMBERED = 30
 
 
 class Tracer:
