@@ -1,0 +1,129 @@
+# The successor generator of a network of automata. `program.py` makes the rows of these structs.
+
+from libc.stdint cimport uint64_t
+
+from ssplan.containers cimport Array
+from ssplan.plugins.formats.automata._evaluation cimport Machine
+from ssplan.plugins.shared.containers.lists cimport DistinctLists
+
+
+# For each value of a variable, the edges that it allows: a run of words of the set of all edges.
+cdef struct Column:
+    int variable
+    int first_word
+    int words
+    int start  # in the index
+
+# A conjunct of a guard that reads only its column's variable.
+cdef struct Test:
+    int column
+    int edge
+    int node
+
+cdef struct Edge:
+    int group  # the edges of one automaton with one action, which are adjacent
+    int guard
+    int unindexed  # what the index leaves of the guard, or -1
+    int first_destination
+    int destination_end
+
+cdef struct Destination:
+    int probability
+    int first_write
+    int write_end
+    int first_assignment
+    int assignment_end
+
+# All constants that a destination puts into one word at level 0.
+cdef struct Write:
+    uint64_t word
+    uint64_t mask
+    uint64_t bits
+
+cdef struct Assignment:
+    int target  # a variable, or ~transient
+    int value
+    int level  # the rank of its index
+
+cdef struct Sync:
+    int first  # of its participants, which are groups
+    int count
+    int levels
+
+cdef struct Reward:
+    int leaving
+    int after
+
+cdef struct Transient:
+    double initial
+    double lower
+    double upper
+
+# A digit of a counter that runs through all combinations.
+cdef struct Digit:
+    int start
+    int end
+    int at
+
+# A destination that can happen.
+cdef struct Branch:
+    const Destination* destination
+    double probability
+
+
+cdef class Generator:
+    # What `generate` has added since `clear`.
+    cdef Array[int] actions  # by choice: a list of `firings`
+    cdef Array[int] ends  # by choice: the end of its outcomes
+    cdef Array[double] costs  # by choice and reward: the expectation
+    cdef Array[uint64_t] words  # by outcome: the packed successor
+    cdef Array[double] probabilities  # by outcome
+    cdef Array[double] amounts  # by outcome and reward
+
+    cdef DistinctLists firings  # by action: a sync and its edges, in a chain several times over
+    cdef readonly object program
+    cdef readonly object terms  # words the errors
+    cdef Py_ssize_t deadlocks  # how often `generate` has met one
+    cdef int width  # the words of a state
+    cdef int reward_count
+    cdef Machine machine
+
+    # The program's fields.
+    cdef bint _defers, _is_chain, _loops_in_deadlocks
+    cdef int _target, _allowed, _max_outcomes, _column_count, _transient_count
+    cdef const Column* _columns
+    cdef const Destination* _destinations
+    cdef const Write* _writes
+    cdef const Assignment* _assignments
+    cdef const Sync* _syncs
+    cdef const int* _participants
+    cdef const int* _leads  # by group: the first of the syncs whose first participant it is
+    cdef const Reward* _rewards
+    cdef const int* _earnings  # by sync and reward
+    cdef const Transient* _transients
+    cdef Array[Edge] _edges  # a copy, since indexing may change one
+
+    cdef Array[double] _memos  # the machine's
+    cdef Array[uint64_t] _index  # the columns' tables
+    cdef Array[uint64_t] _every_edge  # as a set
+
+    # Of the state at hand.
+    cdef const uint64_t* _state
+    cdef Py_ssize_t _room  # how many outcomes there may be at its end
+    cdef Array[uint64_t] _candidates  # the set of the edges that the index allows
+    cdef Array[int] _enabled  # the edges
+    cdef Array[Digit] _runs  # by group: its run in `_enabled`, empty between states
+    cdef Array[double] _leaving  # by reward
+    cdef Array[int] _firing  # the action that is being put together
+    cdef Array[Digit] _edge_digits  # by participant: its enabled edges
+    cdef Array[Digit] _branch_digits  # by participant: the branches of its edge
+    cdef Array[Branch] _branches
+    cdef Array[double] _earned  # by reward: all that does not depend on the outcome
+    cdef Array[uint64_t] _before  # the successor as the last level left it
+    cdef Array[uint64_t] _written  # its bits that this level has assigned
+    cdef Array[double] _values  # by transient: as the last level left it
+    cdef Array[double] _assigned  # by transient: what this level gives it, or NaN
+
+    cdef void clear(self) noexcept
+    cdef bint is_target(self, const uint64_t* state) except -1
+    cdef int generate(self, const uint64_t* state) except -1

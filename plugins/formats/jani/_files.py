@@ -1,0 +1,70 @@
+"""Reads a JANI file."""
+
+import json
+from functools import cache
+from typing import Any
+
+from ssplan.errors import InputError, UsageError
+from ssplan.plugins.formats.automata.expressions import Expressions, Mistake, literal
+from ssplan.plugins.formats.automata.limits import Limits
+from ssplan.plugins.formats.automata.network import Network, Property
+from ssplan.plugins.formats.automata.reading import (
+    Constants,
+    Text,
+    chosen_property,
+    error_type,
+    sentence,
+    text_of,
+    to_ssp,
+)
+from ssplan.plugins.formats.jani._model import Model
+from ssplan.plugins.formats.jani._properties import read_property
+from ssplan.plugins.formats.jani._scope import field, objects
+from ssplan.plugins.formats.ppddl.parsing.syntax import Document
+from ssplan.source import Source
+from ssplan.ssp import SSP
+
+
+def read(source: Source, limits: Limits) -> SSP:
+    if source.model is not None or source.domain not in (None, source.problem):
+        raise UsageError("a JANI model is one file, which also holds its properties")
+    text, constants = text_of(source.problem, "model", source, limits), Constants(source)
+    with limits.walking(text.name):
+        model = Model(text.name, Expressions(limits, source.monitor), constants)
+        try:
+            document = _parsed(text)
+            network = model.read(document)
+            asked = _property(document, source.settings.property, model, network)
+        except Mistake as mistake:
+            place = f"{text.name}, {model.place}" if model.place else text.name
+            raise error_type(mistake)(f"{place}: {sentence(mistake)}") from None
+        return to_ssp(network, asked, model.rewards, source)
+
+
+def _parsed(text: Text) -> Any:
+    number = cache(literal)
+    try:
+        return json.loads(text.content, parse_float=number, parse_constant=number)
+    except json.JSONDecodeError as error:
+        raise InputError(Document(*text).cite(error.pos, f"this is not JSON: {error.msg}.")) from None
+    except ValueError:
+        raise Mistake("a number is too long") from None
+
+
+def _property(document: Any, wanted: str | None, model: Model, network: Network) -> Property:
+    model.place = "properties"
+    listed = objects(document, "properties")
+    names = [field(each, "name", str) for each in listed]
+    if len(set(names)) < len(names):
+        raise Mistake("two properties have the same name")
+    position = chosen_property(wanted, names)
+    if position is not None:
+        model.place = f"the property '{names[position]}'"
+        return read_property(names[position], field(listed[position], "expression"), model, network)
+
+    from ssplan.plugins.formats.prism import _properties, _scope
+
+    assert wanted is not None
+    scope = _scope.Scope(network.expressions, model.constants)
+    scope.given |= model.names_for_properties()
+    return _properties.read_property(wanted, scope, network, model.rewards)
