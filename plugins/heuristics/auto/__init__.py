@@ -23,8 +23,6 @@ _DEAD_END_REWARD = 50
 _COUNTING_REWARD = 4
 # About 20 ms. Thousands of rows can take minutes, in a task that the search would finish at once.
 _WORK_FOR_A_PROGRAM = 2_000_000
-# In units of the work before the first revision. Landmarks cost a short search more than they save it.
-_LANDMARK_DELAY = 64
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -56,7 +54,7 @@ def _build(context: Context, options: Options) -> Heuristic:
     return OnlineHeuristic(
         context,
         first_revision,
-        Portfolio(context, patterns, options.generator, landmarks, _LANDMARK_DELAY * first_revision),
+        Portfolio(context, patterns, options.generator, landmarks),
         BudgetedEstimator(DeadEndLearner(context), _DEAD_END_REWARD),
         BudgetedEstimator(counting, _COUNTING_REWARD),
     )

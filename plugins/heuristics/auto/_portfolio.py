@@ -21,8 +21,8 @@ FIRST_REVISION = 500_000
 """About 5 ms of search. An earlier revision is given the budget of one at this time."""
 GENERATORS = ("all-goals", "each-goal", "risk", "landmarks")
 
-_FIRST_SHARE = 1 / 6
-_LEAST_SHARE, _MOST_SHARE = 1 / 24, 1 / 3
+_FIRST_SHARE = 1 / 12
+_LEAST_SHARE, _MOST_SHARE = 1 / 64, 1 / 6
 _MOST_PARTITIONS = 24
 _WORK_IN_PYTHON = 20_000
 # Landmarks suit the state that they were found for, so most samples are kept back to judge them by.
@@ -42,8 +42,6 @@ class _Account:
     """Whether more work goes into larger projections, rather than into more partitions."""
     weight: float = 1
     """Scales its share."""
-    start: int = 0
-    """The search's work from which on it takes part."""
     share: float = _FIRST_SHARE
     """Of the search's work."""
     credit: float = 0
@@ -58,7 +56,6 @@ class Portfolio:
         generators: PatternGenerators,
         only: str | None = None,
         landmarks: LandmarkGenerator | None = None,
-        first_landmarks: int = 0,
     ) -> None:
         self._context = context
         self.landmark_program: RegroupedOperatorCounting | None = None
@@ -73,9 +70,7 @@ class Portfolio:
             _Account("risk", generators.risks, grows=False),
         ]
         if landmarks is not None:
-            accounts.append(
-                _Account("landmarks", landmarks, grows=False, start=0 if only else first_landmarks)
-            )
+            accounts.append(_Account("landmarks", landmarks, grows=False))
         self._accounts = [account for account in accounts if only in (None, account.name)]
         self._made = dict.fromkeys(GENERATORS, 0)
 
@@ -90,8 +85,6 @@ class Portfolio:
         values = {combination: self._values(combination, samples) for combination in self._kept}
         before = np.max([np.zeros(len(samples)), *values.values()], axis=0)
         for account in self._accounts:
-            if search_work < account.start:
-                continue
             budget = account.weight * account.share * max(search_work, FIRST_REVISION)
             account.credit += budget
             if account.credit > 0:
