@@ -54,8 +54,11 @@ cdef class PatternDatabase:
         self.choices.assign(projection.state_count, -1)
         cdef Array[char] stale
         stale.assign(projection.state_count, ANY_CHOICE | BEST_CHOICE)
+        # Only cycles need an overshoot, and without costs it would break the ties among safest actions.
+        cdef double acyclic_overshoot = overshoot if costs.any() else 0
         for index in range(projection.components.count):
-            self._solve(index, stale.data, overshoot)
+            is_cycle = length(projection.components, index) > 1
+            self._solve(index, stale.data, overshoot if is_cycle else acyclic_overshoot)
 
     cdef int _solve(self, int component, char* stale, double overshoot) except -1:
         """Most sweeps try only each state's best transition so far, as in modified policy iteration."""
@@ -67,7 +70,7 @@ cdef class PatternDatabase:
         cdef bint changed = True, is_full = False
         if size == 1:
             state = first(projection.components, component)[0]
-            self._backup(state, transitions.starts[state], transitions.starts[state + 1], 0)
+            self._backup(state, transitions.starts[state], transitions.starts[state + 1], overshoot)
             return projection.analysis.spend(2 + length(transitions, state) // 4)
         while changed or not is_full:
             is_full = not changed or sweeps < PLAIN_SWEEPS or history.size == 0

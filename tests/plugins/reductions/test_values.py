@@ -77,7 +77,11 @@ def test_the_optimum_is_kept():
             if (smaller := reduced(task, names)) is not task:
                 active.update(smaller.reductions)
                 assert optimum(GroundSSP(smaller, fold=True), objective) == expected, (seed, names)
-    assert active.keys() >= set(NAMES) - {"symmetry", "postponement"}  # these have tasks of their own
+    assert active.keys() >= set(NAMES) - {
+        "symmetry",
+        "postponement",
+        "just-in-time",
+    }  # these have tasks of their own
 
 
 @pytest.mark.parametrize("heuristic", ["auto", "roc", "lmcut"])
