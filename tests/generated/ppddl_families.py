@@ -171,7 +171,13 @@ def conveyors(task, size):
             task.action(f"move{number}", "?p - part", every(here, task.maybe(0.15, "(running)")), effect)
     if task.chance(0.5):
         task.action("toss", "?p - part", places[0], task.risk(), swap(places[0], places[-1]))
-    task.action("restart", "", "(not (running))", "(running)", task.risk(0.5))
+    spots = ["(by-door)", "(by-press)", "(by-shelf)"] if task.chance(0.7) else []
+    for number, (here, there) in enumerate(zip(spots * 2, spots[1:] + spots[:1] * 2, strict=False)):
+        task.action(f"roll{number}", "", here, swap(here, there if here != there else spots[2]), alive="")
+    task.init += spots[:1]
+    task.goal += spots[:1]
+    task.action("restart", "", every("(not (running))", *spots[1:2]), "(running)", task.risk(0.5))
+    task.action("lift", "?p - part", every(places[1], *spots[2:]), draw("1/4", swap(*places[1::2][:2])))
     names, mixed = task.declare("part", size + 1, *places), task.chance(0.2)
     task.init += ["(running)", *(task.pick(places[: 1 + mixed]).replace("?p", name) for name in names)]
     task.goal += [task.pick(places[-2:] if mixed else places[-1:]).replace("?p", name) for name in names]
