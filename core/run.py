@@ -16,7 +16,7 @@ from ssplan._run.choices import resolve as resolve
 from ssplan._run.idle_settings import idle_settings
 from ssplan._run.reading import Reading
 from ssplan._run.statistics import Statistics
-from ssplan._run.tables import blank_solution, whole_table
+from ssplan._run.tables import blank_solution, settings_for_query, whole_table
 from ssplan.check import Check, Solution
 from ssplan.context import Context, build_plugin
 from ssplan.errors import SsplanError, Stopped, UsageError, blaming
@@ -99,6 +99,8 @@ class Run:
                 raise UsageError("no problem was given")
             model = Source(problem=self.settings.problem, domain=self.settings.domain)
         self._reading = Reading(self, model, prune=prune, fold=fold)
+        if (query := getattr(self._reading.ssp, "query", None)) is not None:
+            self.choose(**settings_for_query(query, self.settings, self.notes))
         self.ssp = self.wrap(self._reading.ssp)
         if self.settings.heuristic is None:
             self.choose(
@@ -201,6 +203,10 @@ class Run:
         name = objective.name if objective.restriction is None else f"restricted {objective.name}"
         added = [setting.name for setting in self.settings.changed if setting.around]
         return (name, *(chosen.name for chosen in chosen_wrappers(self.settings)), *added)
+
+    def count_table(self, table: Table, q_values: int) -> None:
+        """Adds to the statistics the work of a transform that has solved a whole model itself."""
+        self._statistics.count_table(table, q_values)
 
     def choose(self, **settings: Any) -> None:
         """Fills in settings that depend on the model."""

@@ -163,7 +163,7 @@ def test_the_kernel_names_no_plugin():
         for path, module in SOURCES.items()
         if layer_of(module) == "kernel" and not module.startswith(("ssplan._defaults", "ssplan.testing"))
         for token in tokens_of(path)
-        if not token.line.lstrip().startswith("costs:")  # `auto` is a cost convention too
+        if not token.line.lstrip().startswith(("costs:", "filter:"))  # `auto` and `max` mean other things too
         and token.type == tokenize.STRING
         and token.string[0] in "\"'"
         and ast.literal_eval(token.string) in names

@@ -56,14 +56,13 @@ class Statistics:
         try:
             yield
         finally:
-            states = dict.fromkeys(("states", "expanded_states", "generated_states"), len(table.goals))
-            self._counters |= states | {"actions": len(table.costs), "density": 1.0, "density_curve": []}
-            self._counters |= {
-                "q_values": space.q_values,
-                "resumptions": 0,
-                "exact_solves": 0,
-                "table_q_values": space.q_values,
-            }
+            self.count_table(table, space.q_values)
+
+    def count_table(self, table: Table, q_values: int) -> None:
+        states = dict.fromkeys(("states", "expanded_states", "generated_states"), len(table.goals))
+        self._counters |= states | {"actions": len(table.costs), "density": 1.0, "density_curve": []}
+        self._counters = {"resumptions": 0, "exact_solves": 0} | self._counters
+        self._counters |= {"q_values": self._counters["q_values"] + q_values, "table_q_values": q_values}
 
     def forget_states(self) -> None:
         """For a search space that is about to generate the table's states again."""

@@ -80,7 +80,7 @@ cdef int _build(Chain self, States span, const double* values, Survey* survey) e
         state, staying = span.states[index], 0
         outcomes = outcomes_of(&self.graph, self.policy[state])
         row = Row(outcomes.cost * self.cost_factor, 0, self._entries.size, 0)
-        survey.largest_cost = max(survey.largest_cost, row.constant)
+        survey.largest_cost = max(survey.largest_cost, fabs(row.constant))
         for outcome in range(outcomes.size):
             column = self._columns[outcomes.successors[outcome]]
             if column < 0:

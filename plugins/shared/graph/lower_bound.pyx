@@ -190,7 +190,10 @@ cdef bint _lower(_Optimistic self, States span, double floor) except -1 nogil:
 
 
 cdef double _cheapest_end(_Optimistic self, States span) except? -1 nogil:
-    """The least value of an exit from the component, or of giving up. No state of it is worth less."""
+    """The least value of an exit from the component, or of giving up. No state of it is worth less.
+
+    There is no such floor where costs are negative, which they may be in a graph without end components.
+    """
     cdef double floor = INFINITY
     cdef int state, choice, successor
     cdef Outcomes outcomes
@@ -200,6 +203,7 @@ cdef double _cheapest_end(_Optimistic self, States span) except? -1 nogil:
         floor = min(floor, giving_up(&self.graph, state))
         for choice in range(first_choice(&self.graph, state), end_choice(&self.graph, state)):
             outcomes = outcomes_of(&self.graph, choice)
+            floor = -INFINITY if outcomes.cost < 0 else floor
             for successor in outcomes.successors[:outcomes.size]:
                 if not self.entered[successor]:
                     floor = min(floor, self.values[successor])

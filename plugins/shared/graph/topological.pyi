@@ -1,0 +1,22 @@
+from collections.abc import Sequence
+from typing import Any, final
+
+import numpy as np
+
+from ssplan.monitor import Monitor
+from ssplan.native.table import Table
+from ssplan.task import Floats, Ints
+
+NEGLIGIBLE: float
+
+@final
+class Optimiser:
+    @property
+    def policy(self) -> Ints: ...
+    @property
+    def q_values(self) -> int: ...
+    @property
+    def rounding(self) -> float: ...
+    def __init__(self, table: Table, monitor: Monitor, *, is_probability: bool, maximises: bool) -> None: ...
+    def decompose(self, goals: np.ndarray[Any, np.dtype[np.bool_]], moves: Ints | None = None) -> None: ...
+    def solve(self, cells: Floats, later: Sequence[Floats] = ...) -> None: ...

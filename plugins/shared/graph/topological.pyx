@@ -1,0 +1,399 @@
+"""The least or greatest goal probability or expected cost of a `Table`, one component at a time, last first.
+
+Each state gets a *cell*: the value of its policy, and a bound that no policy beats. A state on no cycle takes
+one backup. A larger component is copied into a graph of its own, in which all ways out lead to two states,
+WIN and LOSE. There the graph settles what is 0, 1 or infinite; policy iteration finds the rest; and
+lower_bound.pyx proves it. A probability is exactly 0 or 1 only if the graph says so, and none is ever taken
+from 1. The manual's page on objectives has the arguments.
+
+A model that counts what it spends is solved in *layers*, one for each total: a choice that spends nothing
+stays in its layer, and any other reads the cells of a later one.
+"""
+
+cimport cython
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport uint8_t
+
+from ssplan.containers cimport Array, doubles_of, ints_of
+from ssplan.monitor cimport Monitor, tick
+from ssplan.plugins.shared.graph.builder cimport GraphBuilder
+from ssplan.plugins.shared.graph.components cimport Components, component, enter, follow, next_unvisited
+from ssplan.plugins.shared.graph.lower_bound cimport bound_from_below, violation
+from ssplan.plugins.shared.graph.policy_iteration cimport PolicyIteration
+from ssplan.plugins.shared.graph.reachability cimport Reachability
+from ssplan.plugins.shared.graph.view cimport (
+    Graph, Outcomes, States, end_choice, first_choice, outcomes_of, q_of,
+)
+from ssplan.space cimport GENERATED, GIVE_UP, TERMINAL, UNDECIDED
+
+import numpy as np
+
+from ssplan import tolerances
+from ssplan.errors import InputError
+
+NEGLIGIBLE = 1e-250
+"""The bounds hold up to this absolute error, which covers underflow."""
+
+cdef double TINY = 1e-300, NEARLY_ONE = 1 - DBL_EPSILON / 2, IGNORED = NEGLIGIBLE / 10
+cdef double CLEARLY_WORSE = tolerances.CLEARLY_WORSE, LEAST_GAIN = tolerances.LEAST_GAIN
+cdef double TOLERATED_LOSS = 1e-9
+cdef Py_ssize_t THOROUGH_WORK = 30_000_000
+
+
+cdef struct Cell:
+    double value
+    double bound
+
+
+# What the copy of a component has seen of its ways out.
+cdef struct Exits:
+    bint wins  # some lead to a positive value
+    bint loses  # some lead to a probability below 1, or to an infinite cost
+    double slack  # the greatest distance between a value and its bound, relative to the value
+
+
+@cython.final
+cdef class Optimiser:
+    """Call `decompose`, and then `solve` for each layer. The `policy` has a choice for each state, or -1."""
+
+    cdef readonly object policy
+    cdef readonly Py_ssize_t q_values
+    cdef readonly double rounding  # no value is further than this from its policy's, relatively
+    cdef object _table, _arrays
+    cdef Monitor _monitor
+    cdef bint _is_probability, _maximises
+    cdef double _sign  # turns a value into a cost
+    cdef int _size
+    cdef const int* _choice_starts
+    cdef const int* _outcome_starts
+    cdef const int* _successors
+    cdef const double* _costs
+    cdef const double* _probabilities
+    cdef const uint8_t* _goals
+    cdef const int* _moves  # NULL, or by choice: the place in `_layers` of the cells that it reads
+    cdef int* _policy
+    cdef Array[Cell*] _layers  # the first is being solved
+    cdef Components _components
+    # The component at hand.
+    cdef GraphBuilder _builder
+    cdef Graph _graph
+    cdef Array[int] _places  # by state of the table: its number in `_graph`, or -1
+    cdef Array[int] _origins  # by choice of `_graph`: that of the table
+    cdef Array[int] _open  # its states that the graph has not settled
+    cdef PolicyIteration _iteration
+    cdef Py_ssize_t _patience
+
+    def __init__(self, table, Monitor monitor not None, *, bint is_probability, bint maximises):
+        self._table, self._monitor, self._size = table, monitor, len(table.goals)
+        self._is_probability, self._maximises, self._sign = is_probability, maximises, 1 - 2 * maximises
+        self._choice_starts, self._outcome_starts = ints_of(table.choice_starts), ints_of(table.outcome_starts)
+        self._successors, self._probabilities = ints_of(table.successors), doubles_of(table.probabilities)
+        self._costs = doubles_of(table.costs)
+        self.policy = np.full(self._size, GIVE_UP, np.int32)
+        self._policy = ints_of(self.policy)
+        self._components, self._builder = Components(monitor), GraphBuilder()
+        self._iteration, self._patience = PolicyIteration(monitor), THOROUGH_WORK
+
+    def decompose(self, goals, moves=None):
+        """Finds a layer's components. `moves` has for each choice 0, or its place among the later layers."""
+        cdef const uint8_t[::1] is_goal = goals.view(np.uint8)
+        cdef Components components = self._components
+        cdef int state, choice, outcome, root
+        self._arrays, self._goals = (goals, moves), &is_goal[0]
+        self._moves = <int*>NULL if moves is None else ints_of(moves)
+        components.start_from(States(NULL, 0), self._size)
+        for root in range(self._size):
+            follow(components, root)
+            while (state := next_unvisited(components)) >= 0:
+                enter(components, state)
+                for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
+                    if not self._goals[state] and self._stays(choice):
+                        for outcome in range(self._outcome_starts[choice], self._outcome_starts[choice + 1]):
+                            follow(components, self._successors[outcome])
+                tick(self._monitor, 6)
+        components.frames.release()
+        components.pending.release()
+        components.waiting.release()
+        components.marks.release()
+
+    def solve(self, cells, later=()):
+        """Fills `cells`, an array with a row for each state. `later` has those of the other layers."""
+        cdef Py_ssize_t index
+        cdef States span
+        self._layers.clear()
+        for layer in (cells, *later):
+            self._layers.push(<Cell*>doubles_of(layer))
+        for index in range(self._components.ends.size):
+            span = component(self._components, index)
+            if span.size == 1:
+                self._back_up(span.states[0])
+            else:
+                self._solve_component(span)
+            if index % 256 == 0:
+                tick(self._monitor, 1000)
+
+    cdef inline bint _stays(self, int choice) noexcept:
+        return self._moves == NULL or self._moves[choice] == 0
+
+    cdef int _back_up(self, int state) except -1:
+        cdef int choice, first = self._choice_starts[state], end = self._choice_starts[state + 1]
+        cdef int held = self._policy[state], best = first
+        cdef double sign = self._sign, value = INFINITY, bound = INFINITY, held_value = INFINITY
+        cdef Cell cell
+        if self._goals[state] or first == end:
+            value = self._goals[state] if self._is_probability else 0 if self._goals[state] else INFINITY
+            self._layers.data[0][state], self._policy[state] = Cell(value, value), GIVE_UP
+            return 0
+        for choice in range(first, end):
+            cell = self._outlook(state, choice)
+            best = choice if sign * cell.value < value else best
+            held_value = sign * cell.value if choice == held else held_value
+            value, bound = min(value, sign * cell.value), min(bound, sign * cell.bound)
+        # From layer to layer a choice stays unless it is beaten, which keeps the policy short.
+        if held_value - value < LEAST_GAIN * fabs(value) and not (self._is_probability and value == sign):
+            if not (self._is_probability and held_value == sign):
+                best, value = held, held_value
+        self._layers.data[0][state], self._policy[state] = Cell(sign * value, sign * bound), best
+        self.q_values += end - first
+        return 0
+
+    cdef inline Cell _outlook(self, int state, int choice) except *:
+        """The Q-value of a choice that is repeated until it leaves its state, and the bound on that."""
+        cdef int outcome, first = self._outcome_starts[choice], end = self._outcome_starts[choice + 1]
+        cdef int move = 0 if self._moves == NULL else self._moves[choice], own = -1 if move else state
+        cdef const Cell* cells = self._layers.data[move]
+        cdef double cost = 0 if self._is_probability else self._costs[choice]
+        cdef double value = cost, bound = cost, leaving = 0, least = INFINITY, greatest = 0, probability
+        cdef Cell cell
+        if end - first == 1 and cost == 0 and self._successors[first] != own:
+            return cells[self._successors[first]]
+        for outcome in range(first, end):
+            if self._successors[outcome] != own:
+                cell, probability = cells[self._successors[outcome]], self._probabilities[outcome]
+                value, bound = value + probability * cell.value, bound + probability * cell.bound
+                leaving += probability
+                least, greatest = min(least, cell.value), max(greatest, cell.value)
+        if leaving == 0:
+            return Cell(0, 0) if self._is_probability else Cell(INFINITY, INFINITY)
+        if greatest == INFINITY or (self._is_probability and (least == 1 or greatest == 0)):
+            return Cell(greatest, greatest)
+        if leaving != 1:
+            value, bound = value / leaving, bound / leaving
+        cdef double rounding = (end - first + 2) * DBL_EPSILON
+        self.rounding += rounding
+        return self._settled(value, bound * (1 - self._sign * rounding))
+
+    cdef inline Cell _settled(self, double value, double bound) except *:
+        """The cell of a state that is not 0, 1 or infinite on the graph."""
+        if self._is_probability:
+            return Cell(min(max(value, TINY), NEARLY_ONE), min(max(bound, 0.0), 1.0))
+        if not value < INFINITY:
+            raise InputError("the expected costs of this model are too large for floating-point numbers")
+        return Cell(value, max(bound, 0.0))
+
+    cdef int _solve_component(self, States span) except -1:
+        cdef PolicyIteration iteration = self._iteration
+        cdef Exits exits = self._copy(span)
+        cdef int place, choice
+        cdef double value, loss = 0
+        cdef Cell* cells = self._layers.data[0]
+        iteration.values.assign(span.size + 2, 0)
+        iteration.values[span.size] = self._sign if self._is_probability else 0
+        iteration.policy.assign(span.size + 2, UNDECIDED)
+        self._open.clear()
+        for place in range(span.size):
+            self._open.push(place)
+        if self._is_probability:
+            self._settle_probabilities(exits)
+        elif self._maximises and (exits.loses or self._find_closed_set()):
+            for place in range(span.size):
+                self._settle(place, INFINITY, GIVE_UP)
+        self._open.clear()
+        for place in range(span.size):
+            if self._graph.flags[place] == GENERATED:
+                self._open.push(place)
+        if self._open.size:
+            loss = self._optimise()
+        loss += exits.slack * (1 + loss)
+        for place in range(span.size):
+            value, choice = fabs(iteration.values[place]), iteration.policy[place]
+            if self._graph.flags[place] == TERMINAL or iteration.reachability.lost[place]:
+                cells[span.states[place]] = Cell(value, value)
+            else:
+                cells[span.states[place]] = self._settled(value, value * (1 - self._sign * loss) if value else 0)
+            self._policy[span.states[place]] = self._origins[choice] if choice >= 0 else GIVE_UP
+        return 0
+
+    cdef Exits _copy(self, States span) except *:
+        """Makes `_graph`, whose last two states are WIN and LOSE. A cost has only the first."""
+        cdef GraphBuilder builder = self._builder
+        cdef Exits exits = Exits(False, False, 0)
+        cdef int place, state, choice
+        self._places.resize(self._size, -1)
+        self._origins.clear()
+        builder.clear()
+        for place in range(span.size):
+            self._places[span.states[place]] = place
+        for state in span.states[:span.size]:
+            builder.add_state(GENERATED)
+            for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
+                self._copy_choice(choice, span.size, &exits)
+            tick(self._monitor, 10)
+        for state in span.states[:span.size]:
+            self._places[state] = -1
+        builder.add_state(TERMINAL)
+        builder.add_state(TERMINAL)
+        self._graph = builder.view(INFINITY)
+        return exits
+
+    cdef inline int _copy_choice(self, int choice, int win, Exits* exits) except -1:
+        cdef int outcome, first = self._outcome_starts[choice], end = self._outcome_starts[choice + 1]
+        cdef int move = 0 if self._moves == NULL else self._moves[choice]
+        cdef double leaving = 0, gain = 0, miss = 0, probability
+        cdef Cell cell
+        for outcome in range(first, end):
+            if move or self._places[self._successors[outcome]] < 0:
+                cell, probability = self._layers[move][self._successors[outcome]], self._probabilities[outcome]
+                if cell.value == INFINITY:
+                    exits.loses = True
+                    return 0
+                leaving += probability
+                if cell.value > 0:
+                    gain += max(probability * cell.value, TINY)
+                if self._is_probability and cell.value < 1:
+                    # Only its sum with the gain counts, so it needs no relative precision.
+                    miss += max(probability * (1 - cell.value), TINY)
+                if max(cell.value, cell.bound) > IGNORED:
+                    exits.slack = max(exits.slack, fabs(cell.bound - cell.value) / cell.value)
+        exits.wins, exits.loses = exits.wins or gain > 0, exits.loses or miss > 0
+        self._origins.push(choice)
+        self._builder.add_choice(0 if self._is_probability else self._sign * (self._costs[choice] + gain))
+        for outcome in range(first, first if move else end):
+            if self._places[self._successors[outcome]] >= 0:
+                self._builder.add_outcome(self._places[self._successors[outcome]], self._probabilities[outcome])
+        if (gain if self._is_probability else leaving) > 0:
+            self._builder.add_outcome(win, gain if self._is_probability else leaving)
+        if miss > 0:
+            self._builder.add_outcome(win + 1, miss)
+        return self._builder.share_weights()
+
+    cdef inline void _settle(self, int place, double value, int choice) noexcept:
+        self._builder.make_terminal(place)
+        self._iteration.values[place], self._iteration.policy[place] = self._sign * value, choice
+
+    cdef int _settle_probabilities(self, Exits exits) except -1:
+        """Settles those that are 0 or 1. Each state leads to every other, which leaves few cases."""
+        cdef Reachability reachability = self._iteration.reachability
+        cdef int place, choice, size = self._open.size
+        if exits.wins and not self._maximises and self._find_closed_set():
+            for place in range(size):
+                for choice in range(first_choice(&self._graph, place), end_choice(&self._graph, place)):
+                    if not reachability.removed[choice]:
+                        self._settle(place, 0, choice)
+        elif not exits.wins or not (self._maximises or exits.loses):
+            for place in range(size):
+                self._settle(place, exits.wins, first_choice(&self._graph, place))
+        elif self._maximises and self._may_be_sure():
+            reachability.attach(&self._graph)
+            reachability.lost[size + 1] = True
+            reachability.find_dead_ends(States(self._open.data, size), True)
+            reachability.find_proper_policy(self._iteration.policy.data, NULL)
+            for place in range(size):
+                if reachability.lost[place]:
+                    self._iteration.policy[place] = UNDECIDED
+                else:
+                    self._settle(place, 1, self._iteration.policy[place])
+        return 0
+
+    cdef bint _may_be_sure(self) noexcept:
+        """Whether a choice may win and cannot lose. WIN and LOSE are its last outcomes, in this order."""
+        cdef int choice
+        cdef Outcomes outcomes
+        for choice in range(self._graph.choice_count):
+            outcomes = outcomes_of(&self._graph, choice)
+            if outcomes.successors[outcomes.size - 1] == self._graph.state_count - 2:
+                return True
+        return False
+
+    cdef bint _find_closed_set(self) except -1:
+        """Removes the choices that cannot keep a run from WIN for ever. Returns whether any are left."""
+        cdef Reachability reachability = self._iteration.reachability
+        cdef int place, choice, successor, size = self._open.size
+        cdef Outcomes outcomes
+        reachability.attach(&self._graph)
+        reachability.focus(States(self._open.data, size), False)
+        for place in range(size):
+            for choice in range(first_choice(&self._graph, place), end_choice(&self._graph, place)):
+                outcomes = outcomes_of(&self._graph, choice)
+                for successor in outcomes.successors[:outcomes.size]:
+                    if successor == size:
+                        reachability.remove(place, choice)
+        for place in range(size):
+            if not reachability.lost[place]:
+                return True
+        return False
+
+    cdef double _optimise(self) except -1:
+        """Solves the open states. Returns by what share of their values the optimum may be better."""
+        cdef PolicyIteration iteration = self._iteration
+        cdef States roots = States(self._open.data, self._open.size)
+        cdef double loss = INFINITY, rounding
+        iteration.patience = 0
+        for attempt in range(2):
+            # The first underflow may be that of a policy on the way.
+            if not (self._iterate(roots) or self._iterate(roots)):
+                raise InputError("this model has a cycle that is left too rarely for floating-point numbers")
+            if attempt:
+                self._patience = iteration.patience
+            loss = self._loss_by_margins()
+            if loss > TOLERATED_LOSS:
+                loss = min(loss, self._loss_by_optimism(roots))
+            if loss <= TOLERATED_LOSS or self._patience <= 0:
+                break
+            iteration.patience = self._patience
+        rounding = 2 * iteration.chain.error + (2 * self._graph.choice_count + 16) * DBL_EPSILON
+        self.rounding += rounding
+        return min(loss + rounding, 1 / TINY)
+
+    cdef bint _iterate(self, States roots) except -1:
+        """Returns False if an evaluation underflowed."""
+        self._iteration.q_values, self._iteration.chain.underflowed = 0, False
+        self._iteration.run(&self._graph, roots)
+        self.q_values += self._iteration.q_values
+        return not self._iteration.chain.underflowed
+
+    cdef double _loss_by_margins(self) except -1:
+        """Nothing is lost if every rival is clearly worse. Else the costs may pay for what choices gain."""
+        cdef const double* values = self._iteration.values.data
+        cdef double excess, cost, share = 0, margin = CLEARLY_WORSE + 2 * self._iteration.chain.error
+        cdef bint is_clear = True
+        cdef int place, choice
+        for place in self._open.data[:self._open.size]:
+            for choice in range(first_choice(&self._graph, place), end_choice(&self._graph, place)):
+                if values[place] == INFINITY:
+                    break
+                if choice != self._iteration.policy[place] and values[place] != 0:
+                    is_clear &= q_of(&self._graph, choice, values) - values[place] > margin * fabs(values[place])
+                elif choice != self._iteration.policy[place] and self._maximises:
+                    is_clear = False
+                if share < INFINITY and (excess := violation(&self._graph, choice, values[place], values)) > 0:
+                    cost = fabs(outcomes_of(&self._graph, choice).cost)
+                    share = max(share, 2 * excess / cost if 2 * excess < cost else INFINITY)
+            if not is_clear and share == INFINITY:
+                break
+        tick(self._monitor, 2 * self._graph.choice_count)
+        return 0 if is_clear else share
+
+    cdef double _loss_by_optimism(self, States roots) except -1:
+        cdef Array[double] bounds
+        cdef double value, loss = 0
+        cdef int place
+        for value in self._iteration.values.data[:self._graph.state_count]:
+            bounds.push(value)
+        bound_from_below(&self._graph, roots, self._iteration.policy.data, bounds.data, self._monitor)
+        for place in roots.states[:roots.size]:
+            value = self._iteration.values[place]
+            if value < INFINITY and value - bounds[place] > IGNORED:
+                loss = max(loss, (value - bounds[place]) / fabs(value))
+        return loss

@@ -1,0 +1,57 @@
+"""The wrappers for `U`, and for bounds on steps or on a cost."""
+
+import math
+from typing import Any
+
+from ssplan.context import Context
+from ssplan.errors import UnsupportedError, UsageError
+from ssplan.plugins.transforms.checking._counted import Counted
+from ssplan.query import Query, Window
+from ssplan.ssp import Transitions
+from ssplan.wrapper import Wrapper, unwrapped
+
+
+def window(context: Context, least: float | None, most: float | None, steps: bool) -> Counted:
+    """Without bounds of its own, it takes those of the model's property."""
+    model = unwrapped(context.ssp)
+    query: Query | None = getattr(model, "query", None)
+    if least is None and most is None:
+        if query is not None and query.steps is not None:
+            return Counted(context, Window(lower=query.steps), counts_steps=True, only_counts=True)
+        if query is None or query.window is None:
+            raise UsageError("the wrapper 'window' needs a bound, as in window:most=20")
+        return Counted(context, query.window, counts_steps=False, only_counts=False)
+    if query is not None:
+        raise UsageError("for this model, write the bounds into the property")
+    if model.cost_shift or not getattr(model, "has_goals", True):
+        raise UnsupportedError("the wrapper 'window' needs a model with goals, and without negative costs")
+    if any(bound is not None and not bound >= 0 for bound in (least, most)):
+        raise UsageError("the bounds of the wrapper 'window' must be at least 0")
+    bounds = Window(lower=least or 0.0, upper=math.inf if most is None else most)
+    return Counted(context, bounds, counts_steps=steps, only_counts=False)
+
+
+class Until(Wrapper):
+    """A state to be avoided has no actions, unless it is a goal."""
+
+    def __init__(self, context: Context, options: Any) -> None:
+        super().__init__(context, options)
+        self._task = unwrapped(self.parent).task
+        self._avoided = {" ".join(item.split()) for item in options.avoid.split(";") if item.strip()}
+        if not self._avoided:
+            raise UsageError("the wrapper 'until' needs what to avoid, as in until:avoid=3;7")
+        if self._task is not None:
+            self._avoided = {item.lower() for item in self._avoided}
+            for atom in sorted(self._avoided.difference(self._task.atoms)):
+                raise UsageError(
+                    f"{atom} cannot be avoided: it is no atom that an action of this task changes"
+                )
+        self._keeps_bounds = not context.objective.dead_ends_are_free
+
+    def expand(self, state: int, transitions: Transitions) -> int:
+        label = self.parent.state_label(state)
+        is_allowed = self._avoided.isdisjoint([str(label)] if self._task is None else label)
+        return self.parent.expand(state, transitions) if is_allowed else 0
+
+    def carry_bound(self, state: int, bound: float) -> float:
+        return bound if self._keeps_bounds else 0.0
