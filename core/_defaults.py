@@ -25,6 +25,7 @@ DEFAULTS: Final[dict[str, Any]] = {
     "analysis of a trade-off": "cost-curve",
     "analysis that plots": "plots",
     "discounting": "discount",
+    "wrapper for rewards": "rewards",
     "reduction for prune": "relevance",
     "reduction for forgettable": "forgetting",
     "reduction for interchangeable": "symmetry",

@@ -1,7 +1,8 @@
 """The exceptions that ssplan raises. Each carries the exit code of the command line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class SsplanError(Exception):
@@ -14,6 +15,18 @@ class InputError(SsplanError):
     """A model or policy that cannot be read, is wrong, or is past a limit."""
 
     exit_code = 31
+
+
+class Revised(InputError):
+    """An SSP raises it when it finds that the search has relied on something untrue. A run starts again."""
+
+    def __init__(self, message: str, read: Callable[[], Any]) -> None:
+        super().__init__(message)
+        self.read = read
+        """Makes the SSP to use in its place."""
+
+    def __reduce__(self) -> Any:
+        return InputError, self.args
 
 
 class PluginError(SsplanError):

@@ -42,6 +42,7 @@ class Objective:
     """Whether the user's figure rises as the cost falls."""
     offset: float = 0.0
     """What is added to a cost on its way to the user, before any change of sign."""
+    _is_for_model: bool = attrs.field(default=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         if not all(weight >= 0 for weight in (self.cost_scale, self.give_up_cost, *self.weights.values())):
@@ -72,14 +73,27 @@ class Objective:
         return self.measure == "probability" or self.actions_are_free
 
     def for_model(self, ssp: "SSP") -> Self:
-        """This objective in the units of a model that has turned its rewards into costs."""
-        if self.is_probability or not (ssp.maximises or ssp.value_offset):
+        """This objective in the units of a model that has turned its rewards into costs.
+
+        A goal's reward is counted from the start, so that giving up costs as much more.
+        """
+        if self.is_probability or self._is_for_model:
+            return self
+        give_up_cost = self.give_up_cost
+        if self.ending == "give-up" and self.restriction is None:
+            if getattr(ssp, "gives_up_by_action", False) or not (ssp.has_goals or ssp.stops_freely):
+                give_up_cost = math.inf
+            else:
+                give_up_cost = (0 if ssp.stops_freely else give_up_cost) + ssp.goal_reward * self.cost_scale
+        if not (ssp.maximises or ssp.value_offset or ssp.goal_reward or give_up_cost != self.give_up_cost):
             return self
         return attrs.evolve(
             self,
+            give_up_cost=max(give_up_cost, 0.0),
             measure="reward" if ssp.maximises else "cost",
             maximises=ssp.maximises,
-            offset=ssp.value_offset * self.cost_scale,
+            offset=(ssp.value_offset - ssp.goal_reward) * self.cost_scale,
+            is_for_model=True,
         )
 
     def to_user(self, cost: Any) -> Any:

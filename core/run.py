@@ -19,7 +19,7 @@ from ssplan._run.statistics import Statistics
 from ssplan._run.tables import blank_solution, settings_for_query, whole_table
 from ssplan.check import Check, Solution
 from ssplan.context import Context, build_plugin
-from ssplan.errors import SsplanError, Stopped, UsageError, blaming
+from ssplan.errors import Revised, SsplanError, Stopped, UsageError, blaming
 from ssplan.heuristic import Heuristic
 from ssplan.monitor import Monitor
 from ssplan.native.table import Table
@@ -67,19 +67,21 @@ class Run:
         """What is reported, also if a limit ends the run."""
         self._statistics = Statistics(self.monitor)
 
+    @property
+    def given(self) -> frozenset[str]:
+        """The names of the settings that the user has set, without those that the run has filled in."""
+        return self._asked.given
+
     def execute(self, model: Model | None = None) -> Result:
         """Solves the model, by default the one that the settings name. A limit is a status, not an error."""
         self.registry.hook.ssplan_run_started(settings=self.settings)
         self.monitor.listen(lambda progress: self.registry.hook.ssplan_progress(progress=progress))
         try:
-            self.read(model, fold=True)
-            self.notes += idle_settings(self._asked, self.settings, self.registry, unwrapped(self.ssp))
-            self._transform = transform = self.transform()
-            self._table = None if transform.needs_space else whole_table(self.ssp, self.settings)
-            if self._table is not None and not {"solver", "heuristic", "epsilon"} & self._asked.given:
-                self.choose(solver=DEFAULTS["solver for a table"])
-            with blaming("transform", self.settings.dead_ends.name):
-                self.solution = transform.solve()
+            try:
+                self.solution = self._read_and_solve(model)
+            except Revised as revised:
+                self.solution, self.notes[:] = None, []
+                self.solution = self._read_and_solve(revised.read())
             status = self.solution.status or "interrupted"
         except Stopped as stop:
             status = stop.status
@@ -91,6 +93,16 @@ class Run:
         self._transform = None  # it refers to this run, and a cycle would keep the search's memory
         self.registry.hook.ssplan_run_finished(result=result)
         return result
+
+    def _read_and_solve(self, model: Model | None) -> Solution:
+        self.read(model, fold=True)
+        self.notes += idle_settings(self._asked, self.settings, self.registry, unwrapped(self.ssp))
+        self._transform = transform = self.transform()
+        self._table = None if transform.needs_space else whole_table(self.ssp, self.settings)
+        if self._table is not None and not {"solver", "heuristic", "epsilon"} & self._asked.given:
+            self.choose(solver=DEFAULTS["solver for a table"])
+        with blaming("transform", self.settings.dead_ends.name):
+            return transform.solve()
 
     def read(self, model: Model | None = None, *, prune: bool = True, fold: bool = False) -> SSP:
         """Turns the model into an SSP. See `Source` for `prune`, and `GroundSSP` for `fold`."""
@@ -109,11 +121,18 @@ class Run:
         return self.ssp
 
     def wrap(self, ssp: SSP) -> SSP:
-        """The SSP inside the wrappers that the settings ask for."""
+        """The SSP inside the wrappers that the settings ask for, and the one that its rewards may need."""
         for chosen in chosen_wrappers(self.settings):
-            context = Context(ssp, self._foreseen_objective(), self.settings, self.monitor, self.registry)
-            ssp = context.build("wrapper", chosen, context)
+            ssp = self._wrapped(ssp, chosen)
+        # A wrapper with an offset has accounted for the rewards.
+        if (ssp.cost_shift or ssp.goal_reward or not ssp.has_goals) and not ssp.value_offset:
+            ssp = self._wrapped(ssp, Selection(DEFAULTS["wrapper for rewards"]))
         return ssp
+
+    def _wrapped(self, ssp: SSP, chosen: Selection) -> SSP:
+        context = Context(ssp, self._foreseen_objective(), self.settings, self.monitor, self.registry)
+        wrapper: SSP = context.build("wrapper", chosen, context)
+        return ssp if getattr(wrapper, "is_idle", False) else wrapper
 
     def transform(self) -> Transform:
         ssp = getattr(self, "ssp", None)

@@ -16,6 +16,9 @@ class SSP:
     cost_names: tuple[str, ...]
     cost_shift: float
     maximises: bool
+    goal_reward: float
+    stops_freely: bool
+    has_goals: bool
     @property
     def task(self) -> GroundTask | None: ...
     def initial_distribution(self) -> list[tuple[int, float]]: ...

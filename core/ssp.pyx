@@ -61,10 +61,15 @@ cdef class SSP:
 
     A model with rewards or negative costs says how it made its costs: an action that earns r costs
     `cost_shift - r` if the user `maximises`, and otherwise one that costs c costs `cost_shift + c`.
+    The step that enters a goal earns `goal_reward` besides, and so does a start in one. If the model
+    `stops_freely`, giving up costs nothing. Without `has_goals`, a run need not reach one.
     """
 
     cost_shift = 0.0
     maximises = False
+    goal_reward = 0.0
+    stops_freely = False
+    has_goals = True
 
     def __cinit__(self):
         self.cost_names = ()

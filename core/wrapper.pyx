@@ -36,6 +36,18 @@ cdef class Wrapper(SSP):
     def cost_shift(self):
         return self.parent.cost_shift
 
+    @property
+    def goal_reward(self):
+        return self.parent.goal_reward
+
+    @property
+    def stops_freely(self):
+        return self.parent.stops_freely
+
+    @property
+    def has_goals(self):
+        return self.parent.has_goals
+
     cpdef int parent_state(self, int state) except -2:
         """The parent's state that this one stands for, or -1 for a state of the wrapper's own."""
         return state

@@ -36,7 +36,11 @@ class _FunctionHeuristic(Heuristic):
             return 0
         # A wrapper's run may go on in the model's goals, which are worth nothing to the user.
         at_goal = self._model is not self.ssp and self._model.is_goal(own)
-        cost = units.from_user(0 if at_goal else self._function(self.ssp.state_label(state)))
+        figure = 0 if at_goal else self._function(self.ssp.state_label(state))
+        if restated := getattr(self.ssp, "restated", None):
+            cost: float = restated(state, -figure if units.maximises else figure)
+        else:
+            cost = units.from_user(figure)
         if cost < 0:
             return 0 if units.maximises or units.offset else cost
         if not cost < math.inf:

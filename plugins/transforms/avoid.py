@@ -5,19 +5,18 @@ from ssplan.hooks import hookimpl
 from ssplan.objective import Objective
 from ssplan.plugin import Plugin
 from ssplan.plugins.transforms._notes import note_unreachable_goal
+from ssplan.plugins.transforms._total import ExpectedTotal
 from ssplan.run import Run
-from ssplan.transform import Transform
 
 
-class Avoid(Transform):
-    needs_space = False
-
+class Avoid(ExpectedTotal):
     def objective(self) -> Objective:
         return Objective(name="avoid")
 
     def solve(self) -> Solution:
         solution = super().solve()
-        note_unreachable_goal(solution)
+        if self.run.settings.horizon is None:
+            note_unreachable_goal(solution)
         return solution
 
 

@@ -31,14 +31,13 @@ def _read(source: Source, options: _Options) -> SSP:
     from ssplan.plugins.formats.matrix._checking import to_ssp
     from ssplan.plugins.formats.matrix._npz import read
 
-    discounted = source.discount is not None
     if isinstance(source.model, Matrices):
-        return to_ssp(source.model, discounted)
+        return to_ssp(source.model, source)
     if not isinstance(source.problem, Path) or source.domain not in (None, source.problem):
         raise InputError("a matrix model is one .npz file, or ssplan.Matrices")
     source.files_read.append(source.problem)
     try:
-        return to_ssp(read(source.problem, options.max_bytes), discounted)
+        return to_ssp(read(source.problem, options.max_bytes), source)
     except InputError as error:
         raise InputError(f"{source.problem}: {error}") from None
 

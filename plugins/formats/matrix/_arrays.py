@@ -1,6 +1,6 @@
 """Brings the shapes in which users have their matrices into one."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +9,23 @@ from ssplan.errors import InputError
 
 Stack = Any
 """A CSR array of shape (A * S, S): row `a * S + s` is about action `a` in state `s`."""
+
+
+class OutcomeCosts(NamedTuple):
+    """Each outcome's own cost, in the rows of a stack. A successor may repeat in a row."""
+
+    size: int
+    starts: Any
+    successors: Any
+    probabilities: Any
+    costs: Any
+
+    def of(self, state: int, action: int) -> list[tuple[int, float, float]]:
+        row = slice(*self.starts[action * self.size + state :][:2])
+        chances = self.probabilities[row] / self.probabilities[row].sum()
+        return list(
+            zip(self.successors[row].tolist(), chances.tolist(), self.costs[row].tolist(), strict=True)
+        )
 
 
 def _is_sparse(value: Any) -> bool:
@@ -108,8 +125,8 @@ def expected(value: Any, name: str, sizes: tuple[int, int], transitions: Stack) 
     if is_per_action(value):
         stack = stacked(value, name)
         if stack.shape == transitions.shape:
-            refuse_entries(stack, ~np.isfinite(stack.data), name, "it must be a finite number")
-            return transitions.multiply(stack).sum(axis=1).reshape(actions, size).T
+            refuse_entries(stack, np.isnan(stack.data), name, "it must be a number")
+            return _row_means(stack, transitions).reshape(actions, size).T
         shape = (stack.shape[0] // stack.shape[1], stack.shape[1], stack.shape[1])
     else:
         shape = _shape(value, name)
@@ -122,6 +139,22 @@ def expected(value: Any, name: str, sizes: tuple[int, int], transitions: Stack) 
         f"{name} has the shape {shape}; with {size} states and {actions} actions it must be "
         f"{(size, actions)}, {(size,)} or {(actions, size, size)}.{hint}"
     )
+
+
+def by_outcome(values: Stack, transitions: Stack) -> Any:
+    """The values of the outcomes that can happen, in the order of `transitions.data`."""
+    rows = np.repeat(np.arange(transitions.shape[0]), np.diff(transitions.indptr))
+    return values[rows, transitions.indices] if len(rows) else np.zeros(0)
+
+
+def _row_means(values: Stack, transitions: Stack) -> Any:
+    """A row without outcomes has the sum of its infinite values, which may forbid its action."""
+    terms, infinite = transitions.copy(), values.copy()
+    terms.data *= by_outcome(values, transitions)
+    infinite.data[np.isfinite(infinite.data)] = 0
+    totals = transitions.sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        return np.divide(terms.sum(axis=1), totals, out=infinite.sum(axis=1), where=totals > 0)
 
 
 def _shape(value: Any, name: str) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """Checks a matrix model, without a Python object for each state, and makes its SSP."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ from ssplan.errors import InputError
 from ssplan.models import Matrices
 from ssplan.native.table import Table
 from ssplan.plugins.formats.matrix._arrays import (
+    OutcomeCosts,
     Stack,
+    by_outcome,
     expected,
     is_per_action,
     numbers,
@@ -20,49 +23,91 @@ from ssplan.plugins.formats.matrix._arrays import (
 )
 from ssplan.plugins.formats.matrix._ssp import MatrixSSP
 from ssplan.plugins.formats.matrix._tabulate import tabulate
+from ssplan.settings import Settings
+from ssplan.source import Source
 
 # Wide enough for probabilities that were once single-precision. Rows are then scaled to exactly 1.
 _SUM_TOLERANCE = 1e-6
 
 
-def to_ssp(model: Matrices, discounted: bool) -> MatrixSSP:
+def to_ssp(model: Matrices, source: Source, outcomes: OutcomeCosts | None = None) -> MatrixSSP:
     if model.rewards is not None and model.costs is not None:
         raise InputError("the model has both rewards and costs; keep one")
+    resources, given = named_resources(model), model.costs if model.rewards is None else model.rewards
     matrices = ready_matrices(model.transitions)
-    stack = None if matrices and not _has_values_by_outcome(model) else _checked_stack(model)
+    needs_stack = not matrices or any(map(is_per_action, [given, *resources.values()]))
+    stack = _checked_stack(model) if needs_stack else None
     matrices = matrices if stack is None else split(stack)
     assert matrices is not None
     shape = (len(matrices[0][0]) - 1, len(matrices))
 
     goals = _listed_goals(model.goals, shape[0])
-    used = _available(model.available, shape) & ~goals[:, None]
-    if stack is not None:
-        _normalise(stack, used)
-    costs = _costs(model, stack, used)
-    lowest = float(np.fmin.reduce(costs, axis=None, initial=0))
-    if (arrays := tabulate(matrices, costs, -lowest, _SUM_TOLERANCE)) is None:
+    costs = _costs(model, stack, _available(model.available, shape) & ~goals[:, None])
+    shift = 0.0 - float(np.fmin.reduce(costs, axis=None, initial=0))
+    if (arrays := tabulate(matrices, costs, shift, _SUM_TOLERANCE)) is None:
         # The slow way names the fault, or mends the matrices' form.
-        _normalise(stack := _checked_stack(model), used)
-        arrays = tabulate(split(stack), costs, -lowest, _SUM_TOLERANCE)
+        _normalise(stack := _checked_stack(model), ~np.isnan(costs))
+        arrays = tabulate(matrices := split(stack), costs, shift, _SUM_TOLERANCE)
         assert arrays is not None
-    if lowest < 0 and not discounted:
-        state, action = np.unravel_index(np.nanargmin(costs), shape)
-        fault = f"earns {-lowest:g}" if model.rewards is not None else f"costs {lowest:g}"
-        raise InputError(f"action {action} {fault} in state {state}, and such a model needs a discount")
-    if model.goals is None and not discounted:
-        if not (goals := _absorbing(arrays)).any():
+    has_goals = bool(goals.any())
+    if model.goals is None and source.discount is None and not ends_at_horizon(source.settings):
+        has_goals = bool((goals := _absorbing(arrays, shift)).any())
+        if not has_goals and source.settings.horizon is None:
             raise InputError(
-                "the model has no goals, and no absorbing state that is free; give goals or a discount"
+                "the model has no goals, and no absorbing state that is free; "
+                "give goals, a discount or a horizon"
             )
         costs[goals], arrays = np.nan, None
-        arrays = tabulate(matrices if stack is None else split(stack), costs, 0, _SUM_TOLERANCE)
+        arrays = tabulate(matrices, costs, shift, _SUM_TOLERANCE)
         assert arrays is not None
     table = Table(**arrays, goals=goals, initial=_initial(model.initial, shape[0]))
-    return MatrixSSP(table, cost_shift=0.0 - lowest, maximises=model.rewards is not None)
+    if outcomes is None and is_per_action(given):
+        outcomes = _outcome_costs(model, given, stack)
+    return MatrixSSP(
+        table,
+        cost_shift=shift,
+        maximises=model.rewards is not None,
+        has_goals=has_goals,
+        resources={name: _amounts(name, each, stack, costs) for name, each in resources.items()},
+        outcomes=outcomes,
+    )
 
 
-def _has_values_by_outcome(model: Matrices) -> bool:
-    return is_per_action(model.costs if model.rewards is None else model.rewards)
+def ends_at_horizon(settings: Settings) -> bool:
+    """Whether absorbing states are no goals: a horizon ends the run, and giving up is left at its defaults."""
+    if settings.horizon is None:
+        return False
+    usual = Settings()
+    return (settings.penalty, settings.dead_ends.name) == (usual.penalty, usual.dead_ends.name)
+
+
+def named_resources(model: Matrices) -> Mapping[str, Any]:
+    resources = {} if model.resources is None else model.resources
+    if not isinstance(resources, Mapping) or not all(isinstance(name, str) and name for name in resources):
+        raise InputError('resources must map names to arrays, as in {"fuel": array}')
+    return resources
+
+
+def _amounts(name: str, given: Any, stack: Stack | None, costs: Any) -> Any:
+    """What each of the table's choices uses of a resource."""
+    name, used = f"resources[{name!r}]", ~np.isnan(costs)
+    amounts = expected(given, name, costs.shape, stack)
+    _refuse(
+        amounts, ~((amounts >= 0) & (amounts < np.inf)) & used, name, "; it must be finite and at least 0"
+    )
+    return amounts[used]
+
+
+def _outcome_costs(model: Matrices, given: Any, stack: Stack) -> OutcomeCosts:
+    values = by_outcome(stacked(given, "rewards"), stack)
+    costs = values if model.rewards is None else 0.0 - values
+    return OutcomeCosts(stack.shape[1], stack.indptr, stack.indices, stack.data, costs)
+
+
+def _refuse(values: Any, wrong: Any, name: str, rule: str = "") -> None:
+    if wrong.any():
+        state, action = np.unravel_index(wrong.argmax(), values.shape)
+        raise InputError(f"{name} is {values[state, action]} for action {action} in state {state}{rule}")
 
 
 def _checked_stack(model: Matrices) -> Stack:
@@ -119,23 +164,21 @@ def _normalise(stack: Stack, used: Any) -> None:
 
 
 def _costs(model: Matrices, stack: Stack | None, used: Any) -> Any:
-    """Each action's cost in each state, as a new array; NaN where it is not used."""
+    """Each action's cost in each state, as a new array; NaN where it is not used, or is forbidden."""
     name, given = ("costs", model.costs) if model.rewards is None else ("rewards", model.rewards)
     values = np.ones(used.shape) if given is None else expected(given, name, used.shape, stack)
-    if (wrong := ~np.isfinite(values) & used).any():
-        state, action = np.unravel_index(wrong.argmax(), values.shape)
-        raise InputError(f"{name} is {values[state, action]} for action {action} in state {state}")
     costs = np.multiply(values, 1.0 if model.rewards is None else -1.0, dtype=float)
-    if not used.all():
-        costs[~used] = np.nan
+    if not (used.all() and np.isfinite(costs).all()):
+        _refuse(values, ~(costs > -np.inf) & used, name)
+        costs[~used | (costs == np.inf)] = np.nan
     return costs
 
 
-def _absorbing(table: dict[str, Any]) -> Any:
+def _absorbing(table: dict[str, Any], shift: float) -> Any:
     """The states in which every action stays, for free."""
     counts, starts = np.diff(table["choice_starts"]), table["outcome_starts"]
     owners = np.repeat(np.arange(len(counts)), counts)
-    rests = (np.diff(starts) == 1) & (table["successors"][starts[:-1]] == owners) & (table["costs"] == 0)
+    rests = (np.diff(starts) == 1) & (table["successors"][starts[:-1]] == owners) & (table["costs"] == shift)
     return (counts > 0) & (np.bincount(owners[rests], minlength=len(counts)) == counts)
 
 

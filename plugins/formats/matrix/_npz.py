@@ -12,38 +12,80 @@ from scipy import sparse
 from ssplan.errors import InputError, suggestion
 from ssplan.files import replacing
 from ssplan.models import Matrices
-from ssplan.plugins.formats.matrix._arrays import expected, numbers, stacked
+from ssplan.plugins.formats.matrix._arrays import Stack, by_outcome, expected, is_per_action, numbers, stacked
+from ssplan.plugins.formats.matrix._checking import named_resources
 
-_VERSION = 1
+_VERSIONS = (1, 2)
 _FIELDS = tuple(attrs.fields_dict(Matrices))
 _ALIASES = {"p": "transitions", "r": "rewards"}
 # The names that scipy.sparse.save_npz gives a CSR matrix.
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape")
-_KNOWN = (*_FIELDS, *_SPARSE_PARTS, "format", "_is_array", "version")
+# Version 2 adds the names of the `resources`, and a reward or cost for each entry of the sparse matrix.
+_SINCE_2 = ("resource_names", "outcome_rewards", "outcome_costs")
+_KNOWN = (*_FIELDS, *_SPARSE_PARTS, *_SINCE_2, "format", "_is_array", "version")
 
 
 def write(path: Path, model: Matrices) -> None:
     stack = stacked(model.transitions, "transitions")
     sizes = stack.shape[1], stack.shape[0] // stack.shape[1]
     arrays: dict[str, Any] = {name: getattr(stack, name) for name in _SPARSE_PARTS}
-    arrays |= {"format": b"csr", "version": _VERSION}
-    for name in _FIELDS[1:]:
+    for name in ("rewards", "costs"):
         if (value := getattr(model, name)) is not None:
-            value = sorted(value) if isinstance(value, set | frozenset) else value
-            arrays[name] = (
-                expected(value, name, sizes, stack) if name in ("rewards", "costs") else numbers(value, name)
-            )
+            arrays |= _value_arrays(name, value, sizes, stack)
+    for name in ("goals", "initial", "available"):
+        if (value := getattr(model, name)) is not None:
+            arrays[name] = numbers(sorted(value) if isinstance(value, set | frozenset) else value, name)
+    if resources := named_resources(model):
+        arrays["resource_names"] = list(resources)
+        arrays["resources"] = [
+            expected(it, f"resources[{key!r}]", sizes, stack) for key, it in resources.items()
+        ]
+    arrays |= {"format": b"csr", "version": 2 if arrays.keys() & _SINCE_2 else 1}
     with replacing(path) as file:
         np.savez(file, **arrays)
 
 
+def _value_arrays(name: str, value: Any, sizes: tuple[int, int], stack: Stack) -> dict[str, Any]:
+    """Rewards or costs by action, and by outcome too if some action's differ."""
+    arrays = {name: expected(value, name, sizes, stack)}
+    if is_per_action(value):
+        own = by_outcome(stacked(value, name), stack)
+        if (own != own[np.repeat(stack.indptr[:-1], np.diff(stack.indptr))]).any():
+            arrays[f"outcome_{name}"] = own
+    return arrays
+
+
 def read(path: Path, max_bytes: int) -> Matrices:
     arrays = _arrays(path, max_bytes)
-    if (version := arrays.get("version", np.array(_VERSION)).tolist()) != _VERSION:
-        raise InputError(f"this ssplan reads matrix files of version {_VERSION}, not {version!r:.40}")
+    if (version := arrays.get("version", np.array(1)).tolist()) not in _VERSIONS:
+        raise InputError(f"this ssplan reads matrix files of version 1 or 2, not {version!r:.40}")
     if "transitions" not in arrays:
         arrays["transitions"] = _sparse_transitions(arrays)
+    for name in ("rewards", "costs"):
+        if f"outcome_{name}" in arrays:
+            _restore_outcomes(arrays, name)
+    if arrays.keys() & {"resources", "resource_names"}:
+        arrays["resources"] = _resources(arrays)
     return Matrices(**{name: arrays[name] for name in _FIELDS if name in arrays})
+
+
+def _restore_outcomes(arrays: dict[str, Any], name: str) -> None:
+    stack, own = arrays["transitions"], numbers(arrays[f"outcome_{name}"], f"outcome_{name}")
+    if not sparse.issparse(stack) or own.shape != stack.data.shape or not stack.shape[1]:
+        raise InputError(f"outcome_{name} must have a number for each entry of the sparse matrix")
+    size, values = stack.shape[1], sparse.csr_array((own, stack.indices, stack.indptr), stack.shape, float)
+    if name in arrays and (by_action := numbers(arrays[name], name)).size == stack.shape[0]:
+        # An action that is forbidden may have no outcome to say so.
+        rows = np.flatnonzero(np.isinf(by_action.T.ravel()) & (np.diff(stack.indptr) == 0))
+        values += sparse.csr_array((by_action.T.ravel()[rows], (rows, np.zeros_like(rows))), stack.shape)
+    arrays[name] = [values[row : row + size] for row in range(0, stack.shape[0], size)]
+
+
+def _resources(arrays: dict[str, Any]) -> dict[str, Any]:
+    names, amounts = (arrays.get(name, np.array(0)) for name in ("resource_names", "resources"))
+    if names.dtype.kind != "U" or names.shape != amounts.shape[:1] or np.unique(names).shape != names.shape:
+        raise InputError("resource_names must have a different name for each array in resources")
+    return dict(zip(names.tolist(), amounts, strict=True))
 
 
 def _arrays(path: Path, max_bytes: int) -> dict[str, Any]:

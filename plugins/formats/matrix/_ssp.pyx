@@ -12,7 +12,9 @@ cdef class MatrixSSP(SSP):
     cdef readonly object goals
     cdef readonly double cost_shift
     cdef readonly bint maximises
-    cdef object _table
+    cdef public bint has_goals
+    cdef object _table, _resources, _outcomes
+    cdef const double[:, ::1] _amounts  # by resource and choice
     # The table's arrays.
     cdef const unsigned char[::1] _is_goal
     cdef const int* _choice_starts
@@ -22,7 +24,10 @@ cdef class MatrixSSP(SSP):
     cdef const int* _successors
     cdef const double* _probabilities
 
-    def __init__(self, table, *, double cost_shift, bint maximises):
+    def __init__(self, table, *, double cost_shift, bint maximises, has_goals, resources, outcomes):
+        self.has_goals, self._resources, self._outcomes = has_goals, resources, outcomes
+        self.cost_names = tuple(resources)
+        self._amounts = np.array(list(resources.values()), float).reshape(len(resources), len(table.costs))
         self._table, self.goals, self.cost_shift, self.maximises = table, table.goals, cost_shift, maximises
         self._is_goal, self._choice_starts = table.goals.view(np.uint8), ints_of(table.choice_starts)
         self._actions, self._costs = ints_of(table.actions), doubles_of(table.costs)
@@ -30,7 +35,11 @@ cdef class MatrixSSP(SSP):
         self._probabilities = doubles_of(table.probabilities)
 
     def __reduce__(self):
-        return partial(MatrixSSP, cost_shift=self.cost_shift, maximises=self.maximises), (self._table,)
+        terms = {name: getattr(self, name) for name in ("cost_shift", "maximises", "has_goals")}
+        return partial(MatrixSSP, **terms, resources=self._resources, outcomes=self._outcomes), (self._table,)
+
+    def outcome_costs(self, int state, int action):
+        return None if self._outcomes is None else self._outcomes.of(state, action)
 
     def table(self):
         return self._table
@@ -49,11 +58,14 @@ cdef class MatrixSSP(SSP):
         return self._is_goal[state]
 
     cpdef int expand(self, int state, Transitions transitions) except -1:
-        cdef Py_ssize_t choice, outcome
+        cdef Py_ssize_t choice, outcome, which
         if self.is_goal(state):
             return 0
         for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
             transitions.add_action(self._actions[choice], self._costs[choice])
+            for which in range(self._amounts.shape[0]):
+                if self._amounts[which, choice]:
+                    transitions.add_cost(which, self._amounts[which, choice])
             for outcome in range(self._outcome_starts[choice], self._outcome_starts[choice + 1]):
                 transitions.add_outcome(self._successors[outcome], self._probabilities[outcome])
         return 0

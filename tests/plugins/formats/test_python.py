@@ -114,6 +114,6 @@ def test_faults_are_named(changes, message):
         ssplan.solve(type("Faulty", (Saver,), changes)(), discount=0.9)
 
 
-def test_rewards_need_a_discount():
-    with pytest.raises(ssplan.InputError, match="give a discount"):
+def test_a_cycle_that_earns_needs_a_discount():
+    with pytest.raises(ssplan.InputError, match=r"(?s)earns for ever.*save earns 1.*--discount"):
         ssplan.solve(Saver())

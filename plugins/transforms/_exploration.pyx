@@ -1,0 +1,134 @@
+"""The states that an SSP can reach, breadth first, as a table."""
+
+cimport cython
+from libc.stdint cimport INT32_MAX
+from libc.string cimport memcpy
+
+from ssplan.containers cimport Array, doubles_of, ints_of
+from ssplan.monitor cimport Monitor, tick
+from ssplan.ssp cimport SSP, Transitions
+
+import numpy as np
+
+from ssplan.native.table import Table
+
+
+@cython.final
+cdef class Exploration:
+    """The table numbers the states as they are met. One that is not expanded has no choices in it."""
+
+    cdef SSP ssp
+    cdef Monitor monitor
+    cdef object initial  # the probabilities of the first places
+    cdef Array[int] places  # by state; -1 until it is met
+    cdef Array[int] met, goals  # by place
+    cdef Array[int] layer_ends  # by depth: how many states are no deeper
+    cdef Array[int] choice_starts, actions, outcome_starts, successors
+    cdef Array[double] costs, probabilities
+
+    def __init__(self, SSP ssp not None, Monitor monitor not None):
+        self.ssp, self.monitor = ssp, monitor
+        states, chances = ssp.initial_arrays()
+        states = np.asarray(states)[np.asarray(chances) > 0]
+        places = [self.place_of(state) for state in states.tolist()]
+        self.initial = np.bincount(places, np.asarray(chances)[np.asarray(chances) > 0])
+        self.layer_ends.push(self.met.size)
+        self.choice_starts.push(0)
+        self.outcome_starts.push(0)
+
+    def grow(self, double outcomes, Py_ssize_t depth=INT32_MAX):
+        """Expands the states that are less than `depth` deep. Returns False if it stops at `outcomes`."""
+        cdef Transitions transitions = Transitions()
+        cdef Py_ssize_t place
+        while (place := self.choice_starts.size - 1) < self.met.size:
+            if place == self.layer_ends.back():
+                self.layer_ends.push(self.met.size)
+            if self.layer_ends.size > depth:
+                break
+            if self.successors.size >= outcomes:
+                return False
+            transitions.clear()
+            if not self.goals[place]:
+                self.ssp.expand(self.met[place], transitions)
+            self.add(transitions)
+        return True
+
+    cdef int add(self, Transitions transitions) except -1:
+        cdef Py_ssize_t index, start = self.successors.size
+        if start + transitions.successors.size >= INT32_MAX:
+            raise MemoryError("too many transitions for 32-bit numbers")
+        for index in range(transitions.successors.size):
+            self.successors.push(self.place_of(transitions.successors[index]))
+            self.probabilities.push(transitions.probabilities[index])
+        for index in range(transitions.actions.size):
+            self.actions.push(transitions.actions[index])
+            self.costs.push(transitions.costs[index])
+            self.outcome_starts.push(start + transitions.ends[index])
+        self.choice_starts.push(self.actions.size)
+        return tick(self.monitor, 30 + 10 * transitions.successors.size)
+
+    cdef int place_of(self, int state) except -1:
+        if state >= self.places.size:
+            self.places.resize(state + 1, -1)
+        if self.places[state] < 0:
+            self.places[state] = self.met.size
+            self.met.push(state)
+            self.goals.push(self.ssp.is_goal(state))
+        return self.places[state]
+
+    def states(self):
+        """The SSP's number of each of the table's states."""
+        return _ints(&self.met)
+
+    def layers(self):
+        """How many states are no deeper than 0, 1 and so on; None if every state is expanded."""
+        return None if self.choice_starts.size > self.met.size else _ints(&self.layer_ends)
+
+    def table(self):
+        """A copy of what is explored so far."""
+        unexpanded = self.met.size + 1 - self.choice_starts.size
+        return Table(
+            choice_starts=np.pad(_ints(&self.choice_starts), (0, unexpanded), "edge"),
+            actions=_ints(&self.actions),
+            costs=_doubles(&self.costs),
+            outcome_starts=_ints(&self.outcome_starts),
+            successors=_ints(&self.successors),
+            probabilities=_doubles(&self.probabilities),
+            goals=_ints(&self.goals).astype(bool),
+            initial=np.pad(self.initial, (0, self.met.size - len(self.initial))),
+        )
+
+
+def whole_table(SSP ssp):
+    """The SSP's own table if a run may start in every state, so that there is nothing to explore."""
+    table = ssp.table()
+    return table if table is not None and table.first_state == 0 and table.initial.all() else None
+
+
+def expectations(table, values):
+    """For each of the table's choices, the expectation of `values`, which are by state."""
+    cdef const double[::1] by_state = np.ascontiguousarray(values, float)
+    cdef const int* starts = ints_of(table.outcome_starts)
+    cdef const int* successors = ints_of(table.successors)
+    cdef const double* probabilities = doubles_of(table.probabilities)
+    result = np.zeros(len(table.costs))
+    cdef double* totals = doubles_of(result)
+    cdef Py_ssize_t choice, outcome
+    for choice in range(len(result)):
+        for outcome in range(starts[choice], starts[choice + 1]):
+            totals[choice] += probabilities[outcome] * by_state[successors[outcome]]
+    return result
+
+
+cdef object _ints(Array[int]* source):
+    copy = np.empty(source.size, np.int32)
+    if source.size:
+        memcpy(ints_of(copy), source.data, source.size * sizeof(int))
+    return copy
+
+
+cdef object _doubles(Array[double]* source):
+    copy = np.empty(source.size)
+    if source.size:
+        memcpy(doubles_of(copy), source.data, source.size * sizeof(double))
+    return copy

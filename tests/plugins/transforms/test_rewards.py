@@ -1,0 +1,109 @@
+"""Rewards of either sign and horizons, on small models, against linear programs and plain recursion."""
+
+import pickle
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+import ssplan
+
+pytestmark = pytest.mark.filterwarnings("ignore::ssplan.PenaltyWarning")
+
+
+def random_model(seed):
+    """Transitions, costs and goals. Adding a potential makes costs of both signs, and no cycle that earns."""
+    random = np.random.default_rng(seed)
+    size, actions = random.integers(2, 9), random.integers(1, 4)
+    weights = random.integers(1, 4, (actions, size, size)) * (random.random((actions, size, size)) < 0.25)
+    weights += np.eye(size, dtype=int) * (weights.sum(axis=2, keepdims=True) == 0)
+    transitions, goals = weights / weights.sum(axis=2, keepdims=True), np.arange(size) == size - 1
+    potential = random.choice([0, 0.1, 3, -7], size) if seed % 3 else 5.0 * goals
+    costs = random.choice([0, 0, 1, 2.5], (size, actions)) + potential[:, None] - (transitions @ potential).T
+    costs[abs(costs) < 1e-12] = 0
+    if seed % 5 == 0:
+        costs[random.integers(size), 0] -= 2
+    return transitions, costs, goals
+
+
+def least_costs(transitions, costs, goals, penalty):
+    """Each state's, or None if a cycle earns."""
+    rows = (np.eye(len(goals)) - transitions)[:, ~goals].reshape(-1, len(goals))
+    limits = [(0, 0) if goal else (None, penalty) for goal in goals]
+    return linprog(-np.ones(len(goals)), rows, costs.T[:, ~goals].ravel(), bounds=limits).x
+
+
+class Listed(ssplan.Model):
+    def __init__(self, transitions, costs, goals):
+        self.transitions, self.costs, self.goals = transitions, costs, goals
+
+    def initial_distribution(self):
+        return dict.fromkeys(range(len(self.goals)), 1 / len(self.goals))
+
+    def is_goal(self, state):
+        return self.goals[state]
+
+    def actions(self, state):
+        return range(len(self.transitions))
+
+    def outcomes(self, state, action):
+        return enumerate(self.transitions[action, state])
+
+    def reward(self, state, action):
+        return -self.costs[state, action]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_either_sign(seed):
+    transitions, costs, goals = random_model(seed)
+    penalty = [500, 2][seed % 2]
+    exact = least_costs(transitions, costs, goals, penalty)
+    for sign, model in (
+        (1, ssplan.Matrices(transitions, costs=costs, goals=goals)),
+        (-1, Listed(transitions, costs, goals)),
+    ):
+        if exact is None:
+            with pytest.raises(ssplan.InputError, match="earns for ever"):
+                ssplan.solve(model, penalty=penalty)
+            continue
+        result = ssplan.solve(model, penalty=penalty, gap=1e-9)
+        assert (result.lower_bound, result.upper_bound) == pytest.approx([sign * exact.mean()] * 2, abs=1e-6)
+        values = [result.policy.value(state) for state in np.flatnonzero(~goals).tolist()]
+        assert values == pytest.approx(sign * exact[~goals], abs=1e-6)
+        evaluation = result.policy.evaluate()
+        assert (evaluation.value, evaluation.goal_probability) == pytest.approx(
+            (result.value, result.goal_probability), abs=1e-6
+        )
+
+
+def cost_in_time(transitions, costs, goals, steps, discount, giving_up, late):
+    @cache
+    def value(state, left):
+        if goals[state] or not left:
+            return 0 if goals[state] else late
+        later = [value(successor, left - 1) for successor in range(len(goals))]
+        return min(giving_up, *(costs[state] + discount * transitions[:, state] @ later))
+
+    return np.mean([value(state, steps) for state in range(len(goals))])
+
+
+@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("solver", [{}, {"solver": "cg-ilao"}])
+def test_horizons(seed, solver, tmp_path):
+    transitions, costs, goals = random_model(seed)
+    costs, steps = costs if seed % 3 else abs(costs), seed % 7
+    discount, has_goals = 0.8 if seed % 4 == 1 else 1, seed % 8 < 5
+    is_free = discount < 1 or not has_goals
+    exact = cost_in_time(
+        transitions, costs, goals & has_goals, steps, discount, *[(6, 6), (np.inf, 0)][is_free]
+    )
+    model = ssplan.Matrices(transitions, -costs, goals=goals if has_goals else None)
+    settings = {"horizon": steps, "discount": discount} | ({} if is_free else {"penalty": 6})
+    result = ssplan.solve(model, policy=tmp_path / "p.json", gap=1e-9, **settings, **solver)
+    assert (result.lower_bound, result.upper_bound) == pytest.approx((-exact, -exact), abs=1e-7)
+    assert (result.config["solver"] == "vi") == (not solver)
+    for policy in (tmp_path / "p.json", pickle.loads(pickle.dumps(result.policy))):
+        assert ssplan.evaluate(policy, model).value == pytest.approx(-exact, abs=1e-7)
+    if not is_free:
+        assert result.goal_probability == pytest.approx(result.policy.evaluate().goal_probability)
