@@ -104,8 +104,13 @@ class Run:
         with blaming("transform", self.settings.dead_ends.name):
             return transform.solve()
 
-    def read(self, model: Model | None = None, *, prune: bool = True, fold: bool = False) -> SSP:
-        """Turns the model into an SSP. See `Source` for `prune`, and `GroundSSP` for `fold`."""
+    def read(
+        self, model: Model | None = None, *, prune: bool = True, fold: bool = False, restate: bool = True
+    ) -> SSP:
+        """Turns the model into an SSP. See `Source` for `prune`, and `GroundSSP` for `fold`.
+
+        Following a policy needs no `restate`, which may explore the whole model.
+        """
         if model is None:
             if self.settings.problem is None:
                 raise UsageError("no problem was given")
@@ -114,6 +119,7 @@ class Run:
         if (query := getattr(self._reading.ssp, "query", None)) is not None:
             self.choose(**settings_for_query(query, self.settings, self.notes))
         self.ssp = self.wrap(self._reading.ssp)
+        self.ssp = self.restate(self.ssp) if restate else self.ssp
         if self.settings.heuristic is None:
             self.choose(
                 heuristic=DEFAULTS["heuristic" if self._reading.ssp.task else "heuristic without a task"]
@@ -121,9 +127,13 @@ class Run:
         return self.ssp
 
     def wrap(self, ssp: SSP) -> SSP:
-        """The SSP inside the wrappers that the settings ask for, and the one that its rewards may need."""
+        """The SSP inside the wrappers that the settings ask for."""
         for chosen in chosen_wrappers(self.settings):
             ssp = self._wrapped(ssp, chosen)
+        return ssp
+
+    def restate(self, ssp: SSP) -> SSP:
+        """The wrapped SSP in a form that can be searched, if its rewards need another wrapper for that."""
         # A wrapper with an offset has accounted for the rewards.
         if (ssp.cost_shift or ssp.goal_reward or not ssp.has_goals) and not ssp.value_offset:
             ssp = self._wrapped(ssp, Selection(DEFAULTS["wrapper for rewards"]))
