@@ -73,7 +73,8 @@ class Result:
         Its value is plain data, but a dictionary may have a `policy`, which the JSON leaves out.
         """
         own = {name: keys.pop(name) for name in attrs.fields_dict(Result) if name in keys}
-        return attrs.evolve(self, **{"extras": self.extras | keys} | own)
+        changes: dict[str, Any] = {"extras": self.extras | keys} | own
+        return attrs.evolve(self, **changes)
 
     @property
     def exit_code(self) -> int:

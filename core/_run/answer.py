@@ -88,7 +88,7 @@ def policy_of(solution: Solution, settings: Settings, transform: "Transform | No
     if solution.states is None or solution.actions is None:
         return None
     ssp, objective, actions = solution.space.ssp, solution.space.context.objective, solution.actions
-    model, draws = unwrapped(ssp), []
+    model, draws = unwrapped(ssp), list[dict[int, float]]()
     if solution.draws:
         # Wrappers drop and reorder rows as they lift, so a draw travels as a code in its row's action.
         actions = actions.copy()

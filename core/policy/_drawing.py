@@ -152,7 +152,8 @@ class _Drawing:
     def _edges(self, source: str, arrows: _Arrows) -> list[str]:
         chances: dict[str, float] = {}
         for target, probability in arrows.items():
-            chances[name] = chances.get(name := self._name(target), 0) + probability
+            name = self._name(target)
+            chances[name] = chances.get(name, 0) + probability
         return [
             f"  {source} -> {name}" + (f' [label="{chance:.4g}"];' if len(chances) > 1 else ";")
             for name, chance in chances.items()

@@ -317,7 +317,7 @@ class Table(Mapping[Any, Any]):
     def _number(self, label: Any, *, create: bool = False) -> int | None:
         """The number in `ssp` of a state in the user's terms."""
         if self._atoms is None:
-            return cast("int | None", self.ssp.state_number(label))
+            return self.ssp.state_number(label)
         return self._atoms.state(self._atoms.spelt(label), create=create or self._lifter is not None)
 
     def _look_up(self, label: Any, left: int | None = None) -> tuple[int, Chances]:
@@ -331,7 +331,8 @@ class Table(Mapping[Any, Any]):
 def _renamed(chances: Chances, name: Callable[[int], Any]) -> dict[Any, float]:
     renamed: dict[Any, float] = {}
     for action, chance in chances.items():
-        renamed[new] = renamed.get(new := name(action), 0.0) + chance
+        new = name(action)
+        renamed[new] = renamed.get(new, 0.0) + chance
     return renamed
 
 

@@ -41,7 +41,8 @@ class Payoff:
             measure = "probability"
         else:
             prize = getattr(model, "goal_reward", 0.0) * scale
-            give_up = 0.0 if getattr(model, "stops_freely", False) else give_up
+            stops_freely = getattr(model, "stops_freely", False) and objective.ending == "give-up"
+            give_up = 0.0 if stops_freely or not getattr(model, "has_goals", True) else give_up
             if model.maximises or model.value_offset:
                 maximises, offset = model.maximises, model.value_offset * scale
                 measure = "reward" if maximises else "cost"

@@ -27,7 +27,7 @@ def walk(
     onward = successors if countdown is None else cache(successors)
     start = None if countdown is None else countdown.start
     queue = [(int(state), start) for state, chance in zip(*ssp.initial_arrays(), strict=True) if chance > 0]
-    seen, rows, actions, draws = set(queue), [], [], {}
+    seen, rows, actions, draws = set(queue), list[tuple[int, int | None]](), [], {}
     for state, left in queue:
         monitor.poll()
         if ssp.is_goal(state) or (countdown and left is not None and countdown.is_over(left)):

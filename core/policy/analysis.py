@@ -8,7 +8,7 @@
 | `plots` | a `Result`, `Policy` or `Simulation` | a function of its `plot` method's arguments |
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import attrs
@@ -61,7 +61,7 @@ class View(NamedTuple):
     ssp: SSP
     rule: Callable[[int, int | None], tuple[int, Chances]]
     """For a state and what is left of the countdown: the row, and the actions. It may raise `KeyError`."""
-    label: Callable[[int], Hashable]
+    label: Callable[[int], Any]
     number: Callable[[Any], int | None]
     """The inverse of `label`."""
 

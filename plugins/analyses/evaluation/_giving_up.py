@@ -13,10 +13,12 @@ from ssplan.ssp import SSP
 
 def check_giving_up(policy: Policy, run: Run) -> None:
     objective, ssp = policy.objective, policy.ssp
-    if policy.discount is not None or getattr(ssp, "stops_freely", False):
+    if policy.discount is not None or (getattr(ssp, "stops_freely", False) and objective.ending == "give-up"):
         return
     states = policy.rules().giving_up()
-    if not objective.may_give_up:
+    if not getattr(ssp, "has_goals", True):
+        at_fault = next((state for state in states if ssp.transitions(state)), None)
+    elif not objective.may_give_up:
         at_fault = next(iter(states), None)
     elif objective.restriction is not None:
         at_fault = next((state for state in states if not objective.restriction.may_give_up(state)), None)

@@ -26,7 +26,8 @@ def evaluate_wrapped(policy: Policy, run: Run) -> Evaluation:
             return {offered[0] if offered else -1: 1.0}
         taken: dict[int, float] = {}
         for action, chance in chances.items():
-            taken[kept] = taken.get(kept := action if action in offered else -1, 0.0) + chance
+            kept = action if action in offered else -1
+            taken[kept] = taken.get(kept, 0.0) + chance
         return taken
 
     # The wrappers' costs are taken as they are: the objective's offset makes up for any shift.

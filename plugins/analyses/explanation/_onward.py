@@ -39,7 +39,9 @@ class Worth(NamedTuple):
 def dead_ends_are_free(policy: Policy) -> bool:
     """Whether a run ends at no cost in a dead end, and only there."""
     is_free = policy.payoff.give_up == 0 and policy.payoff.cost != 0 and policy.discount is None
-    return is_free and not getattr(policy.ssp, "stops_freely", False)
+    return (
+        is_free and getattr(policy.ssp, "has_goals", True) and not getattr(policy.ssp, "stops_freely", False)
+    )
 
 
 def solve_from(policy: Policy, ssp: SSP, starts: _Starts, left: int | None, seconds: float | None) -> Worth:
@@ -47,19 +49,24 @@ def solve_from(policy: Policy, ssp: SSP, starts: _Starts, left: int | None, seco
     payoff = policy.payoff
     # Giving up at once is one way to go on, if it is priced.
     may_quit = policy.discount is None and not dead_ends_are_free(policy) and payoff.endless is None
-    sure = payoff.give_up if may_quit else -math.inf if payoff.maximises else math.inf
+    worst = -math.inf if payoff.maximises else math.inf
+    sure = payoff.give_up if may_quit and getattr(ssp, "has_goals", True) else worst
     lower, upper = (sure, math.inf) if payoff.maximises else (-math.inf, sure)
     if seconds is not None and seconds <= 0:
         return Worth(None, lower, upper, None)
-    settings = {"dead_ends": policy.dead_ends, "penalty": policy.penalty, "discount": policy.discount}
+    settings: dict[str, Any] = {
+        "dead_ends": policy.dead_ends,
+        "penalty": policy.penalty,
+        "discount": policy.discount,
+    }
     model = _started(ssp, starts)
     if "horizon" in policy.settings:
         settings["horizon"] = left
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PenaltyWarning)
-        result = ssplan.solve(model, time_limit=seconds, gap=1e-6, **settings)  # type: ignore[arg-type]
+        result = ssplan.solve(model, time_limit=seconds, gap=1e-6, **settings)
     if result.status == "unsolvable":
-        return Worth(*[-math.inf if payoff.maximises else math.inf] * 3, None)  # type: ignore[call-arg, arg-type]
+        return Worth(worst, worst, worst, None)
     return Worth(
         result.value,
         lower if result.lower_bound is None else max(lower, result.lower_bound),

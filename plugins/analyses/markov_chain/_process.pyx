@@ -1,9 +1,9 @@
 """The Markov chain that a policy makes of its model: expected totals, and sampled runs.
 
-A *move* is an action in a state. It is fetched from the model when it is first needed, so a simulation pays only
-for the states that it meets. For expected totals, each row of the policy is a node of a graph, with its draw
-mixed into one choice, and each way in which a run can end is a node on the boundary. The solver of components
-needs terms of one sign, so gains and losses are totalled apart.
+A *move* is an action in a state. It is fetched from the model when it is first needed, so a simulation pays
+only for the states that it meets. For expected totals, each row of the policy is a node of a graph, with its
+draw mixed into one choice, and each way in which a run can end is a node on the boundary. The solver of
+components needs terms of one sign, so gains and losses are totalled apart.
 
 A policy in runs has far fewer rows than pairs of a state and the steps left. Its totals come from backward
 induction instead, on two vectors.
@@ -314,7 +314,7 @@ cdef class Process:
                     _link(builder, self.node(outcome.successor, left - self.moves[move].spent), count,
                           share.chance * outcome.probability, discount)
             tick(self.monitor, 10)
-        for row in range(FADED + 1):
+        for _ in range(FADED + 1):
             builder.add_state(TERMINAL)
         rows, components = np.arange(count + FADED + 1, dtype=np.int32), Components(self.monitor)
         cdef Graph graph = builder.view(INFINITY)
