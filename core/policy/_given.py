@@ -12,7 +12,7 @@ from ssplan.ground import GroundSSP
 from ssplan.policy import Policy, _writer
 from ssplan.policy._labels import GIVE_UP, AtomIndex, normalised
 from ssplan.policy._loading import load, on_model
-from ssplan.policy._matching import Actions
+from ssplan.policy._matching import Actions, whole_model
 from ssplan.policy._reader import checked_chances, structure
 from ssplan.policy._table import countdown_of
 from ssplan.policy._terms import Valuation
@@ -69,24 +69,24 @@ def join(policy: Any, run: Run, model: Model | None) -> Policy:
 
 def _whole(policy: Any, ssp: SSP, run: Run) -> dict[str, Any] | None:
     """The rows at once, if the states are numbers and a run may start in each. Evaluation checks them."""
-    table, countdown = ssp.table(), countdown_of(run.ssp)
-    if table is None or getattr(ssp, "goals", None) is None or not table.initial.all():
+    countdown = countdown_of(run.ssp)
+    if (states := whole_model(ssp, countdown)) is None:
         return None
     if isinstance(policy, Policy):
-        is_alike = np.array_equal(getattr(policy.ssp, "goals", None), table.goals)  # type: ignore[arg-type]
-        fields = ("states", "actions", "draws", "left", "in_runs")
-        if (
-            is_alike
-            and policy.countdown == countdown
-            and len(np.unique(policy.states)) == (~table.goals).sum()
-        ):
-            return {name: getattr(policy, name) for name in fields}
-    elif isinstance(policy, np.ndarray) and policy.dtype.kind in "iu" and policy.shape == table.goals.shape:
-        states = np.flatnonzero(~table.goals).astype(np.int32)
-        rows = {"states": states, "actions": np.clip(policy[states], -1, 2**31 - 1).astype(np.int32)}
-        if countdown is None:
-            return rows
-    return None
+        is_numbered = getattr(policy.ssp, "goals", None) is not None
+        if not (is_numbered and np.array_equal(np.unique(policy.states), states)):
+            return None
+        rows = {name: getattr(policy, name) for name in ("states", "actions", "draws", "left", "in_runs")}
+        if policy.countdown is not None:
+            return rows if policy.countdown == countdown and policy.in_runs else None
+    elif isinstance(policy, np.ndarray) and policy.dtype.kind == "i" and policy.shape == ssp.goals.shape:  # type: ignore[attr-defined]
+        rows = {
+            "states": states,
+            "actions": np.clip(policy[states].astype(int), -1, 2**31 - 1).astype(np.int32),
+        }
+    else:
+        return None
+    return rows if countdown is None else rows | {"left": np.ones(len(states), np.int32), "in_runs": True}
 
 
 def _numbered(actions: Any) -> dict[int, Any]:
@@ -113,7 +113,7 @@ def _follow(ask: _Ask, run: Run) -> Policy:
         labels = [None if label == GIVE_UP and not actions.has(label, state) else label for label in answer]
         return actions.numbered(zip(labels, chances, strict=True), state, _NAME)
 
-    return on_model(walk(ssp, decide, countdown_of(run.ssp), run.monitor), run, _NAME)
+    return on_model(walk(ssp, decide, countdown_of(run.ssp), run.monitor, actions.transitions), run, _NAME)
 
 
 def _calling(function: Callable[..., Any], ssp: SSP) -> _Ask:

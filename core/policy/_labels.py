@@ -11,6 +11,7 @@ from ssplan.policy._terms import Valuation, number_atom
 from ssplan.ssp import SSP
 
 GIVE_UP = "give up"
+_ENCODER = json.JSONEncoder(sort_keys=True)
 _NUMBER = r"[-+]?(\d{1,999}/0{0,9}[1-9]\d{0,999}|(\d{1,999}\.?|\d{0,999}\.\d{1,999})(e[-+]?\d{1,3})?)"
 
 
@@ -46,7 +47,7 @@ def plain(label: Any) -> Any:
 
 def key(data: Any) -> str:
     """Equal for equal JSON data."""
-    return json.dumps(data, sort_keys=True)
+    return str(data) if type(data) is int else _ENCODER.encode(data)
 
 
 def draw_key(label: Any) -> str:

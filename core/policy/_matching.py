@@ -1,8 +1,11 @@
 """Follows a policy file's rules through a model, and says where they do not fit it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
+
+import numpy as np
 
 from ssplan.errors import InputError, suggestion
 from ssplan.ground import GroundSSP
@@ -10,8 +13,9 @@ from ssplan.monitor import Monitor
 from ssplan.policy._labels import GIVE_UP, action_of_key, key, normalised, plain
 from ssplan.policy._reader import PolicyFile, Rule
 from ssplan.policy._terms import Countdown, Valuation
-from ssplan.policy._walking import Chances, walk
+from ssplan.policy._walking import Chances, in_runs, walk
 from ssplan.ssp import SSP
+from ssplan.task import Ints
 
 
 class Undecidable(Exception):
@@ -44,7 +48,19 @@ def follow(
         named = [(rule.action, 1.0)] if rule.chances is None else actions.of_keys(rule.chances, state)
         return actions.numbered(named, state, f"{file.name}: rule {number + 1}")
 
-    return walk(ssp, decide, countdown, monitor)
+    if isinstance(rules, _LabelRules) and countdown and (states := whole_model(ssp, countdown)) is not None:
+        # A row for each state and step could be far too many. A gap in the rules may yet be out of reach.
+        with suppress(InputError):
+            return in_runs(states.tolist(), rules.changes, decide, countdown, monitor)
+    return walk(ssp, decide, countdown, monitor, actions.transitions)
+
+
+def whole_model(ssp: SSP, countdown: Countdown | None) -> Ints | None:
+    """The non-goal states of a matrix model, if a run may start in each and counts nothing but its steps."""
+    counts_more = countdown is not None and (countdown.resource is not None or countdown.start == 0)
+    if getattr(ssp, "goals", None) is None or counts_more or (table := ssp.table()) is None:
+        return None
+    return np.flatnonzero(~table.goals).astype(np.int32) if table.initial.all() else None
 
 
 class Actions:
@@ -53,7 +69,8 @@ class Actions:
     def __init__(self, ssp: SSP) -> None:
         self._ssp, self._over_atoms = ssp, isinstance(ssp, GroundSSP)
         self._name = cache(lambda action: self._spelt(ssp.action_label(action)))
-        self._applicable = lru_cache(1 << 16)(self._find_applicable)
+        self._applicable = lru_cache(1 << 12)(self._find_applicable)
+        self.transitions = lru_cache(1)(ssp.transitions)
 
     def numbered(self, named: Iterable[tuple[Any, float]], state: int, who: str) -> Chances:
         """The chances by the actions' numbers. The label None gives up."""
@@ -96,7 +113,7 @@ class Actions:
     def _find_applicable(self, state: int) -> dict[str, int]:
         if isinstance(self._ssp, GroundSSP):
             return {self._name(action): action for action in self._ssp.applicable_actions(state)}
-        return {self._name(action): action for action, *_ in self._ssp.transitions(state)}
+        return {self._name(action): action for action, *_ in self.transitions(state)}
 
     def _spelt(self, label: Any) -> str:
         return (
@@ -135,12 +152,19 @@ class _LabelRules:
             self._tables.setdefault(names, {}).setdefault(key(rule.state), []).append(number)
 
     def first_match(self, state: int, left: int | None) -> int | None:
+        return _first(self._rules, self._candidates(state), left)
+
+    def changes(self, state: int) -> list[int]:
+        """The steps left at which one of the state's rules starts or stops to hold."""
+        spans = [self._rules[number].steps_left for numbers in self._candidates(state) for number in numbers]
+        return [end for span in spans if span for end in (span.start, span.stop)]
+
+    def _candidates(self, state: int) -> list[list[int]]:
         label = plain(self._ssp.state_label(state))
-        candidates = [
+        return [
             table.get(key(label if names is None else {name: label[name] for name in names}), [])
             for names, table in self._tables.items()
         ]
-        return _first(self._rules, candidates, left)
 
     def why_uncovered(self) -> str:
         return "It is not closed, or was made for another model."

@@ -6,6 +6,7 @@
 | `evaluation` | a `Run` that has read its model | a function from a `Policy` to its `Evaluation` |
 | `explanation` | a `Policy` | a function of a state, the steps left and a time limit, as `Policy.explain` |
 | `plots` | a `Result`, `Policy` or `Simulation` | a function of its `plot` method's arguments |
+| `cost-curve` | a mapping with `against` and `tolerance` | what `ssplan.tradeoff` calls |
 """
 
 from collections.abc import Callable, Mapping

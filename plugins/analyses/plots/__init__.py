@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ssplan.errors import UsageError
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
 
@@ -12,15 +11,9 @@ from ssplan.plugin import Plugin
 def _plot(subject: Any, axes: Any, *arguments: Any) -> Any:
     from ssplan.plugins.analyses.plots._grid import plot_grid
     from ssplan.plugins.analyses.plots._totals import plot_bounds, plot_totals
+    from ssplan.plugins.shared.plotting import new_axes
     from ssplan.policy import Policy
     from ssplan.result import Result
-
-    def new_axes() -> Any:
-        try:
-            from matplotlib import pyplot
-        except ImportError:
-            raise UsageError("a plot needs matplotlib: pip install matplotlib") from None
-        return pyplot.subplots(layout="constrained")[1]
 
     axes = new_axes() if axes is None else axes
     if isinstance(subject, Policy):

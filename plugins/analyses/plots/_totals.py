@@ -12,6 +12,9 @@ _BINS = 40
 
 def plot_bounds(axes: Any, result: Result) -> None:
     points = [(each.seconds, each.lower_bound, each.upper_bound) for each in result.history]
+    if not points and result.lower_bound is not None and result.upper_bound is not None:
+        first = result.initial_heuristic
+        points = [(0.0, None, first) if result.maximises else (0.0, first, None)]
     end = max([result.statistics.get("seconds", {}).get("total", 0.0), *(point[0] for point in points)])
     table = np.array([*points, (end, result.lower_bound, result.upper_bound)], float)
     seconds, lower, upper = np.where(np.isfinite(table), table, np.nan).T
@@ -23,6 +26,8 @@ def plot_bounds(axes: Any, result: Result) -> None:
     known = np.concatenate([lower, upper])
     if len(positive := known[known > 0]) and not (known < 0).any() and positive.max() > 50 * positive.min():
         axes.set_yscale("symlog", linthresh=positive.min())
+    else:
+        axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(xlabel="CPU seconds", ylabel="value", xlim=(0, None))
     axes.legend()
 
