@@ -4,7 +4,7 @@ import numpy as np
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.reductions import GOAL_DIRECTED
+from ssplan.plugins.reductions import UNDER_LIMITS
 from ssplan.reduction import Reduction
 from ssplan.task import GroundTask
 
@@ -28,4 +28,4 @@ class DeadEndPruning(Reduction):
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "Drops actions that apply only once the goal is lost for good."
-    return [Plugin("reduction", "dead-end-pruning", DeadEndPruning, summary, keeps=GOAL_DIRECTED)]
+    return [Plugin("reduction", "dead-end-pruning", DeadEndPruning, summary, keeps=UNDER_LIMITS)]

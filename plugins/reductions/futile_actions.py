@@ -5,7 +5,7 @@ import numpy as np
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.reductions import GOAL_DIRECTED
+from ssplan.plugins.reductions import UNDER_BUDGETS
 from ssplan.reduction import Reduction
 from ssplan.task import GroundTask, Ints, Ragged
 
@@ -64,4 +64,4 @@ def _sole_gains(task: GroundTask, wanted: Ints) -> Ints:
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "Forbids an action where the one wanted fact that it can bring about holds already."
-    return [Plugin("reduction", "futile-actions", FutileActions, summary, keeps=GOAL_DIRECTED)]
+    return [Plugin("reduction", "futile-actions", FutileActions, summary, keeps=UNDER_BUDGETS)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.reductions import GOAL_DIRECTED
+from ssplan.plugins.reductions import UNDER_LIMITS
 from ssplan.reduction import Reduction
 from ssplan.task import GroundTask
 
@@ -21,4 +21,4 @@ class IdleActions(Reduction):
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "Drops actions that have no effect."
-    return [Plugin("reduction", "idle-actions", IdleActions, summary, keeps=GOAL_DIRECTED)]
+    return [Plugin("reduction", "idle-actions", IdleActions, summary, keeps=UNDER_LIMITS)]

@@ -19,7 +19,7 @@ _TOLERANCE = 1e-6
 
 @lru_cache(1)
 def with_fuel(task, seed):
-    """The task with a resource wherever it has a cost, and that resource by choice. None if it can have none."""
+    """The task with a resource wherever it has a cost, and that resource by choice, or None."""
     if task.kind != "ppddl" or len(_PAYMENT.findall(task.text)) < task.text.count("(increase (total-cost)"):
         return task, None
 
@@ -103,7 +103,9 @@ def _fault(task, trial, result, costs, discount, limits, activity):
         activity.append("checked: an open gap has its note")
     if bound is None or graph.size > _LARGEST or graph.outcomes.data.min(initial=1) < _RAREST:
         return None
-    tighter = [(use, figure * (1 - _TOLERANCE * (result.status == "unsolvable"))) for use, figure in limits.values()]
+    tighter = [
+        (use, figure * (1 - _TOLERANCE * (result.status == "unsolvable"))) for use, figure in limits.values()
+    ]
     if (optimum := occupation.least(graph, costs, tighter, discount)) is None:
         return None
     activity.append("checked: against the LP")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.reductions import BISIMULATION, GOAL_DIRECTED
+from ssplan.plugins.reductions import BISIMULATION, UNDER_BUDGETS
 from ssplan.reduction import Reduction
 from ssplan.task import GroundTask, Ints
 
@@ -87,9 +87,7 @@ def _changing(task: GroundTask, facts: Ints) -> Ints:
 def ssplan_plugins() -> list[Plugin]:
     helpful = "Drops actions that cannot help towards the goal, and atoms that the others do not read."
     unread = "Drops atoms that neither the goal nor any action depends on."
-    # Where some risk is allowed, a step into a dead end may be the cheapest way to end a run.
-    kept = tuple(name for name in GOAL_DIRECTED if name != "risk")
     return [
-        Plugin("reduction", "relevance", Relevance, helpful, keeps=kept),
+        Plugin("reduction", "relevance", Relevance, helpful, keeps=UNDER_BUDGETS),
         Plugin("reduction", "unread-atoms", UnreadAtoms, unread, keeps=BISIMULATION),
     ]

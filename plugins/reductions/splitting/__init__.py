@@ -5,7 +5,7 @@ import numpy as np
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin, option
-from ssplan.plugins.reductions import GOAL_DIRECTED
+from ssplan.plugins.reductions import UNDER_LIMITS
 from ssplan.reduction import Reduction
 from ssplan.task import GroundTask
 
@@ -39,4 +39,4 @@ class Splitting(Reduction):
 def ssplan_plugins() -> list[Plugin]:
     summary = "Splits an action on the conditions of its effects, where that gives few parts."
     # It would keep a discount too, but hide from heuristics that some action always applies.
-    return [Plugin("reduction", "splitting", Splitting, summary, options=Options, keeps=GOAL_DIRECTED)]
+    return [Plugin("reduction", "splitting", Splitting, summary, options=Options, keeps=UNDER_LIMITS)]

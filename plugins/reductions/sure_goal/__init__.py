@@ -4,7 +4,7 @@ import numpy as np
 
 from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin
-from ssplan.plugins.reductions import GOAL_DIRECTED
+from ssplan.plugins.reductions import UNDER_LIMITS
 from ssplan.reduction import Reduction
 from ssplan.task import TRUE, GroundTask, Ints
 
@@ -27,4 +27,4 @@ class SureGoal(Reduction):
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
     summary = "Drops actions that apply only where one that costs no more is sure to reach the goal."
-    return [Plugin("reduction", "sure-goal", SureGoal, summary, keeps=(*GOAL_DIRECTED, "discount"))]
+    return [Plugin("reduction", "sure-goal", SureGoal, summary, keeps=(*UNDER_LIMITS, "discount"))]
