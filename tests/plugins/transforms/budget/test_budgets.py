@@ -74,7 +74,7 @@ def test_the_likeliest_policy_within_a_budget():
 @pytest.mark.parametrize("wreck", ["(lost)", "(lost) (ready)"], ids=["irrelevant", "futile"])
 def test_a_step_into_a_dead_end_is_no_reductions_to_drop(wreck, tmp_path):
     actions = action("go", "(there)", 10, condition="(ready)") + action("wreck", wreck, 2)
-    actions += action("doze", "(not (ready))", 1)
+    actions += action("doze", "(not (ready))", 3)
     text, path = task(actions, "(ready)", "(ready)"), tmp_path / "policy.json"
     assert ssplan.solve(text, risk=0.25, policy=path).value == pytest.approx(8)
     assert ssplan.evaluate(path, text).value == pytest.approx(8)
@@ -89,7 +89,7 @@ def test_a_run_ends_only_in_a_true_dead_end():
     for heuristic in ("zero", "auto"):
         result = ssplan.solve(task(actions, "(key) (first) (tired)", "(key)"), risk=0.5, heuristic=heuristic)
         assert (result.value, result.goal_probability) == pytest.approx((4.5, 0.5))
-        assert result.policy[("(first)",)] is None
+        assert all((result.policy[state] is None) == ("(key)" not in state) for state in result.policy)
 
 
 @pytest.mark.parametrize(
