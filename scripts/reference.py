@@ -1,4 +1,4 @@
-"""Writes docs/reference/options.md from the built-in plugins' declarations. With --check it only compares."""
+"""Writes the manual's two generated pages, on the options and the API. With --check it only compares."""
 
 import inspect
 import sys
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import api_reference
 import click
 
 from ssplan.plugin import KINDS
@@ -13,7 +14,7 @@ from ssplan.plugins.commands._catalogue import describe, flags, show_default
 from ssplan.plugins.commands._dispatch import Commands
 from ssplan.plugins.commands.invocation import Invocation
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/reference/options.md"
+FOLDER = Path(__file__).resolve().parent.parent / "docs/reference"
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -72,7 +73,10 @@ def plugin_section(plugin: dict[str, Any]) -> Iterator[str]:
 def page() -> Iterator[str]:
     invocation = Invocation([])
     plugins = [describe(item) for item in invocation.registry.all() if item.package == "ssplan"]
-    yield from ("# Reference", "`scripts/reference.py` generates this page from the plugins' declarations.")
+    yield from (
+        "# Commands and options",
+        "`scripts/reference.py` generates this page from the plugins' declarations.",
+    )
     yield from commands(invocation, [plugin["name"] for plugin in plugins if plugin["kind"] == "command"])
     for kind in (kind for kind in KINDS if kind != "command"):
         yield f"## {kind.capitalize()}s"
@@ -84,8 +88,9 @@ def page() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    text = "\n\n".join(filter(None, page())) + "\n"
-    if "--check" not in sys.argv:
-        PAGE.write_text(text, encoding="utf-8")
-    elif PAGE.read_text(encoding="utf-8") != text:
-        sys.exit("docs/reference/options.md is out of date; run: python scripts/reference.py")
+    for name, parts in (("options.md", page()), ("api.md", api_reference.page())):
+        path, text = FOLDER / name, "\n\n".join(filter(None, parts)) + "\n"
+        if "--check" not in sys.argv:
+            path.write_text(text, encoding="utf-8")
+        elif path.read_text(encoding="utf-8") != text:
+            sys.exit(f"docs/reference/{name} is out of date; run: python scripts/reference.py")
