@@ -54,7 +54,7 @@ class Meaning:
                 return not self.holds(part, binding)
             case ["=", first, second]:
                 return binding.get(first, first) == binding.get(second, second)
-        return self._is_true(_atom(condition, binding))
+        return self._is_true(atom_of(condition, binding))
 
     def changes(self, effect, binding):
         """The expected cost, and the probability of each pair of added and deleted atoms."""
@@ -68,7 +68,7 @@ class Meaning:
             case ["increase", _, amount]:
                 return float(amount), {(NOTHING, NOTHING): 1.0}
             case ["not", atom]:
-                return 0.0, {(NOTHING, frozenset([_atom(atom, binding)])): 1.0}
+                return 0.0, {(NOTHING, frozenset([atom_of(atom, binding)])): 1.0}
             case ["probabilistic", *parts]:
                 chances = [Fraction(chance) for chance in parts[::2]]
                 total, outcomes = 0.0, defaultdict(float)
@@ -78,10 +78,10 @@ class Meaning:
                     for change, probability in inner.items():
                         outcomes[change] += float(chance) * probability
                 return total, outcomes
-        return 0.0, {(frozenset([_atom(effect, binding)]), NOTHING): 1.0}
+        return 0.0, {(frozenset([atom_of(effect, binding)]), NOTHING): 1.0}
 
 
-def _atom(words, binding):
+def atom_of(words, binding):
     return "(" + " ".join(binding.get(word, word) for word in words) + ")"
 
 
@@ -96,12 +96,12 @@ def _together(effects):
     return total, outcomes
 
 
-def _changed_predicates(effect):
+def changed_predicates(effect):
     match effect:
         case ["and" | "probabilistic", *parts]:
-            return {name for part in parts if isinstance(part, list) for name in _changed_predicates(part)}
+            return {name for part in parts if isinstance(part, list) for name in changed_predicates(part)}
         case ["not", part] | ["when" | "forall", _, part]:
-            return _changed_predicates(part)
+            return changed_predicates(part)
     return {effect[0]}
 
 
@@ -120,8 +120,8 @@ class Interpreted:
             if section[0] == ":action"
         }
         draws = [part for part in named[":init"] if part[0] == "probabilistic"]
-        self._fluents = _changed_predicates(["and", *draws, *(item[":effect"] for item in schemas.values())])
-        self._facts = {_atom(part, {}) for part in named[":init"] if part not in draws}
+        self._fluents = changed_predicates(["and", *draws, *(item[":effect"] for item in schemas.values())])
+        self._facts = {atom_of(part, {}) for part in named[":init"] if part not in draws}
         fluent = [part for part in named[":init"] if part in draws or part[0] in self._fluents]
         starts = Meaning(self._objects, None).changes(["and", *fluent], {})[1]
 

@@ -31,6 +31,7 @@ class Draft:
     def __init__(self, source):
         self.random, self.pick = source, source.choice
         self.objects, self.predicates, self.actions = {}, {}, []
+        self.functions, self.rules = [], []
         self.init, self.goal = ["(alive)"], ["(alive)"]
         self._costs = self.pick(_COST_MENUS).split()
         self._has_rare_events = self.chance(0.25)
@@ -66,6 +67,12 @@ class Draft:
             self.predicates[text[1:].split()[0]] = re.sub(r"(\?\w+)", rf"\1 - {kind}", text)
         return self.objects[kind]
 
+    def number(self, term, start=None):
+        """Declares a function. `numeric_interpreter` says how to name it."""
+        self.functions.append(term)
+        self.init += [f"(= {term} {start})"] * (start is not None)
+        return term
+
     def action(self, name, parameters, condition, *effects, cost=None, alive="(alive)"):
         pay = self.pay() if cost is None else f"(increase (total-cost) {cost})"
         self.actions.append(
@@ -78,7 +85,9 @@ class Draft:
         if self.chance(0.3):
             self.action("wait", "", "", cost=self.pick([0, 0.125, 1]))
         if self.chance(0.3):
-            self.action("quit", "", self.maybe(0.5, self.pick(self.goal)), "(not (alive))")
+            gain = self.maybe(0.5, self.pick(self.goal))
+            # No effect can state a comparison or a derived atom.
+            self.action("quit", "", "" if self.functions or self.rules else gain, "(not (alive))")
         if self.chance(0.25):
             self.action("haunt", "", "(not (alive))", self.maybe(0.5, draw("1/2", "(noise)")), alive="")
         if self.chance(0.3):
@@ -108,17 +117,19 @@ class Draft:
 
     def text(self):
         self.random.shuffle(self.actions)
-        body, init = "\n  ".join(self.actions), " ".join(self.init)
+        body, init = "\n  ".join(self.rules + self.actions), " ".join(self.init)
         flags = set(re.findall(r"\([a-z][\w-]*\)", body + init + "".join(self.goal))) - {
             "(and)",
             "(total-cost)",
+            *self.functions,
         }
         objects = " ".join(f"{' '.join(names)} - {kind}" for kind, names in self.objects.items() if names)
         # Only an object that an action names is a constant.
         in_domain = any(re.search(rf"\b{name}\b", body) for names in self.objects.values() for name in names)
         return f"""(define (domain generated) (:requirements :adl :probabilistic-effects :action-costs)
   (:types {" ".join(self.objects)}) (:constants {objects if in_domain else ""})
-  (:predicates {" ".join([*self.predicates.values(), *sorted(flags)])}) (:functions (total-cost))
+  (:predicates {" ".join([*self.predicates.values(), *sorted(flags)])})
+  (:functions (total-cost) {" ".join(self.functions)})
   {body})
 (define (problem generated) (:domain generated) (:objects {"" if in_domain else objects})
   (:init {init})
@@ -363,4 +374,130 @@ def tangle(task, size):
         task.goal.append(task.maybe(0.7, values[-1]))
 
 
-FAMILIES = (parcels, roads, errands, machines, dice, walk, ladder, blocks, tangle, conveyors)
+def rover(task, size):
+    """A battery, a clock, and a load that only the parcels bound. Odds and costs come from functions."""
+    stops = task.declare("stop", 3, "(at ?s)")
+    crates = task.declare("crate", 2, "(waiting ?c)", "(aboard ?c)")
+    task.functions += ["(grip ?s - stop)", "(drain ?s - stop)", "(weight ?c - crate)"]
+    battery, load = task.number("(level-battery)", 2 * size + 2), task.number("(level-load)", 0)
+    clock, worn = task.number("(level-clock)", 0), task.number("(used-tyres)")
+    for stop in stops:
+        task.init += [f"(= (grip {stop}) {task.likely()})", f"(= (drain {stop}) {task.pick([1, 1, 2, 0.5])})"]
+    for crate in crates:
+        task.init += [f"(waiting {crate})", f"(= (weight {crate}) {task.pick([1, 1, 2])})"]
+    timed = task.chance(0.6)
+    moved = every(swap("(at ?s)", "(at ?t)"), task.maybe(0.5, f"(increase {worn} {load})"))
+    task.action(
+        "drive",
+        "?s ?t - stop",
+        every("(at ?s) (not (= ?s ?t))", f"(>= {battery} (drain ?t))", f"(< {clock} {size + 5})"),
+        f"(decrease {battery} (drain ?t)) (increase {clock} {int(timed)})",
+        draw("(grip ?t)", moved, "(/ (- 1 (grip ?t)) 2)", f"(decrease {battery} 1)"),
+        task.maybe(0.5, f"(when (> {load} 1) (decrease {battery} 1))"),
+        task.risk(0.3),
+        cost=task.pick([None, f"(+ 1 {load})", f"(* (drain ?t) {load})"]),
+    )
+    fits = f"(<= (+ {load} (weight ?c)) {task.pick([2, 3])})"
+    lifted = swap("(waiting ?c)", "(aboard ?c)"), f"(increase {load} (weight ?c))"
+    task.action("take", "?c - crate", f"(at stop1) (waiting ?c) {fits}", draw(task.likely(), every(*lifted)))
+    dropped = f"(when (aboard ?c) (and (not (aboard ?c)) (decrease {load} (weight ?c))))"
+    task.action("tip", "", "(at stop2)", f"(forall (?c - crate) {dropped})")
+    task.action("charge", "", "(at stop0)", draw(task.likely(), f"(assign {battery} {2 * size + 2})"))
+    task.init.append("(at stop0)")
+    task.goal += [
+        "(forall (?c - crate) (not (waiting ?c)))",
+        f"(= {load} 0)",
+        task.maybe(0.3, f"(> {battery} 0)"),
+    ]
+    task.goal = list(filter(None, task.goal))
+
+
+def gauges(task, size):
+    """Numbers that actions test and change at random, in nested effects."""
+    numbers = [task.number(f"(level-{name})") for name in "ab"]
+    flags, top, used = ["(p)", "(q)"], size + 1, task.number("(used-up)")
+
+    def amount():
+        return task.pick([1, 1, 1, 2, 3, task.pick(numbers)])
+
+    def condition():
+        left, right = task.random.sample(numbers, 2)
+        sides = task.pick(
+            [f"{left} {task.pick(range(top))}"] * 3 + [f"{left} {right}", f"(* {left} {right}) 4"]
+        )
+        test = f"({task.pick(['<', '<=', '=', '>=', '>'])} {sides})"
+        return task.pick([test, test, f"(not {test})", task.pick(flags), f"(or {test} {task.pick(flags)})"])
+
+    def effect(depth, changed):
+        choice = task.random.random()
+        if depth and choice < 0.25:
+            return f"(when {condition()} {every(effect(depth - 1, changed), effect(depth - 1, changed))})"
+        if depth and choice < 0.55:
+            return draw(task.likely() / 2, effect(depth - 1, changed), "1/2", effect(depth - 1, changed))
+        if choice < 0.85:
+            return f"({task.pick(['increase', 'decrease'])} {task.pick(changed)} {amount()})"
+        square = "(* {0} {0})".format(task.pick(numbers))
+        charges = [f"(increase {account} {task.pick([1, square])})" for account in (used, "(total-cost)")]
+        return task.pick([task.pick(flags), f"(not {task.pick(flags)})", *charges])
+
+    inside = every(*(f"(>= {number} 0) (<= {number} {top})" for number in numbers))
+    for index in range(4):
+        changed = task.random.sample(numbers, task.pick([1, 1, 2]))
+        effects = [effect(2, changed) for _ in range(task.pick([1, 2, 3]))]
+        task.action(f"turn{index}", "", every(inside, task.maybe(0.3, condition())), *effects, task.risk(0.2))
+    for name, number, other in zip("ab", numbers, numbers[::-1], strict=True):
+        test = condition()
+        reset = (
+            f"(when {test} (assign {number} {task.pick([0, other])})) (when (not {test}) (assign {number} 1))"
+        )
+        task.action(f"reset-{name}", "", "", reset)
+        doubled = task.pick([f"(scale-up {number} 2)", f"(increase {number} 1)"])
+        task.action(f"raise-{name}", "", inside, draw(task.likely(), doubled), task.maybe(0.3, doubled))
+        task.init.append(
+            either("1/4", f"(= {number} 0)", f"(= {number} 1)") if task.chance(0.3) else f"(= {number} 0)"
+        )
+    for flag in flags:
+        task.action(f"flip-{flag[1]}", "", task.maybe(0.3, condition()), either("1/2", flag, f"(not {flag})"))
+    task.goal += [f"(>= {numbers[0]} {top})", f"(>= {numbers[1]} 1)", f"(or (p) {condition()})"]
+
+
+def network(task, size):
+    """Derived predicates over links that fail: recursive, with negation, and in two strata."""
+    nodes = task.declare("node", 4, "(link ?a ?b)", "(site ?a ?b)", "(source ?a)", "(fed ?a)", "(dark ?a)")
+    pairs = [(a, b) for a in nodes for b in nodes if a != b and (int(b[-1]) - int(a[-1])) % 4 != 1]
+    task.random.shuffle(pairs)
+    pairs = [*pairwise([*nodes, nodes[0]]), *pairs][: size + 6]
+    task.init += [f"(site {a} {b})" for a, b in pairs] + ["(source node0)"]
+    feeds = "(exists (?b - node) (and (link ?b ?a) (fed ?b)))"
+    every_site = "(forall (?b - node) (or (not (site ?b ?a)) (link ?b ?a) (fed ?b)))"
+    body = task.pick([feeds, feeds, every(feeds, every_site)])
+    task.rules += [
+        f"(:derived (fed ?a - node) (or (source ?a) {body}))",
+        "(:derived (dark ?a - node) (and (not (fed ?a)) (exists (?b - node) (link ?a ?b))))",
+    ]
+    task.action(
+        "wire",
+        "?a ?b - node",
+        every("(site ?a ?b) (not (link ?a ?b))", task.maybe(0.3, "(not (dark ?b))")),
+        draw(task.likely(), "(link ?a ?b)"),
+        task.maybe(0.7, f"(when (fed ?a) {every(task.risk(), task.pay())})"),
+    )
+    task.action("cut", "?a ?b - node", "(link ?a ?b)", draw(task.likely(), "(not (link ?a ?b))"))
+    task.goal += ["(fed node3)", "(link node2 node3)", task.pick(["(fed node2)", "(not (link node3 node0))"])]
+    task.goal.append("(forall (?a - node) (not (dark ?a)))")
+
+
+NUMERIC_FAMILIES = (rover, gauges, network)
+FAMILIES = (
+    parcels,
+    roads,
+    errands,
+    machines,
+    dice,
+    walk,
+    ladder,
+    blocks,
+    tangle,
+    conveyors,
+    *NUMERIC_FAMILIES,
+)

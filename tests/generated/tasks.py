@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from generated import matrix_families, ppddl_families
 from generated.interpreter import Interpreted, TooLargeError
+from generated.numeric_interpreter import NumericInterpreted
 from generated.reference import Graph
 
 import ssplan
@@ -26,7 +27,8 @@ class PpddlTask:
         draft.random.seed(seed)  # the same garnish at each size
         draft.garnish()
         self.family, self.text = family.__name__, draft.text()
-        interpreted = Interpreted(self.text, most_states)
+        is_numeric = family in ppddl_families.NUMERIC_FAMILIES
+        interpreted = (NumericInterpreted if is_numeric else Interpreted)(self.text, most_states)
         self.graph, self.state_label = interpreted.graph, interpreted.atoms_of
         self.action_number = {name: number for number, name in enumerate(interpreted.action_names)}.get
         self.needs_discount = False
@@ -120,12 +122,15 @@ def draw_task(seed):
     )
     if family in matrix_families.FAMILIES:
         return ExplicitTask(family, seed, source.randint(fewest, most // 2))
+    sizes = range(1, 16)
+    if family in ppddl_families.NUMERIC_FAMILIES:  # Their interpreter is slow.
+        fewest, most, sizes = FEWEST_STATES, 2000, (1, 2, 4)
     for attempt in range(1000):
         variant = source.getrandbits(32)
         # Some families cannot grow as large as was asked for.
         wanted = fewest if attempt < 3 else FEWEST_STATES
         with suppress(TooLargeError):
-            for size in range(1, 16):
+            for size in sizes:
                 task = PpddlTask(family, variant, size, most)
                 if task.graph.size >= wanted and (task.graph.goals.any() or source.random() < 0.1):
                     return task

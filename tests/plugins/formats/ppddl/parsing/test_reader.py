@@ -258,8 +258,6 @@ def test_an_action_whose_cost_has_no_value_does_not_exist(warnings):
         (("0.25", "1/0"), 9, "division by zero"),
         (("0.25", "nan"), 9, "expected a probability"),
         (("(:goal (at c))", ""), 11, "no goal"),
-        (("; PAY", "(increase reward 3)"), 6, "(go a b) can have the negative cost -2"),
-        (("; PAY", "(when (at b) (increase reward 3))"), 6, "--costs unit"),
         (("; PAY", "(decrease reward (/ 1 0))"), 6, "divides by zero"),
         (("(:types zone)", "(:types zone) oops"), 3, "expected a section"),
     ],
@@ -278,10 +276,9 @@ def test_errors_name_their_place_and_cause(tmp_path, pairs, line, message):
 @pytest.mark.parametrize(
     ("pairs", "feature"),
     [
-        (("; PAY", "(increase (toll ?to) 1)"), "numeric state variables"),
-        (("; PAY", "(assign (reward) 1)"), "numeric state variables"),
-        (("(not (dead))", "(< (reward) 1)"), "numeric state variables"),
-        (("(:types zone)", "(:types zone) (:derived (dead) (at a))"), "derived predicates"),
+        (("; PAY", "(assign (reward) 1)"), "'assign' effects on the cost"),
+        (("; PAY", "(increase (toll ?to) 1)", "0.25", "(toll ?to)"), "probabilities that depend on numeric"),
+        (("(:types zone)", "(:types zone) (:axiom)"), ":axiom"),
         (("(:action", "(:durative-action"), "durative actions"),
     ],
 )
