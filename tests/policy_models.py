@@ -18,7 +18,7 @@ CLIMBER = """(define (domain d) (:predicates (up) (down) (hurt) (ladder) (waved)
 class Corridor(ssplan.Model):
     """Walking always moves on. Running costs half as much, and moves on with the chance `grip`."""
 
-    def __init__(self, length=3, grip=0.8, name=lambda at: at):
+    def __init__(self, length=3, grip=0.8, name=int):
         self.length, self.grip, self.name = length, grip, name
         self.places = {name(at): at for at in range(length + 1)}
 

@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ssplan.errors import InputError, SsplanError, UsageError
+from ssplan.errors import InputError, Revised, SsplanError, UsageError
 from ssplan.ground import GroundSSP
 from ssplan.policy import Policy, _writer
 from ssplan.policy._labels import GIVE_UP, AtomIndex, normalised
 from ssplan.policy._loading import load, on_model
 from ssplan.policy._matching import Actions, whole_model
 from ssplan.policy._reader import checked_chances, structure
-from ssplan.policy._table import countdown_of
+from ssplan.policy._table import countdown_of, stage_of
 from ssplan.policy._terms import Valuation
 from ssplan.policy._walking import Chances, walk
 from ssplan.run import Model, Run
 from ssplan.ssp import SSP
-from ssplan.wrapper import unwrapped
 
 _NAME = "the given policy"
 
@@ -39,14 +38,22 @@ def defaults_of(policy: Any) -> dict[str, Any]:
 
 def join(policy: Any, run: Run, model: Model | None) -> Policy:
     """The policy on the run's model, which this reads."""
-    if isinstance(policy, Policy) and isinstance(policy.ssp, GroundSSP):
+    try:
+        return _join(policy, run, model)
+    except Revised as revised:
+        return _join(policy, run, revised.read())
+
+
+def _join(policy: Any, run: Run, model: Model | None) -> Policy:
+    # Rules over atoms or variables also fit a model that has more of those.
+    if isinstance(policy, Policy) and (isinstance(policy.ssp, GroundSSP) or _has_variables(policy.ssp)):
         data = _writer.header(policy) | {"rules": list(_writer.rules(policy.lifted(run.monitor)))}
         return load(structure(data, _NAME, run.registry), run, model)
     if not (callable(policy) or isinstance(policy, Mapping | Sequence | np.ndarray)):
         raise UsageError(
             f"a policy is a Policy, a path, a mapping or a function, not a {type(policy).__name__}"
         )
-    ssp = unwrapped(run.read(model, prune=False))
+    ssp = stage_of(run.read(model, prune=False, restate=False))
     if (rows := _whole(policy, ssp, run)) is not None:
         return on_model(rows, run, _NAME)
     if isinstance(policy, Policy):
@@ -61,10 +68,14 @@ def join(policy: Any, run: Run, model: Model | None) -> Policy:
     except InputError:
         # The states that a policy lists lack the atoms that cannot matter in each.
         if isinstance(ssp, GroundSSP):
-            run.read(model)
+            run.read(model, restate=False)
             with suppress(InputError):
                 return _follow(_looking_up(mapping, run, is_reduced=True), run)
         raise
+
+
+def _has_variables(ssp: SSP) -> bool:
+    return isinstance(ssp.state_label(int(ssp.initial_arrays()[0][0])), Valuation)
 
 
 def _whole(policy: Any, ssp: SSP, run: Run) -> dict[str, Any] | None:
@@ -96,7 +107,7 @@ def _numbered(actions: Any) -> dict[int, Any]:
 
 
 def _follow(ask: _Ask, run: Run) -> Policy:
-    ssp = unwrapped(run.ssp)
+    ssp = stage_of(run.ssp)
     actions = Actions(ssp)
 
     def decide(state: int, left: int | None) -> Chances:
@@ -145,7 +156,7 @@ def _calling(function: Callable[..., Any], ssp: SSP) -> _Ask:
 
 def _looking_up(mapping: Mapping[Any, Any], run: Run, is_reduced: bool = False) -> _Ask:
     """A key is a state, or under a countdown a pair of a state and what is left."""
-    ssp, counts = unwrapped(run.ssp), countdown_of(run.ssp) is not None
+    ssp, counts = stage_of(run.ssp), countdown_of(run.ssp) is not None
     spelt: Callable[[int], Any] = ssp.state_label
     if isinstance(ssp, GroundSSP):
         pairs = [(_atoms_and_left(key), answer) for key, answer in mapping.items()]

@@ -10,11 +10,11 @@ from typing import Any
 from ssplan import log
 from ssplan._analyses import analyse
 from ssplan._defaults import DEFAULTS, POLICY_REDUCTIONS
-from ssplan.errors import InputError
+from ssplan.errors import InputError, Revised
 from ssplan.policy import Policy
 from ssplan.policy._matching import Forgotten, Undecidable, follow
 from ssplan.policy._reader import PolicyFile
-from ssplan.policy._table import changes_runs, countdown_of, recorded_settings
+from ssplan.policy._table import changes_runs, countdown_of, recorded_settings, stage_of
 from ssplan.policy.analysis import Evaluation
 from ssplan.run import Model, Run
 from ssplan.wrapper import unwrapped
@@ -22,7 +22,11 @@ from ssplan.wrapper import unwrapped
 
 def load(file: PolicyFile, run: Run, model: Model | None = None) -> Policy:
     """The file's policy on the run's model, which this reads."""
-    return on_model(_follow_on_smallest(file, run, model), run, file.name)
+    try:
+        rows = _follow_on_smallest(file, run, model)
+    except Revised as revised:
+        rows = _follow_on_smallest(file, run, revised.read())
+    return on_model(rows, run, file.name)
 
 
 def evaluate(policy: Policy, run: Run) -> Evaluation:
@@ -33,7 +37,8 @@ def evaluate(policy: Policy, run: Run) -> Evaluation:
 
 def on_model(rows: dict[str, Any], run: Run, name: str) -> Policy:
     """The policy with these rows, on the model that the run has read."""
-    ssp, transform = unwrapped(run.ssp), run.transform()
+    ssp, transform = stage_of(run.ssp), run.transform()
+    task = unwrapped(ssp).task
     policy = Policy(
         **rows,
         ssp=ssp,
@@ -42,13 +47,13 @@ def on_model(rows: dict[str, Any], run: Run, name: str) -> Policy:
         payoff=transform.payoff(),
         dead_ends=run.settings.dead_ends.name,
         penalty=run.settings.penalty,
-        costs=ssp.task.cost_convention if ssp.task else None,
+        costs=task.cost_convention if task else None,
         discount=run.settings.discount,
         settings=recorded_settings(run.settings),
         is_wrapped=changes_runs(run.ssp, ssp),
     )
     if policy.discount is not None:
-        for state in policy.rules().giving_up():
+        for state in policy.rules().states_giving_up():
             if ssp.transitions(state):
                 raise InputError(f"{name}: a discounted run cannot give up, as in {ssp.describe(state)}")
     return policy
@@ -59,7 +64,7 @@ def _follow_on_smallest(file: PolicyFile, run: Run, model: Model | None) -> dict
     names = {name for name in POLICY_REDUCTIONS if asked is None or name in (each.name for each in asked)}
     while True:
         run.choose(reductions=sorted(names) or "none")
-        ssp = unwrapped(run.read(model, prune=bool(names)))
+        ssp = stage_of(run.read(model, prune=bool(names), restate=False))
         run.choose(reductions=asked)
         try:
             return follow(file, ssp, run.monitor, not names, countdown_of(run.ssp))

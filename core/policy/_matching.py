@@ -16,6 +16,7 @@ from ssplan.policy._terms import Countdown, Valuation
 from ssplan.policy._walking import Chances, in_runs, walk
 from ssplan.ssp import SSP
 from ssplan.task import Ints
+from ssplan.wrapper import unwrapped
 
 
 class Undecidable(Exception):
@@ -92,8 +93,12 @@ class Actions:
         return self._spelt(label) in self._applicable(state)
 
     def without_rule(self, state: int, left: int | None, who: str, why: str = "") -> Chances:
-        """Only a state that stays as it is, in a model that never gives up, needs no rule."""
-        if getattr(self._ssp, "query", None) is not None and not self._applicable(state):
+        """A state without actions needs no rule where a run just stays there, and does not give up."""
+        model = unwrapped(self._ssp)
+        is_natural = (
+            getattr(model, "query", None) is not None or not model.has_goals or self._ssp is not model
+        )
+        if is_natural and not self._applicable(state):
             return {-1: 1.0}
         place = self._ssp.describe(state) + ("" if left is None else f" with {left} left")
         raise InputError(f"{who}: the policy reaches {place}, for which it has no rule. {why}".rstrip())
@@ -164,6 +169,7 @@ class _LabelRules:
         return [
             table.get(key(label if names is None else {name: label[name] for name in names}), [])
             for names, table in self._tables.items()
+            if names is None or isinstance(label, dict)
         ]
 
     def why_uncovered(self) -> str:

@@ -34,9 +34,17 @@ def step_of(ssp: SSP, state: int, action: int) -> Step | None:
     return next((Step(*entry) for entry in ssp.transitions(state) if entry[0] == action), None)
 
 
+def stage_of(ssp: SSP) -> SSP:
+    """Where policies are stated: the model, or else the outermost wrapper that `has_memory`."""
+    while isinstance(ssp, Wrapper) and not getattr(ssp, "has_memory", False):
+        ssp = ssp.parent
+    return ssp
+
+
 def countdown_of(ssp: SSP) -> Countdown | None:
-    """That of one of the SSP's wrappers."""
-    while isinstance(ssp, Wrapper):
+    """That of one of the wrappers around the SSP's stage."""
+    stage = stage_of(ssp)
+    while isinstance(ssp, Wrapper) and ssp is not stage:
         if (countdown := getattr(ssp, "countdown", None)) is not None:
             return cast(Countdown, countdown)
         ssp = ssp.parent

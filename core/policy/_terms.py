@@ -40,9 +40,9 @@ class Payoff:
         if objective.is_probability:
             measure = "probability"
         else:
-            prize = getattr(model, "goal_reward", 0.0) * scale
-            stops_freely = getattr(model, "stops_freely", False) and objective.ending == "give-up"
-            give_up = 0.0 if stops_freely or not getattr(model, "has_goals", True) else give_up
+            prize = model.goal_reward * scale
+            stops_freely = model.stops_freely and objective.ending == "give-up"
+            give_up = 0.0 if stops_freely or not model.has_goals else give_up
             if model.maximises or model.value_offset:
                 maximises, offset = model.maximises, model.value_offset * scale
                 measure = "reward" if maximises else "cost"
@@ -59,7 +59,10 @@ class Payoff:
 
 @attrs.frozen(kw_only=True)
 class Countdown:
-    """A limit on every run, of which a policy may know how much is left. A wrapper has it as `countdown`."""
+    """A limit on every run, of which a policy may know how much is left.
+
+    A wrapper has it as `countdown`, and its `number(parent_state, left)` gives the wrapper's own state.
+    """
 
     start: int
     free: bool = False

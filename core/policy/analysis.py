@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import attrs
+import numpy as np
 
 from ssplan.monitor import Monitor
 from ssplan.policy._simulation import Simulation
@@ -83,10 +84,13 @@ class Rules:
     countdown: Countdown | None = None
     discount: float | None = None
 
-    def giving_up(self) -> list[int]:
-        """The states in which the policy gives up, or may."""
-        rows = [row for row, chances in self.draws.items() if chances.get(-1)]
-        return list(dict.fromkeys([*self.states[self.actions < 0].tolist(), *self.states[rows].tolist()]))
+    def rows_giving_up(self) -> list[int]:
+        """Those in which the policy gives up, or may."""
+        drawn = [row for row, chances in self.draws.items() if chances.get(-1)]
+        return sorted({*np.flatnonzero(self.actions < 0).tolist(), *drawn})
+
+    def states_giving_up(self) -> list[int]:
+        return list(dict.fromkeys(self.states[self.rows_giving_up()].tolist()))
 
     def endings(self, payoff: Payoff) -> tuple[float, float, float]:
         """What a goal, giving up and running out add. A discounted run that cannot go on just rests."""

@@ -2,6 +2,9 @@
 
 import heapq
 import math
+from typing import Any
+
+import numpy as np
 
 from ssplan.context import Context
 from ssplan.errors import InputError
@@ -9,22 +12,29 @@ from ssplan.objective import Objective
 from ssplan.policy import Policy
 from ssplan.run import Run
 from ssplan.ssp import SSP
+from ssplan.wrapper import unwrapped
 
 
 def check_giving_up(policy: Policy, run: Run) -> None:
     objective, ssp = policy.objective, policy.ssp
-    if policy.discount is not None or (getattr(ssp, "stops_freely", False) and objective.ending == "give-up"):
+    if policy.discount is not None or (ssp.stops_freely and objective.ending == "give-up"):
         return
-    states = policy.rules().giving_up()
-    if not getattr(ssp, "has_goals", True):
+    states = policy.rules().states_giving_up()
+    if policy.payoff.measure == "probability" and policy.payoff.maximises:
+        return  # nothing is worse than giving up
+    if not ssp.has_goals or policy.payoff.endless is not None:
         at_fault = next((state for state in states if ssp.transitions(state)), None)
     elif not objective.may_give_up:
         at_fault = next(iter(states), None)
     elif objective.restriction is not None:
         at_fault = next((state for state in states if not objective.restriction.may_give_up(state)), None)
-    else:
+    elif objective.dead_ends_are_free and states:
         # Giving up for free is meant for dead ends, or it would be the best policy of all.
-        at_fault = _reaching_goal(states, ssp, run) if objective.dead_ends_are_free and states else None
+        if policy.countdown is not None:
+            ssp, states = _counted(policy, run)
+        at_fault = _reaching_goal(states, ssp, run)
+    else:
+        at_fault = None
     if at_fault is not None:
         raise InputError(
             f"{run.settings.policy or 'the given policy'}: the policy gives up in {ssp.describe(at_fault)}, "
@@ -32,11 +42,27 @@ def check_giving_up(policy: Policy, run: Run) -> None:
         )
 
 
+def _counted(policy: Policy, run: Run) -> tuple[SSP, list[int]]:
+    """The wrapper that counts the steps, and its states in which the policy gives up with the most left."""
+    wrapper: Any = run.ssp
+    while not hasattr(wrapper, "countdown"):
+        wrapper = wrapper.parent
+    rules = policy.rules()
+    assert rules.left is not None
+    order = np.lexsort((rules.left, rules.states))
+    states, left = rules.states[order], rules.left[order]
+    if rules.in_runs:
+        left = np.where(np.diff(states, append=-1) == 0, np.roll(left, -1) - 1, wrapper.countdown.start)
+    gives_up = np.isin(order, rules.rows_giving_up())
+    most = dict(zip(states[gives_up].tolist(), left[gives_up].tolist(), strict=True))
+    return wrapper, [wrapper.number(state, steps) for state, steps in most.items()]
+
+
 def _reaching_goal(states: list[int], ssp: SSP, run: Run) -> int | None:
     """One of these states from which a goal can be reached."""
     seen = set[int]()
     context = Context(ssp, Objective(name="avoid"), run.settings, run.monitor, run.registry)
-    guide = context.heuristic("zero" if ssp.task is None else "hmax")
+    guide = context.heuristic("zero" if unwrapped(ssp).task is None else "hmax")
     for start in states:
         pending = [(0.0, start)]
         while pending:

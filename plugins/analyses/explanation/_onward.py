@@ -7,12 +7,17 @@ from typing import Any, NamedTuple, Self
 import attrs
 
 import ssplan
-from ssplan.errors import PenaltyWarning
+from ssplan.errors import InputError, PenaltyWarning, Revised
 from ssplan.ground import GroundSSP
 from ssplan.policy import Policy
 from ssplan.ssp import SSP, Transitions
 from ssplan.task import GroundTask
+from ssplan.wrapper import unwrapped
 
+_SHARED = (
+    *("maximises", "cost_shift", "goal_reward", "stops_freely", "has_goals", "value_offset", "cost_names"),
+    *("state_label", "state_number", "action_label", "describe"),
+)
 _Starts = tuple[tuple[int, float], ...]
 
 
@@ -39,9 +44,7 @@ class Worth(NamedTuple):
 def dead_ends_are_free(policy: Policy) -> bool:
     """Whether a run ends at no cost in a dead end, and only there."""
     is_free = policy.payoff.give_up == 0 and policy.payoff.cost != 0 and policy.discount is None
-    return (
-        is_free and getattr(policy.ssp, "has_goals", True) and not getattr(policy.ssp, "stops_freely", False)
-    )
+    return is_free and policy.ssp.has_goals and not policy.ssp.stops_freely
 
 
 def solve_from(policy: Policy, ssp: SSP, starts: _Starts, left: int | None, seconds: float | None) -> Worth:
@@ -50,7 +53,7 @@ def solve_from(policy: Policy, ssp: SSP, starts: _Starts, left: int | None, seco
     # Giving up at once is one way to go on, if it is priced.
     may_quit = policy.discount is None and not dead_ends_are_free(policy) and payoff.endless is None
     worst = -math.inf if payoff.maximises else math.inf
-    sure = payoff.give_up if may_quit and getattr(ssp, "has_goals", True) else worst
+    sure = payoff.give_up if may_quit and ssp.has_goals else worst
     lower, upper = (sure, math.inf) if payoff.maximises else (-math.inf, sure)
     if seconds is not None and seconds <= 0:
         return Worth(None, lower, upper, None)
@@ -91,10 +94,11 @@ class _Restarted(SSP):
 
     def __init__(self, model: SSP, starts: _Starts) -> None:
         self._model, self._starts = model, starts
-        own = {"initial_distribution", "initial_arrays", "is_goal", "expand", "table", "transitions", "task"}
-        for name in dir(model):
-            if not name.startswith("_") and name not in own:
-                setattr(self, name, getattr(model, name))
+        for name in _SHARED:
+            setattr(self, name, getattr(model, name))
+        # A wrapper's states have taken in the bounds of the question.
+        if (query := getattr(unwrapped(model), "query", None)) is not None:
+            self.query = attrs.evolve(query, window=None, steps=None, threshold=None, filter=None)
 
     def initial_distribution(self) -> list[tuple[int, float]]:
         return list(self._starts)
@@ -103,4 +107,7 @@ class _Restarted(SSP):
         return self._model.is_goal(state)
 
     def expand(self, state: int, transitions: Transitions) -> int:
-        return self._model.expand(state, transitions)
+        try:
+            return self._model.expand(state, transitions)
+        except Revised as revised:  # which would start again from the model's own initial states
+            raise InputError(str(revised)) from None

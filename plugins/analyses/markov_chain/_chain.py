@@ -102,7 +102,7 @@ class MarkovChain:
 
     def _expected(self, weights: Floats, monitor: Monitor) -> dict[str, float]:
         ssp = self._rules.ssp
-        payoffs = {"cost": attrs.evolve(_NOTHING, cost=1.0, goal=-getattr(ssp, "goal_reward", 0.0))}
+        payoffs = {"cost": attrs.evolve(_NOTHING, cost=1.0, goal=-ssp.goal_reward)}
         payoffs |= {name: attrs.evolve(_NOTHING, weights={name: 1.0}) for name in ssp.cost_names}
         return {name: self._total(payoff, weights, monitor) for name, payoff in payoffs.items()}
 
