@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from ssplan.check import Check
+from ssplan.check import Check, Solution
+from ssplan.objective import Objective
 from ssplan.solver import Solver
 from ssplan.space import SearchSpace
 
@@ -18,6 +19,23 @@ class Driver(ABC):
     @abstractmethod
     def drive(self, solver: Solver, check: Check) -> None:
         """Sets the status of `check.solution`, unless `Stopped` passes through."""
+
+    def want_fallback(self, objective: Objective) -> None:  # noqa: B027 (optional)
+        """Says, before `drive`, that a limit would report the best policy so far under this objective."""
+
+    def fallback(self) -> Solution | None:
+        """That policy, closed and evaluated, if it has one. Its space may have an SSP of its own.
+
+        Once that policy is proven to be within the gap, `drive` may raise `Stopped("solved")`.
+        """
+        return None
+
+    def improvise(self) -> None:  # noqa: B027 (optional)
+        """Called after a limit, when it may take half a second to improve its `fallback`."""
+
+    def lower_bound(self) -> float:
+        """The bound that it would report at a limit, for the progress display."""
+        return 0.0
 
     def counters(self) -> dict[str, Any]:
         """The plugin's own figures for the result's statistics."""

@@ -10,6 +10,19 @@ from ssplan.result import Progress
 
 cdef double SECONDS_BETWEEN_MEASUREMENTS = 0.02
 cdef double SECONDS_BETWEEN_REPORTS = 0.25
+cdef Py_ssize_t LONGEST_HISTORY = 1000
+
+
+cdef class _Audience:
+    """Who is told of a run's progress."""
+
+    cdef object listener
+    cdef object alarm
+    cdef double alarm_at  # the work at which it is due
+    cdef list history
+
+    def __init__(self):
+        self.history = []
 
 
 cdef class Monitor:
@@ -26,6 +39,7 @@ cdef class Monitor:
         self.phase = "read"
         self._usage = Usage(whole_process)
         self._seconds = {}
+        self._listener = _Audience()
         self._phase_started = self._usage.cpu_seconds()
         self._next_report = monotonic() + SECONDS_BETWEEN_REPORTS
 
@@ -34,6 +48,10 @@ cdef class Monitor:
         self.work += WORK_BETWEEN_POLLS - self.countdown
         self.countdown = WORK_BETWEEN_POLLS
         PyErr_CheckSignals()
+        cdef _Audience audience = self._listener
+        if audience.alarm is not None and self.work >= audience.alarm_at:
+            alarm, audience.alarm = audience.alarm, None
+            alarm()
         cdef double now = monotonic()
         if self._stop_status is None and now < self._next_measurement:
             return 0
@@ -43,9 +61,9 @@ cdef class Monitor:
         if (status := self.reason_to_stop()) is not None:
             self.stopping = True
             raise Stopped(status)
-        if self._listener is not None and now >= self._next_report:
+        if audience.listener is not None and now >= self._next_report:
             self._next_report = now + SECONDS_BETWEEN_REPORTS
-            self._listener(self.progress())
+            audience.listener(self.record())
         return 0
 
     def reason_to_stop(self):
@@ -67,7 +85,25 @@ cdef class Monitor:
 
     def listen(self, listener):
         """Has `listener` called with a `Progress` a few times a second."""
-        self._listener = listener
+        (<_Audience>self._listener).listener = listener
+
+    def set_alarm(self, alarm, double work=0):
+        """Has a poll call `alarm`, once, after so much more work has been counted. None cancels that."""
+        cdef _Audience audience = self._listener
+        audience.alarm, audience.alarm_at = alarm, work_done(self) + work
+
+    def record(self):
+        """Returns the progress, and adds it to the `history` if it has a bound."""
+        progress, history = self.progress(), (<_Audience>self._listener).history
+        if progress.lower_bound is not None or progress.upper_bound is not None:
+            if len(history) >= LONGEST_HISTORY:
+                del history[1::2]
+            history.append(progress)
+        return progress
+
+    def history(self):
+        """How the bounds have closed, as a tuple of `Progress`."""
+        return tuple((<_Audience>self._listener).history)
 
     def progress(self):
         figures = self.probe() if self.probe is not None else {}
@@ -106,3 +142,33 @@ cdef class Monitor:
     def claim_thread(self):
         """Charges the calling thread to this run, and to no other. A poll does that too."""
         self._usage.claim_thread()
+
+
+cdef class SideMonitor(Monitor):
+    """Counts the work of a job beside a run's own, so that the run's decisions do not depend on it.
+
+    It serves for ticks and polls alone. The job has the run's limits until `detach`.
+    """
+
+    cdef Monitor _main
+    cdef double _deadline  # by the wall clock; 0 while it is attached
+
+    def __init__(self, Monitor main not None):
+        self._main, self._listener = main, _Audience()
+
+    cpdef int poll(self) except -1:
+        self.work += WORK_BETWEEN_POLLS - self.countdown
+        self.countdown = WORK_BETWEEN_POLLS
+        if not self._deadline:
+            return self._main.poll()
+        if monotonic() >= self._deadline:
+            raise Stopped("time-limit")
+        if self.memory_limit is not None and self._main._usage.resident_bytes() >= self.memory_limit:
+            raise Stopped("memory-limit")
+        return 0
+
+    def detach(self, double seconds, spare_bytes):
+        """Lets the job go on for so long after the run has stopped, and so far past its memory limit."""
+        self._deadline = monotonic() + seconds
+        if self._main.memory_limit is not None:
+            self.memory_limit = max(self._main.memory_limit, self._main._usage.resident_bytes()) + spare_bytes

@@ -11,7 +11,9 @@ from ssplan.check import Check, Solution
 from ssplan.driver import Driver
 from ssplan.errors import InputError, Stopped, blaming
 from ssplan.hooks import hookimpl
+from ssplan.objective import Objective
 from ssplan.plugin import Plugin, option
+from ssplan.plugins.drivers.anytime import Anytime
 from ssplan.plugins.shared.search.certificate import Certificate
 from ssplan.plugins.shared.search.explored import iterate_policy, mark_dead_ends
 from ssplan.plugins.shared.search.widening import widen
@@ -28,12 +30,19 @@ _GRACE = 20_000
 # The share by which the explored SSP grows before a policy iteration, so that there are few of those.
 _GROWTH = 0.5
 _SWEEPS_FOR_TRUST = 4
+# From this gap on, a good policy from beside the search may be the answer.
+_LOOSE_GAP = 0.01
+# The growth of the counted work between two attempts to prove that.
+_BETWEEN_PROOFS = 1.15
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class Options:
     stalls: bool | None = option(None, "Help a stalled solver by policy iteration. Off under --plain.")
     traps: bool | None = option(None, "Lead a looping policy out by policy iteration. Off under --plain.")
+    anytime: bool | None = option(
+        None, "Look for good policies beside the search, for a limit. Under --plain, only at the limit."
+    )
     resumptions: int = option(
         2, "How often a smaller epsilon may close the gap before policy iteration.", attrs.validators.ge(0)
     )
@@ -50,16 +59,27 @@ class CloseGap(Driver):
         # The solver's values, times `_trust`, are lower bounds if it keeps them so.
         self._trust = 1.0
         self._claimed_bound = 0.0
+        self._is_loose = (self._settings.gap or 0) >= _LOOSE_GAP
+        self._anytime: Anytime | None = None
+        self._fallback_answers = self._round_due = False
+        self._next_proof = 0.0
+        self._working: tuple[Solver, Solution] | None = None
 
     def drive(self, solver: Solver, check: Check) -> None:
         solution = check.solution
+        self._working = solver, solution
         try:
+            self.space.monitor.record()
+            if self.options.anytime or not self.space.plain:
+                self._await_round()
             solution.status = self._close_gap(solver, check)
-        except (Stopped, MemoryError):
-            self._note_claim(solver)
-            solution.raise_bound(self._claimed_bound)
+        except (Stopped, MemoryError) as stop:
+            if getattr(stop, "status", None) != "solved":
+                solution.raise_bound(self.lower_bound())
             raise
         finally:
+            self._working = None
+            self.space.monitor.set_alarm(None)
             solution.notes += solver.notes
             if self._reasons:
                 solution.assistance = (
@@ -67,8 +87,64 @@ class CloseGap(Driver):
                     f"{' and '.join(self._reasons)}. The counters and times include it."
                 )
 
+    def want_fallback(self, objective: Objective) -> None:
+        if self.options.anytime is not False:
+            self._anytime = Anytime(self.space, objective, eager=self._is_loose)
+            self._fallback_answers = objective is self.space.context.objective
+
+    def fallback(self) -> Solution | None:
+        return None if self._anytime is None else self._anytime.best
+
+    def improvise(self) -> None:
+        if self._anytime is not None:
+            self._anytime.finish()
+
+    def lower_bound(self) -> float:
+        if self._working is not None:
+            self._note_claim(self._working[0])
+        return self._claimed_bound
+
     def counters(self) -> dict[str, Any]:
-        return {"resumptions": self._resumptions, "exact_solves": self._reasons.total()}
+        own = {"resumptions": self._resumptions, "exact_solves": self._reasons.total()}
+        return own | (self._anytime.counters() if self._anytime else {})
+
+    def _await_round(self) -> None:
+        if self._anytime is not None:
+            alarm = self._run_round if self._anytime.is_separate else self._ask_for_pause
+            self.space.monitor.set_alarm(alarm, self._anytime.wait())
+
+    def _ask_for_pause(self) -> None:
+        self._round_due = True
+        self.space.pause_after(0)
+
+    def _run_round(self) -> None:
+        """Gives the search for good policies its turn, and ends the run if one is good enough."""
+        assert self._anytime is not None
+        self._round_due, before = False, self._anytime.best
+        self._anytime.run_round()
+        if (best := self._anytime.best) is not before:
+            self.space.monitor.record()
+        if self._is_loose and best is not None and self._is_good_enough(best):
+            raise Stopped("solved")
+        self._await_round()
+
+    def _is_good_enough(self, best: Solution) -> bool:
+        assert self._working is not None
+        (solver, solution), gap = self._working, self._settings.gap or 0
+        if best.value == 0:
+            best.lower_bound = 0.0
+            return True
+        if not self._fallback_answers or solution.lower_bound is None:
+            return False
+
+        def gap_at(bound: float) -> float:
+            return attrs.evolve(best, lower_bound=bound).gap()
+
+        hoped = self.lower_bound() if solver.keeps_lower_bound else self.space.initial_value()
+        if gap_at(solution.lower_bound) > gap >= gap_at(hoped) and self.space.monitor.work >= self._next_proof:
+            solution.raise_bound(Certificate(self.space, gap / 100).lower_bound())
+            self._next_proof = _BETWEEN_PROOFS * self.space.monitor.work
+        return gap_at(solution.lower_bound) <= gap
 
     def _close_gap(self, solver: Solver, check: Check) -> str:
         space, solution, epsilon = self.space, check.solution, self._settings.epsilon
@@ -78,6 +154,7 @@ class CloseGap(Driver):
             mark_dead_ends(space, suspected=True)
             with blaming("check", self._settings.check.name):
                 status = check.judge()
+            space.monitor.record()
             excess = solution.gap() / self._settings.gap if self._settings.gap else 0
             if status == "unsolvable" or (status == "solved" and excess <= 1):
                 return status
@@ -119,6 +196,8 @@ class CloseGap(Driver):
             left = _GRACE + allowed - (space.q_values - q_values)
             if left <= 0:
                 return False
+            if self._round_due:
+                self._run_round()
             space.pause_after(max(left, _GRACE))
             with blaming("solver", self._settings.solver.name):
                 if solver.solve(epsilon):

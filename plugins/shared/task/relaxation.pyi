@@ -9,5 +9,11 @@ class RelaxedTask:
     @property
     def operator_count(self) -> int: ...
     def __init__(
-        self, task: GroundTask, cost_scale: float, monitor: Monitor, *, merge: bool = True
+        self,
+        task: GroundTask,
+        cost_scale: float,
+        monitor: Monitor,
+        *,
+        merge: bool = True,
+        every_fact: bool = False,
     ) -> None: ...

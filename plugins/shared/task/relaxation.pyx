@@ -219,9 +219,9 @@ cdef class _Pruned:
     cdef Array[int] labels, actions
     cdef Array[double] probabilities
 
-    def __init__(self, _Translation whole):
+    def __init__(self, _Translation whole, bint every_fact):
         self.preconditions, self.adds = IntLists(), IntLists()
-        self.number_needed_propositions(whole)
+        self.number_needed_propositions(whole, every_fact)
         cdef int operator, proposition
         cdef Span needs
         for operator in range(whole.adds.count):
@@ -243,13 +243,16 @@ cdef class _Pruned:
             self.actions.push(whole.label_actions[whole.labels[operator]])
             self.probabilities.push(whole.label_probabilities[whole.labels[operator]])
 
-    cdef int number_needed_propositions(self, _Translation whole) except -1:
+    cdef int number_needed_propositions(self, _Translation whole, bint every_fact) except -1:
         cdef IntLists achievers = whole.adds.transposed(whole.proposition_count)
         cdef Array[int] stack
         cdef int wanted, operator, proposition
         self.numbers.assign(whole.proposition_count, -1)
         self.numbers[ALWAYS] = self.numbers[GOAL] = 0
         stack.push(GOAL)
+        for proposition in range(2, 2 + whole.task.fact_count if every_fact else 2):
+            self.numbers[proposition] = 0
+            stack.push(proposition)
         while stack.size:
             wanted = stack.pop()
             tick(whole.monitor, length(achievers, wanted))
@@ -301,11 +304,12 @@ cdef int _copy(IntLists source, int index, IntLists target) except -1:
 cdef class RelaxedTask:
     """The relaxation of `task`, where an action costs its least cost times `cost_scale`.
 
-    With `merge`, an outcome is left out if another one does as much.
+    With `merge`, an outcome is left out if another one does as much. With `every_fact`, those facts stay
+    too that cannot help to reach the goal.
     """
 
-    def __init__(self, task, double cost_scale, Monitor monitor, *, bint merge=True):
-        cdef _Pruned pruned = _Pruned(_Translation(task, monitor))
+    def __init__(self, task, double cost_scale, Monitor monitor, *, bint merge=True, bint every_fact=False):
+        cdef _Pruned pruned = _Pruned(_Translation(task, monitor), every_fact)
         cdef const double* costs = doubles_of(task.minimum_costs)
         cdef DistinctLists seen = DistinctLists()
         cdef Array[int] seen_labels

@@ -1,0 +1,125 @@
+"""Looks for good closed policies beside the optimal search. See docs/explanations/anytime.md."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import attrs
+
+from ssplan import log
+from ssplan.check import Solution
+from ssplan.errors import SsplanError, Stopped
+from ssplan.ground import GroundSSP
+from ssplan.heuristic import Heuristic
+from ssplan.monitor import SideMonitor
+from ssplan.objective import Objective
+from ssplan.space import SearchSpace
+from ssplan.wrapper import unwrapped
+
+if TYPE_CHECKING:
+    from ssplan.plugins.drivers.anytime._repair import PolicyRepair
+
+# The work that it may do for each unit of the solver's. Where even one plan is hard to find, the solver has
+# no chance; and where policies have stopped getting better, the rest is the solver's.
+_SHARE_WITHOUT_A_PLAN, _SHARE, _SHARE_WHEN_STUCK = 0.3, 0.06, 0.03
+_SHARE_IF_EAGER = 0.5
+# What getting ready is thought to cost: this much, and so much for each action and effect of a ground task.
+_SETUP, _SETUP_PER_ITEM = 1_500_000, 40
+_SECONDS_AFTER_A_LIMIT = 0.4
+_BYTES_AFTER_A_LIMIT = 8 << 20
+
+
+class _Blind(Heuristic):
+    def estimate(self, state: int) -> float:
+        return 0.0
+
+
+class Anytime:
+    """Keeps the account of the policy search's work, and its best policy as a `Solution`.
+
+    With `eager`, such a policy is what the user is waiting for.
+    """
+
+    def __init__(self, space: SearchSpace, objective: Objective, *, eager: bool) -> None:
+        self.best: Solution | None = None
+        self.is_separate = type(space.ssp) is GroundSSP
+        """Whether it has an SSP of its own, and so may work while the solver is in the middle of a step."""
+        self._space, self._objective, self._eager = space, objective, eager
+        self._monitor = SideMonitor(space.monitor)
+        self._repair: PolicyRepair | None = None
+        self._broken = False
+        self._improved_at = 0
+        task = unwrapped(space.ssp).task
+        items = task.action_count + len(task.effects.costs) if task else 0
+        self._debt = (0 if eager else _SETUP) + _SETUP_PER_ITEM * items
+
+    def counters(self) -> dict[str, int]:
+        return {} if self._repair is None else {"anytime_plans": self._repair.plans}
+
+    def wait(self) -> float:
+        """How much work the solver should do before the next `run_round`."""
+        if self._broken:
+            return float("inf")
+        if self._eager:
+            return self._debt / _SHARE_IF_EAGER
+        if self._repair is None:
+            return self._debt / _SHARE
+        if not self._repair.plans:
+            return self._debt / _SHARE_WITHOUT_A_PLAN
+        is_stuck = not self._repair.open_chance and self._monitor.work > 2 * self._improved_at
+        return self._debt / (_SHARE_WHEN_STUCK if is_stuck else _SHARE)
+
+    def run_round(self) -> None:
+        started = self._monitor.work
+        try:
+            self._repair = self._repair or self._prepare()
+            self._repair.run_round()
+        except SsplanError as error:
+            # The model may be faulty in a state that the optimal policy never meets.
+            log.debug(f"The search for a good policy has ended: {error}")
+            self._broken = True
+        self._debt = max(self._monitor.work - started, 1)
+        self._publish()
+
+    def finish(self) -> None:
+        """After a limit: closes the policy as far as a moment allows."""
+        if self._broken or (self._repair is not None and self.best and not self._repair.open_chance):
+            return
+        if isinstance(model := unwrapped(self._space.ssp), GroundSSP):
+            model.leave_run()
+        with suppress(Stopped, MemoryError):
+            self._monitor.detach(0.75 * _SECONDS_AFTER_A_LIMIT, _BYTES_AFTER_A_LIMIT)
+            while not self._broken and (self._repair is None or self._repair.open_chance):
+                self.run_round()
+            return
+        if self._repair is not None:
+            with suppress(Stopped, MemoryError):
+                self._monitor.detach(0.25 * _SECONDS_AFTER_A_LIMIT, _BYTES_AFTER_A_LIMIT)
+                self._repair.review()
+            self._publish()
+
+    def _prepare(self) -> "PolicyRepair":
+        from ssplan.plugins.drivers.anytime._repair import PolicyRepair
+
+        context, ssp = self._space.context, self._space.ssp
+        if isinstance(ssp, GroundSSP) and self.is_separate:
+            # Not folded: a plan has to find an object under the same name after each step.
+            ssp = GroundSSP(ssp.task, context.settings.seed, self._monitor, original=ssp.original)
+        context = attrs.evolve(context, ssp=ssp, objective=self._objective)
+        self._home = SearchSpace(context, _Blind(context), empty=True)
+        return PolicyRepair(ssp, self._objective, self._space.heuristic, self._monitor)
+
+    def _publish(self) -> None:
+        repair, best = self._repair, self.best
+        if repair is None or repair.rules is None or (best is not None and best.value == repair.value):
+            return
+        if best is None or repair.value < 0.99 * (best.value or 0):
+            self._improved_at = self._monitor.work
+        states, actions, values = repair.rules
+        self.best = Solution(
+            space=self._home,
+            value=repair.value,
+            goal_probability=repair.goal_probability,
+            states=states,
+            actions=actions,
+            values=values,
+        )
