@@ -141,7 +141,10 @@ class CloseGap(Driver):
             return attrs.evolve(best, lower_bound=bound).gap()
 
         hoped = self.lower_bound() if solver.keeps_lower_bound else self.space.initial_value()
-        if gap_at(solution.lower_bound) > gap >= gap_at(hoped) and self.space.monitor.work >= self._next_proof:
+        if (
+            gap_at(solution.lower_bound) > gap >= gap_at(hoped)
+            and self.space.monitor.work >= self._next_proof
+        ):
             solution.raise_bound(Certificate(self.space, gap / 100).lower_bound())
             self._next_proof = _BETWEEN_PROOFS * self.space.monitor.work
         return gap_at(solution.lower_bound) <= gap

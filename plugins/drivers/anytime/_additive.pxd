@@ -28,6 +28,7 @@ cdef class AdditivePlanner:
     cdef double unit  # the mean cost of the actions that have one
     cdef Array[int] facts  # by proposition: the fact that it stands for, or -1
     cdef Array[int] costs  # by proposition, in the last state
+    cdef Array[int] agenda  # propositions that stand in for the goal, unless it is empty
 
     cdef Monitor _monitor
     # Bundles of preconditions come after the task's propositions, and what derives them after its operators.
@@ -43,6 +44,7 @@ cdef class AdditivePlanner:
     cdef vector[int64_t] _heap  # a cost above a proposition, negated
 
     cdef int plan(self, const int* facts, const int* target) except -2
+    cdef int extend_agenda(self, const int* facts) except -1
     cdef int weigh(self, double caution, int noise) except -1
     cdef void distrust(self, int action) noexcept
     cdef bint is_ready(self, int operator, const int* facts, const int* variables) noexcept

@@ -64,14 +64,31 @@ cdef class AdditivePlanner:
         self._wanted.assign(self._consumers.count, False)
         self._subgoals.clear()
         self.advice.clear()
-        if target == NULL:
+        if target == NULL and self.agenda.size == 0:
             self._subgoals.push(GOAL)
+        for proposition in self.agenda.data[:self.agenda.size if target == NULL else 0]:
+            self._subgoals.push(proposition)
         for variable in range(self.task.variable_count if target != NULL else 0):
             if target[variable] != facts[variable]:
                 self._subgoals.push(self.task.fact_propositions[target[variable]])
         for proposition in self._subgoals.data[:self._subgoals.size]:
             self._wanted[proposition] = True
         return _extract(self) if _explore(self, facts) else -1
+
+    cdef int extend_agenda(self, const int* facts) except -1:
+        """Adds the nearest part of the goal that does not hold. If there is none, empties the agenda."""
+        cdef Array[int] agenda
+        cdef int proposition, nearest = -1
+        agenda.swap(self.agenda)
+        if self.plan(facts, NULL) <= 0:
+            return 0
+        for proposition in members(self.task.preconditions, self._supporters[GOAL]):
+            if self.costs[proposition] > 0 and (nearest < 0 or self.costs[proposition] < self.costs[nearest]):
+                nearest = proposition
+        if nearest >= 0:
+            agenda.push(nearest)
+            agenda.swap(self.agenda)
+        return 0
 
     cdef bint is_ready(self, int operator, const int* facts, const int* variables) noexcept:
         """Whether those of the operator's preconditions hold that are facts."""

@@ -35,6 +35,7 @@ cdef struct Request:
     double bar  # a plan's cost, with the value where it ends, must be below this
     double weight  # of the estimate against the cost so far; infinite for a greedy search
     int64_t patience  # how many states may be evaluated or expanded without getting nearer
+    bint serial  # whether to go for one part of the goal after another
 
 
 @cython.final

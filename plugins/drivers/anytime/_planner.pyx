@@ -5,6 +5,8 @@ that a relaxed plan recommends, and the state that following it as far as it goe
 second has the other successors, and the third the states whose other successors are yet to be generated.
 So a state with thousands of actions is seldom expanded. An outcome with the chance p costs 1/p times its
 action's cost, which is right if the other outcomes are undone for free.
+
+A *serial* search goes for the parts of the goal one by one, which is quick where they hardly interfere.
 """
 
 cimport cython
@@ -56,7 +58,7 @@ cdef class Planner:
 
     cdef double estimate(self, int spot) except -1:
         """A guess at the cost from here to a goal."""
-        self._request.target = NOWHERE
+        _begin(self, Request(spot, NOWHERE, INFINITY, INFINITY, 0, False))
         return self._expense if _evaluate(self, spot) else INFINITY
 
     cdef int shorten(self, int start, Array[int]& actions) except -2:
@@ -79,7 +81,7 @@ cdef class Planner:
             actions.swap(rest)
             least = _replay(self, state, actions.data + 1, actions.size - 1, rest)
         self.taken.clear()
-        _begin(self, Request(start, NOWHERE, INFINITY, INFINITY, 0))
+        _begin(self, Request(start, NOWHERE, INFINITY, INFINITY, 0, False))
         for action in kept.data[:kept.size if shorter else 0]:
             self.moves.find(self.spots[spot].state, action)
             cost = self.moves.found[0].cost / self.moves.outcomes[_likeliest(self)].probability
@@ -98,7 +100,7 @@ cdef class Planner:
         while self._end == NOWHERE and request.patience > 0:
             queue = _next_queue(self, used)
             if queue < 0:
-                if request.target == NOWHERE and request.bar == INFINITY and self._last_resort == NOWHERE:
+                if _was_exhaustive(self):
                     for spot in self._queued.data[:self._queued.size]:
                         self.spots[spot].is_dead = True
                 break
@@ -107,6 +109,9 @@ cdef class Planner:
             if queue == UNEXPANDED:
                 _expand(self, spot, key)
             elif _evaluate(self, spot):
+                if request.serial and (self._steps == 0 or spot == request.start):
+                    _go_on_from(self, spot)
+                    least = INFINITY
                 key = self._steps
                 if request.weight < INFINITY:
                     key = key / 16 + (self.spots[spot].spent + request.weight * self._expense) / self.unit
@@ -127,6 +132,8 @@ cdef int _begin(Planner self, Request request) except -1:
     self._request, self._end, self._last_resort = request, NOWHERE, NOWHERE
     self._visit += 1
     self._queued.clear()
+    if self.relaxation is not None:
+        self.relaxation.agenda.clear()
     self._least_steps.assign(self._task.fact_count, INFINITY)
     for queue in range(3):
         self._queues[queue].clear()
@@ -136,6 +143,24 @@ cdef int _begin(Planner self, Request request) except -1:
         self._request.target = NOWHERE
     _link(self, request.start, NOWHERE, -1, 0)
     return _push(self, RECOMMENDED, request.start, 0)
+
+
+cdef bint _was_exhaustive(Planner self) noexcept:
+    """Whether empty queues show that no state of the search leads to a goal."""
+    cdef Request request = self._request
+    return request.target == self._last_resort == NOWHERE and request.bar == INFINITY and not request.serial
+
+
+cdef int _go_on_from(Planner self, int spot) except -1:
+    """Commits a serial search to this spot, and evaluates it for one more part of the goal."""
+    cdef int queue
+    if self.relaxation is not None and _look_at(self, spot):
+        for queue in range(3):
+            self._queues[queue].clear()
+        self._least_steps.assign(self._task.fact_count, INFINITY)
+        self.relaxation.extend_agenda(self._facts.data)
+        _evaluate(self, spot)
+    return 0
 
 
 cdef inline void _link(Planner self, int spot, int parent, int action, double spent) noexcept:

@@ -21,7 +21,7 @@ from ssplan.plugins.drivers.anytime._planner cimport NOWHERE, Planner, Request
 from ssplan.plugins.shared.containers.arrays cimport take_doubles, take_ints
 
 # How many states a search may look at: on its way back, to a goal at first, and for a shortcut at first.
-cdef int PATIENCE_TO_REJOIN = 24, PATIENCE_FOR_GOAL = 150, PATIENCE_FOR_SHORTCUT = 60
+cdef int PATIENCE_TO_REJOIN = 24, PATIENCE_FOR_GOAL = 75, PATIENCE_FOR_SHORTCUT = 60
 cdef int MOST_DOUBLINGS = 14, LONGEST_LINE = 1000
 # Shortcuts wait while runs end in open states with a greater chance.
 cdef double LITTLE_OPEN = 0.01
@@ -182,16 +182,18 @@ cdef class PolicyRepair:
     cdef int _close_next(self) except -1:
         cdef int index = self._open.top().second, end = NOWHERE
         cdef Effort effort = self._efforts[index]
+        cdef int patience = PATIENCE_FOR_GOAL << min(effort.attempts, MOST_DOUBLINGS)
         cdef double visits = ldexp(self._open.top().first, effort.attempts)
         self._open.pop()
         if not self._is_open(index):
             return 0
         self._planner.taken.clear()
         if effort.meant != NOWHERE and effort.attempts == 0:
-            end = self._planner.search(Request(effort.spot, effort.meant, INFINITY, INFINITY, PATIENCE_TO_REJOIN))
+            end = self._find_plan(effort.spot, effort.meant, PATIENCE_TO_REJOIN, False)
         if end == NOWHERE:
-            patience = PATIENCE_FOR_GOAL << min(effort.attempts, MOST_DOUBLINGS)
-            end = self._planner.search(Request(effort.spot, NOWHERE, INFINITY, INFINITY, patience))
+            end = self._find_plan(effort.spot, NOWHERE, patience, False)
+        if end == NOWHERE and self._planner.relaxation is not None and self._is_open(index):
+            end = self._find_plan(effort.spot, NOWHERE, patience, True)
         self._efforts[index].attempts = min(effort.attempts + 1, 200)
         if end != NOWHERE:
             return self._add_plan(end, visits)
@@ -199,6 +201,9 @@ cdef class PolicyRepair:
         if self._planner.spots[effort.spot].is_dead and self._planner.relaxation is not None:
             self._planner.relaxation.distrust(effort.action)
         return 0
+
+    cdef int _find_plan(self, int start, int target, int patience, bint serial) except -2:
+        return self._planner.search(Request(start, target, INFINITY, INFINITY, patience, serial))
 
     cdef int _shorten_main_line(self) except -1:
         """Drops needless actions from the policy's likeliest run."""
@@ -257,7 +262,7 @@ cdef class PolicyRepair:
             step = self._graph.steps[step].earlier
         end = self._planner.search(Request(
             self._efforts[index].spot, NOWHERE, member.value - gain, 1 + 4.0 / (1 + tries),
-            PATIENCE_FOR_SHORTCUT << min(tries, MOST_DOUBLINGS),
+            PATIENCE_FOR_SHORTCUT << min(tries, MOST_DOUBLINGS), False,
         ))
         return 0 if end == NOWHERE else self._add_plan(end, member.visits)
 

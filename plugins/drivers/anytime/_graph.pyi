@@ -1,0 +1,7 @@
+from typing import final
+
+from ssplan.monitor import Monitor
+
+@final
+class PolicyGraph:
+    def __init__(self, monitor: Monitor) -> None: ...
