@@ -30,8 +30,8 @@ class Driver(ABC):
         """
         return None
 
-    def improvise(self) -> None:  # noqa: B027 (optional)
-        """Called after a limit, when it may take half a second to improve its `fallback`."""
+    def improvise(self, seconds: float) -> None:  # noqa: B027 (optional)
+        """Called after a limit, when it may take so long to improve its `fallback`."""
 
     def lower_bound(self) -> float:
         """The bound that it would report at a limit, for the progress display."""

@@ -1,37 +1,57 @@
 """Keeps the policy that a run reports if a limit ends it, and the record of its bounds."""
 
+from contextlib import suppress
 from typing import Any
 
 import attrs
 
+from ssplan._defaults import DEFAULTS
 from ssplan.check import Solution
+from ssplan.context import Context
 from ssplan.driver import Driver
+from ssplan.errors import Stopped
+from ssplan.monitor import Monitor
 from ssplan.objective import Objective
+from ssplan.result import Progress
+from ssplan.space import SearchSpace
+
+# A run ends within a second of its limit.
+_SECONDS_AFTER_A_LIMIT = 0.4
 
 
 class Fallback:
     def __init__(self) -> None:
+        self._context: Context | None = None
         self._driver: Driver | None = None
         self._objective: Objective | None = None
         self._earlier: Solution | None = None
 
-    def follow(self, driver: object, objective: Objective | None) -> None:
-        """Asks the driver of a new solve for policies under this objective."""
+    def expect(self, context: Context, objective: Objective | None) -> None:
+        """A solve begins, in which a limit would report a policy under this objective."""
         self.release()
-        if objective is None or objective.restriction is not None or not isinstance(driver, Driver):
-            return
-        if objective != self._objective:
-            self._earlier = None
-        self._driver, self._objective = driver, objective
-        driver.want_fallback(objective)
+        self._context = None if objective is None or objective.restriction is not None else context
+        if self._context is not None:
+            self._earlier = self._earlier if objective == self._objective else None
+            self._objective = objective
+
+    def follow(self, driver: object) -> None:
+        """Asks that solve's driver for such policies."""
+        if self._context is not None and self._objective is not None and isinstance(driver, Driver):
+            self._driver = driver
+            driver.want_fallback(self._objective)
 
     def release(self) -> None:
         """Lets go of a finished solve."""
         self._earlier, self._driver = self._best(), None
 
-    def improvise(self) -> None:
+    def improvise(self, seconds: float = _SECONDS_AFTER_A_LIMIT) -> None:
+        """The last effort, after a limit. That may have come before the solve had a driver."""
+        if self._driver is None and (context := self._context) is not None:
+            with suppress(Stopped, MemoryError):
+                space = SearchSpace(context, context.heuristic(DEFAULTS["heuristic without a task"]), empty=True)
+                self.follow(context.build("driver", context.settings.driver, space))
         if self._driver is not None:
-            self._driver.improvise()
+            self._driver.improvise(seconds)
 
     def merged(self, solution: Solution | None) -> Solution | None:
         """The solution with the fallback policy, if that is the better one."""
@@ -57,6 +77,12 @@ class Fallback:
         low, high = objective.to_user(bound), objective.to_user(shown.value)
         low, high = (high, low) if objective.maximises else (low, high)
         return {"lower_bound": low, "upper_bound": high}
+
+    def history(self, monitor: Monitor, solution: Solution | None) -> tuple[Progress, ...]:
+        """The monitor's record, and the bounds as they stand."""
+        if not (bounds := self.bounds(solution)):
+            return monitor.history()
+        return (*monitor.history(), attrs.evolve(monitor.progress(), **bounds))
 
     def _best(self) -> Solution | None:
         found = filter(None, [self._earlier, self._driver and self._driver.fallback()])

@@ -61,7 +61,14 @@ def describe(progress: Progress) -> str:
     parts = [f"{progress.phase} {progress.seconds:.1f} s"]
     if progress.states is not None:
         parts.append(f"{progress.states:,} states")
-    if progress.estimate is not None:
+    low, high = progress.lower_bound, progress.upper_bound
+    if low is not None and high is not None:
+        parts.append(f"optimum between {low:.6g} and {high:.6g}")
+    elif low is not None:
+        parts.append(f"optimum at least {low:.6g}")
+    elif high is not None:
+        parts.append(f"optimum at most {high:.6g}")
+    if progress.estimate is not None and progress.estimate not in (low, high):
         parts.append(f"estimate {progress.estimate:.6g}")
     if progress.residual is not None and not math.isnan(progress.residual):
         parts.append(f"residual {progress.residual:.2g}")

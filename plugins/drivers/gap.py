@@ -95,9 +95,9 @@ class CloseGap(Driver):
     def fallback(self) -> Solution | None:
         return None if self._anytime is None else self._anytime.best
 
-    def improvise(self) -> None:
+    def improvise(self, seconds: float) -> None:
         if self._anytime is not None:
-            self._anytime.finish()
+            self._anytime.finish(seconds)
 
     def lower_bound(self) -> float:
         if self._working is not None:

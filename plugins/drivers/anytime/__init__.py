@@ -24,7 +24,6 @@ _SHARE_WITHOUT_A_PLAN, _SHARE, _SHARE_WHEN_STUCK = 0.3, 0.06, 0.03
 _SHARE_IF_EAGER = 0.5
 # What getting ready is thought to cost: this much, and so much for each action and effect of a ground task.
 _SETUP, _SETUP_PER_ITEM = 1_500_000, 40
-_SECONDS_AFTER_A_LIMIT = 0.4
 _BYTES_AFTER_A_LIMIT = 8 << 20
 
 
@@ -80,20 +79,20 @@ class Anytime:
         self._debt = max(self._monitor.work - started, 1)
         self._publish()
 
-    def finish(self) -> None:
+    def finish(self, seconds: float) -> None:
         """After a limit: closes the policy as far as a moment allows."""
         if self._broken or (self._repair is not None and self.best and not self._repair.open_chance):
             return
         if isinstance(model := unwrapped(self._space.ssp), GroundSSP):
             model.leave_run()
         with suppress(Stopped, MemoryError):
-            self._monitor.detach(0.75 * _SECONDS_AFTER_A_LIMIT, _BYTES_AFTER_A_LIMIT)
+            self._monitor.detach(0.75 * seconds, _BYTES_AFTER_A_LIMIT)
             while not self._broken and (self._repair is None or self._repair.open_chance):
                 self.run_round()
             return
         if self._repair is not None:
             with suppress(Stopped, MemoryError):
-                self._monitor.detach(0.25 * _SECONDS_AFTER_A_LIMIT, _BYTES_AFTER_A_LIMIT)
+                self._monitor.detach(0.25 * seconds, _BYTES_AFTER_A_LIMIT)
                 self._repair.review()
             self._publish()
 
@@ -101,12 +100,18 @@ class Anytime:
         from ssplan.plugins.drivers.anytime._repair import PolicyRepair
 
         context, ssp = self._space.context, self._space.ssp
+        roots = self._space.initial_distribution() or list(zip(*ssp.initial_arrays(), strict=True))
         if isinstance(ssp, GroundSSP) and self.is_separate:
             # Not folded: a plan has to find an object under the same name after each step.
-            ssp = GroundSSP(ssp.task, context.settings.seed, self._monitor, original=ssp.original)
+            own = GroundSSP(ssp.task, context.settings.seed, self._monitor, original=ssp.original)
+            if roots == ssp.initial_distribution():
+                roots = own.initial_distribution()
+            else:
+                roots = [(own.state_of(ssp.state_facts(state)), chance) for state, chance in roots]
+            ssp = own
         context = attrs.evolve(context, ssp=ssp, objective=self._objective)
         self._home = SearchSpace(context, _Blind(context), empty=True)
-        return PolicyRepair(ssp, self._objective, self._space.heuristic, self._monitor)
+        return PolicyRepair(ssp, roots, self._objective, self._space.heuristic, self._monitor)
 
     def _publish(self) -> None:
         repair, best = self._repair, self.best

@@ -61,7 +61,7 @@ cdef class PolicyRepair:
     cdef int _rounds
     cdef double _shortened  # the value at which the main line was last shortened
 
-    def __init__(self, ssp, objective, heuristic, Monitor monitor):
+    def __init__(self, ssp, roots, objective, heuristic, Monitor monitor):
         self._monitor, self._objective, self._graph = monitor, objective, PolicyGraph(monitor)
         self.value, self._shortened, self.open_chance = INFINITY, INFINITY, 1
         moves = Moves(ssp, 1 if objective.actions_are_free else objective.cost_scale, objective.weights, monitor)
@@ -69,7 +69,7 @@ cdef class PolicyRepair:
         if objective.actions_are_free:
             self._planner.give_up_cost = GUIDING_PENALTY * self._planner.unit
         self._give_up_cost = self._planner.give_up_cost
-        for state, chance in zip(*ssp.initial_arrays()):
+        for state, chance in roots:
             if chance > 0:
                 root = self._member(state, NOWHERE, -1, 0)
                 self._graph.roots.push(root)
