@@ -13,6 +13,7 @@ from ssplan._defaults import DEFAULTS
 from ssplan._run.answer import policy_of, with_answer, with_expected
 from ssplan._run.choices import chosen_wrappers, outer_transforms
 from ssplan._run.choices import resolve as resolve
+from ssplan._run.fallback import Fallback
 from ssplan._run.idle_settings import idle_settings
 from ssplan._run.reading import Reading
 from ssplan._run.statistics import Statistics
@@ -66,6 +67,7 @@ class Run:
         self.solution: Solution | None = None
         """What is reported, also if a limit ends the run."""
         self._statistics = Statistics(self.monitor)
+        self._fallback = Fallback()
 
     @property
     def given(self) -> frozenset[str]:
@@ -80,16 +82,19 @@ class Run:
             try:
                 self.solution = self._read_and_solve(model)
             except Revised as revised:
-                self.solution, self.notes[:] = None, []
+                self.solution, self.notes[:], self._fallback = None, [], Fallback()
                 self.solution = self._read_and_solve(revised.read())
-            status = self.solution.status or "interrupted"
+            status, self._fallback = self.solution.status or "interrupted", Fallback()
         except Stopped as stop:
             status = stop.status
         except MemoryError:
             status = "memory-limit"
         finally:
             self.monitor.listen(None)
+        if status != "solved":
+            self._fallback.improvise()
         result = with_expected(self.result(status), self.monitor)
+        self.solution, self._fallback = self._fallback.merged(self.solution), Fallback()
         self._transform = None  # it refers to this run, and a cycle would keep the search's memory
         self.registry.hook.ssplan_run_finished(result=result)
         return result
@@ -168,6 +173,7 @@ class Run:
         """
         self.monitor.enter("setup")
         context, settings = self.context(objective), self.settings
+        self._expect_limit(context, final)
         heuristic = context.heuristic(settings.heuristic or DEFAULTS["heuristic without a task"])
         self.notes += heuristic.notes
         if final and prepare is None and (tabled := self._solve_table(context, heuristic)) is not None:
@@ -190,19 +196,25 @@ class Run:
             self.solution = check.solution
         driver = context.build("driver", settings.driver, space)
         solver = context.build("solver", settings.solver, space)
-        with self._statistics.recording(solver, check, driver), blaming("driver", settings.driver.name):
+        self._expect_limit(context, final)
+        self._fallback.follow(driver)
+        recording = self._statistics.recording(
+            solver, check, driver, lambda: self._fallback.bounds(self.solution)
+        )
+        with recording, blaming("driver", settings.driver.name):
             if prepare is not None:
                 prepare(space)
             if type(check).drive is Check.drive:
                 driver.drive(solver, check)
             else:
                 check.drive(solver)
+        self._fallback.release()
         solution: Solution = check.solution
         return solution
 
     def result(self, status: str) -> Result:
         """What is known so far. It may be called from another thread, to give up on a run that is stuck."""
-        reading, solution = self._reading, self.solution
+        reading, solution = self._reading, self._fallback.merged(self.solution)
         task = None if reading is None else reading.ssp.task
         result = Result(
             status=status,
@@ -211,6 +223,7 @@ class Run:
             statistics=self._statistics.so_far(),
             config=self.settings.to_plain(),
             files_read=tuple(self.files_read),
+            history=self._fallback.history(self.monitor, self.solution),
         )
         if solution is not None:
             result = with_answer(result, solution, self.settings, self._transform)
@@ -240,6 +253,15 @@ class Run:
     def choose(self, **settings: Any) -> None:
         """Fills in settings that depend on the model."""
         self.settings = resolve(self.settings.replace(**settings), self.registry)
+
+    def _expect_limit(self, context: Context, final: bool) -> None:
+        """Says which policies would be reported if a limit ended this solve."""
+        objective = self._transform and self._transform.fallback_objective()
+        if objective is not None and final:
+            objective = context.objective
+        elif objective is not None:
+            objective = self.context(objective).objective if context.ssp is self.ssp else None
+        self._fallback.expect(context, objective)
 
     def _solve_table(self, context: Context, heuristic: Heuristic) -> Solution | None:
         name, table, objective = self.settings.solver.name, self._table, context.objective

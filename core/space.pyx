@@ -226,6 +226,17 @@ cdef class SearchSpace:
         """The initial states whose probability is above 0."""
         return [self.roots[index] for index in range(self.roots.size)]
 
+    def initial_distribution(self):
+        """The same, as `(state, probability)` pairs."""
+        return [(self.roots[index], self.root_probabilities[index]) for index in range(self.roots.size)]
+
+    def start_from(self, int state):
+        """Makes this the only initial state, and keeps all that is known. Then `revise` the solver."""
+        meet(self, state)
+        estimate_fresh(self)
+        self.roots.assign(1, state)
+        self.root_probabilities.assign(1, 1)
+
     def initial_value(self):
         """The expected value of the initial states."""
         return at_roots(self, self.values.data)

@@ -32,6 +32,14 @@ class Transform(ABC):
     def solve(self) -> Solution:
         return self.run.solve(self.objective())
 
+    def fallback_objective(self) -> Objective | None:
+        """An objective whose policies answer the question as they are, if there is one.
+
+        A limit then reports the best of them, whichever solve it ends, and a `Controller` goes on in the
+        search space that has this objective.
+        """
+        return None
+
     def payoff(self) -> Payoff:
         """What a run of the model is worth to the user. The default is what `objective` says."""
         return Payoff.of(self.objective(), unwrapped(self.run.ssp))

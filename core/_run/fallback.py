@@ -48,7 +48,9 @@ class Fallback:
         """The last effort, after a limit. That may have come before the solve had a driver."""
         if self._driver is None and (context := self._context) is not None:
             with suppress(Stopped, MemoryError):
-                space = SearchSpace(context, context.heuristic(DEFAULTS["heuristic without a task"]), empty=True)
+                space = SearchSpace(
+                    context, context.heuristic(DEFAULTS["heuristic without a task"]), empty=True
+                )
                 self.follow(context.build("driver", context.settings.driver, space))
         if self._driver is not None:
             self._driver.improvise(seconds)
@@ -62,7 +64,9 @@ class Fallback:
             return solution
         fields = ("space", "value", "goal_probability", "states", "actions", "values", "draws")
         merged = attrs.evolve(solution, **{name: getattr(best, name) for name in fields})
-        if merged.lower_bound is not None:
+        if best.lower_bound is not None:
+            merged.lower_bound = best.lower_bound
+        elif merged.lower_bound is not None:
             merged.lower_bound = min(merged.lower_bound, _cost(best))
         return merged
 

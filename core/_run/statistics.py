@@ -1,7 +1,7 @@
 """Adds up the counters and times of a run's solves."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,13 +25,16 @@ class Statistics:
         self._counters: dict[str, Any] = dict.fromkeys((*_SUMMED, "states", "actions"), 0) | {"density": None}
 
     @contextmanager
-    def recording(self, solver: Solver, check: Check, driver: Driver) -> Iterator[None]:
+    def recording(
+        self, solver: Solver, check: Check, driver: Driver, bounds: Callable[[], dict[str, Any]]
+    ) -> Iterator[None]:
         """Shows a solve's progress while it lasts. However it ends, closes the solver and counts its work."""
         monitor, space = self._monitor, solver.space
         monitor.probe = lambda: {
             "states": space.generated_states,
             "estimate": space.context.objective.to_user(space.initial_value()),
             "residual": solver.residual,
+            **bounds(),
         }
         wall_start, cpu_start = time.monotonic(), monitor.cpu_seconds()
         try:

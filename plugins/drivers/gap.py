@@ -125,6 +125,8 @@ class CloseGap(Driver):
         if (best := self._anytime.best) is not before:
             self.space.monitor.record()
         if self._is_loose and best is not None and self._is_good_enough(best):
+            if best.value and self._working is not None:
+                self._working[1].notes.append("The search ended early, with a policy that is within --gap.")
             raise Stopped("solved")
         self._await_round()
 

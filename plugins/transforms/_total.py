@@ -3,6 +3,7 @@
 import attrs
 
 from ssplan.check import Solution
+from ssplan.objective import Objective
 from ssplan.result import Result
 from ssplan.transform import Transform
 from ssplan.wrapper import unwrapped
@@ -18,6 +19,9 @@ class ExpectedTotal(Transform):
             if (solution := by_induction(self.run, self.objective())) is not None:
                 return solution
         return super().solve()
+
+    def fallback_objective(self) -> Objective:
+        return self.objective()
 
     def report(self, result: Result) -> Result:
         solution, policy = self.run.solution, result.policy

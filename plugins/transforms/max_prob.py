@@ -18,6 +18,9 @@ class MaxProb(Transform):
     def objective(self) -> Objective:
         return FAILURE_PROBABILITY
 
+    def fallback_objective(self) -> Objective:
+        return self.objective()
+
     def solve(self) -> Solution:
         try:
             sure = sure_solution(self.run)

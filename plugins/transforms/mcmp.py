@@ -34,6 +34,10 @@ class MinCostMaxProb(Transform):
     def objective(self) -> Objective:
         return Objective(name="mcmp", give_up_cost=0)
 
+    def fallback_objective(self) -> Objective:
+        """Only a policy that is sure to reach a goal is known to be a safest one."""
+        return Objective(name="avoid")
+
     def solve(self) -> Solution:
         if (sure := sure_solution(self.run)) is not None:
             return sure

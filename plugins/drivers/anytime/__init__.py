@@ -7,7 +7,7 @@ import attrs
 
 from ssplan import log
 from ssplan.check import Solution
-from ssplan.errors import SsplanError, Stopped
+from ssplan.errors import Revised, SsplanError, Stopped
 from ssplan.ground import GroundSSP
 from ssplan.heuristic import Heuristic
 from ssplan.monitor import SideMonitor
@@ -72,6 +72,8 @@ class Anytime:
         try:
             self._repair = self._repair or self._prepare()
             self._repair.run_round()
+        except Revised:
+            raise
         except SsplanError as error:
             # The model may be faulty in a state that the optimal policy never meets.
             log.debug(f"The search for a good policy has ended: {error}")
@@ -80,14 +82,17 @@ class Anytime:
         self._publish()
 
     def finish(self, seconds: float) -> None:
-        """After a limit: closes the policy as far as a moment allows."""
-        if self._broken or (self._repair is not None and self.best and not self._repair.open_chance):
+        """After a limit: goes on while the policy is open or gets better, for at most so long."""
+        if self._broken:
             return
         if isinstance(model := unwrapped(self._space.ssp), GroundSSP):
             model.leave_run()
-        with suppress(Stopped, MemoryError):
+        with suppress(Stopped, MemoryError, Revised):
             self._monitor.detach(0.75 * seconds, _BYTES_AFTER_A_LIMIT)
-            while not self._broken and (self._repair is None or self._repair.open_chance):
+            self.run_round()
+            while self._repair and not self._broken:
+                if not self._repair.open_chance and self._improved_at < self._monitor.work:
+                    break
                 self.run_round()
             return
         if self._repair is not None:
