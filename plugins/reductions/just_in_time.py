@@ -89,9 +89,9 @@ def _movable(task: GroundTask, targets: Ints) -> Ints:
 def _needs(task: GroundTask, targets: Ints, movable: Ints) -> dict[int, set[tuple[int, ...]]]:
     """For each movable fact: what else the goal, and each action but a move, requires along with it."""
     moves, required = movable[task.fact_variables] > 0, task.preconditions
-    users = np.unique(required.owners[moves[required.items] & (targets[required.owners] < 0)])
+    users = required.owners[moves[required.items] & (targets[required.owners] < 0)]
     needs = defaultdict(set)
-    for facts in [task.goal_facts, *map(required.__getitem__, users.tolist())]:
+    for facts in [task.goal_facts, *map(required.__getitem__, set(users.tolist()))]:
         for fact in facts[moves[facts]].tolist():
             needs[fact].add(tuple(facts[~moves[facts]].tolist()))
     return needs

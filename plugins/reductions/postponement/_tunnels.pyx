@@ -157,7 +157,7 @@ cdef class _Finder:
         starts, variables = self.source.variable_starts, self.source.fact_variables
         cdef int fact, other, action
         lasts = ~found
-        for variable in np.unique(variables[found]).tolist():
+        for variable in sorted(set(variables[found].tolist())):
             outside = np.flatnonzero(~found & (variables == variable)).tolist()
             self.analysis.spend(self.task.fact_count)
             for fact in range(self.task.fact_count if self.analysis.work < self.work_limit else 0):

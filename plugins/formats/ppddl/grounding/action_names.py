@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import overload
 
-from ssplan.plugins.formats.ppddl.grounding.reachability import Bindings
+from ssplan.plugins.formats.ppddl.grounding.bindings import Bindings
 from ssplan.task import Ints
 
 

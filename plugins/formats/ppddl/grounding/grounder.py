@@ -10,9 +10,9 @@ import numpy as np
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
 from ssplan.plugins.formats.ppddl.grounding.action_names import ActionNames
+from ssplan.plugins.formats.ppddl.grounding.enumeration import enumerated
 from ssplan.plugins.formats.ppddl.grounding.instantiation import Instantiator
 from ssplan.plugins.formats.ppddl.grounding.placeholders import DerivedAtom, InitialValue, Placeholders
-from ssplan.plugins.formats.ppddl.grounding.reachability import reachable
 from ssplan.plugins.formats.ppddl.parsing.arithmetic import ground_term, plain
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     EQUALITY,
@@ -43,7 +43,11 @@ class Grounded(NamedTuple):
 
 
 def ground(lifted: LiftedTask, resources: set[int], limits: Limits, monitor: Monitor) -> Grounded:
-    atoms, bindings = reachable(lifted, limits, monitor)
+    if (found := enumerated(lifted, limits)) is None:
+        from ssplan.plugins.formats.ppddl.grounding.reachability import reachable
+
+        found = reachable(lifted, limits, monitor)
+    atoms, bindings = found
     placeholders = Placeholders(lifted, resources)
     initial = _InitialStates(lifted, atoms, placeholders, limits, monitor)
 

@@ -4,26 +4,31 @@ tarski turns a first-order task into a logic program (Helmert, AIJ 2009, section
 That task has mangled names and flat effects, and its conditions keep only their positive part, so the
 result is a superset. Instantiation checks every condition again.
 
-Parameters that no precondition links are independent. Each linked set, a *factor*, is an action of its own
-for tarski, and the bindings of a schema are the product of those of its factors. So clingo never lists
-the million ways to pick four out of thirty objects.
+Each factor of a schema is an action of its own for tarski, so clingo never lists the million ways to pick
+four out of thirty objects.
 """
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from typing import Any
 
-import attrs
-import numpy as np
 import tarski
 from tarski import fstrips
 from tarski.syntax import CompoundFormula, Connective, Tautology
 
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
+from ssplan.plugins.formats.ppddl.grounding.bindings import (
+    Bindings,
+    Relaxed,
+    adds_in,
+    factorise,
+    relax,
+    slots_in,
+)
 from ssplan.plugins.formats.ppddl.grounding.datalog import PROJECTION, derive
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     Atom,
@@ -32,19 +37,13 @@ from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     LiftedTask,
     Literal,
     Objects,
-    Probabilistic,
     Quantified,
     Schema,
     Variables,
-    When,
 )
 from ssplan.plugins.formats.ppddl.parsing.syntax import error
-from ssplan.task import Ints
 
 _WORK_PER_RULE = 20
-
-_Relaxed = Literal | Junction | Quantified
-"""A positive atom, or a junction or `exists` of such."""
 
 
 def _tarski_asp() -> Any:
@@ -56,32 +55,6 @@ def _tarski_asp() -> Any:
 
 
 _asp = _tarski_asp()
-
-
-class Bindings:
-    """The bindings of one schema: the product of a table for each factor."""
-
-    def __init__(self, schema: Schema, factors: list[tuple[list[int], Ints]]) -> None:
-        self.name = schema.name
-        self._arity = len(schema.parameters)
-        self.count = math.prod(len(table) for _, table in factors)
-        self._factors = factors[::-1]
-
-    def rows(self, start: int, stop: int) -> Ints:
-        indices = np.arange(start, stop)
-        rows = np.empty((stop - start, self._arity), np.int32)
-        for slots, table in self._factors:
-            indices, chosen = np.divmod(indices, len(table))
-            rows[:, slots] = table[chosen]
-        return rows
-
-    def row(self, index: int) -> list[int]:
-        row = [0] * self._arity
-        for slots, table in self._factors:
-            index, chosen = divmod(index, len(table))
-            for slot, value in zip(slots, table[chosen].tolist(), strict=True):
-                row[slot] = value
-        return row
 
 
 def reachable(lifted: LiftedTask, limits: Limits, monitor: Monitor) -> tuple[list[Atom], list[Bindings]]:
@@ -145,7 +118,7 @@ class _RuleWriter:
         parameters = dict(enumerate(schema.parameters))
         # An `exists` costs rules of its own, so it narrows the bindings only where they could be too many.
         with_exists = math.prod(map(len, schema.parameters)) > limits.max_actions
-        factors = _factorise(list(parameters), _relax(schema.precondition, with_exists))
+        factors = factorise(list(parameters), relax(schema.precondition, with_exists))
         prefix = f"s{len(self._problem.actions)}"
         projections: list[dict[tuple[int, ...], Any]] = [{} for _ in factors]
 
@@ -159,8 +132,8 @@ class _RuleWriter:
             return known[key]
 
         effects = []
-        for literal, conditions, quantified in _adds(schema.effect, [], {}):
-            used = _slots([literal, *conditions])
+        for literal, conditions, quantified in adds_in(schema.effect, [], {}):
+            used = slots_in([literal, *conditions])
             ranges = {slot: objects for slot, objects in (parameters | quantified).items() if slot in used}
             body = [self._formula(condition) for condition in conditions]
             body += [self._typed(slot, objects) for slot, objects in quantified.items() if slot in used]
@@ -192,7 +165,7 @@ class _RuleWriter:
         atoms = self._lifted.certain_atoms | {
             (literal.predicate, *literal.terms)
             for draw in self._lifted.initial_draws
-            for literal, _, _ in _adds(draw, [], {})
+            for literal, _, _ in adds_in(draw, [], {})
         }
         for predicate, *arguments in atoms:
             self._monitor.poll()
@@ -202,15 +175,15 @@ class _RuleWriter:
         self.work += len(lines)
         return "\n".join(lines)
 
-    def _count_work(self, ranges: Variables, conditions: list[_Relaxed]) -> None:
+    def _count_work(self, ranges: Variables, conditions: list[Relaxed]) -> None:
         """Bounds a rule's bindings: a static atom binds its variables in as many ways as it has rows."""
         unbound, bindings = dict(ranges), 1
         for condition in conditions:
             if not isinstance(condition, Literal):
                 # The rules for a compound condition range over all objects.
-                self.work += max(1, len(self._lifted.objects)) ** len(_slots([condition]))
+                self.work += max(1, len(self._lifted.objects)) ** len(slots_in([condition]))
             elif condition.predicate not in self._lifted.fluents:
-                free = math.prod(len(unbound.pop(slot)) for slot in _slots([condition]) if slot in unbound)
+                free = math.prod(len(unbound.pop(slot)) for slot in slots_in([condition]) if slot in unbound)
                 bindings *= min(free, self._static_sizes[condition.predicate])
         self.work += bindings * math.prod(map(len, unbound.values()))
 
@@ -230,7 +203,7 @@ class _RuleWriter:
             self._formula(exists.body),
             *(self._typed(*variable) for variable in exists.variables.items()),
         ]
-        name, free = f"e{len(self._problem.actions)}", sorted(_slots([exists]))
+        name, free = f"e{len(self._problem.actions)}", sorted(slots_in([exists]))
         atom = self._atom(name, [~slot for slot in free])
         variables = [self._term(~slot) for slot in (*free, *exists.variables)]
         self._problem.action(name, variables, _conjunction(body), [fstrips.AddEffect(atom)])
@@ -259,63 +232,3 @@ def _conjunction(parts: list[Any]) -> Any:
     if len(parts) > 1:
         return CompoundFormula(Connective.And, parts)
     return parts[0] if parts else Tautology()
-
-
-def _relax(condition: Formula, with_exists: bool = False) -> list[_Relaxed]:
-    """Conjuncts that the condition implies, made of positive atoms."""
-    if isinstance(condition, Literal) and condition.positive:
-        return [condition]
-    if with_exists and isinstance(condition, Quantified) and condition.is_or:
-        body = _relax(condition.body, with_exists)
-        return [attrs.evolve(condition, body=Junction(False, [*body]))] if body else []
-    if not isinstance(condition, Junction):
-        return []
-    parts = [_relax(part, with_exists) for part in condition.parts]
-    if not condition.is_or or len(parts) == 1:
-        return [conjunct for part in parts for conjunct in part]
-    return [Junction(True, [Junction(False, [*part]) for part in parts])] if parts and all(parts) else []
-
-
-def _slots(formulas: Iterable[Formula]) -> set[int]:
-    slots: set[int] = set()
-    for formula in formulas:
-        if isinstance(formula, Literal):
-            slots.update(~term for term in formula.terms if term < 0)
-        elif isinstance(formula, Junction):
-            slots |= _slots(formula.parts)
-        elif isinstance(formula, Quantified):
-            slots |= _slots([formula.body]) - formula.variables.keys()
-    return slots
-
-
-def _factorise(slots: list[int], conjuncts: list[_Relaxed]) -> list[tuple[list[int], list[_Relaxed]]]:
-    """Splits the slots, and the conjuncts with them, into sets that share no conjunct."""
-    linked = {slot: {slot} for slot in slots}
-    for conjunct in conjuncts:
-        merged = set().union(*(linked[slot] for slot in _slots([conjunct])))
-        linked.update(dict.fromkeys(merged, merged))
-    factors: dict[int, tuple[list[int], list[_Relaxed]]] = {} if slots else {0: ([], [])}
-    for slot in slots:
-        factors.setdefault(min(linked[slot]), ([], []))[0].append(slot)
-    for conjunct in conjuncts:
-        used = _slots([conjunct])
-        factors[min(linked[min(used)]) if used else 0][1].append(conjunct)
-    return list(factors.values())
-
-
-def _adds(
-    effect: Formula, conditions: list[_Relaxed], quantified: Variables
-) -> Iterator[tuple[Literal, list[_Relaxed], Variables]]:
-    """Each atom that some outcome adds, with the conditions and quantified variables above it."""
-    if isinstance(effect, Literal) and effect.positive:
-        yield effect, conditions, quantified
-    elif isinstance(effect, Junction):
-        for part in effect.parts:
-            yield from _adds(part, conditions, quantified)
-    elif isinstance(effect, Probabilistic):
-        for _, branch in effect.branches:
-            yield from _adds(branch, conditions, quantified)
-    elif isinstance(effect, When):
-        yield from _adds(effect.effect, conditions + _relax(effect.condition), quantified)
-    elif isinstance(effect, Quantified):
-        yield from _adds(effect.body, conditions, quantified | effect.variables)
