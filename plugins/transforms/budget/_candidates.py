@@ -53,7 +53,7 @@ class Candidate:
         weighted = [share * visits for (share, _), (_, visits) in zip(parts, flows, strict=True)]
         # A visit too rare for doubles still needs its rule.
         visits = np.bincount(places, np.maximum(np.concatenate(weighted), SMALLEST_CHANCE))
-        states, actions = (keys >> 32).astype(np.int32), ((keys & 0xFFFFFFFF) - 1).astype(np.int32)
+        states, actions = (keys >> 32).astype(np.int32), keys.astype(np.uint32).view(np.int32)
         return cls(parts[0][1]._explored, states, actions, visits / np.bincount(states, visits)[states])
 
     def table(self, prices: Floats) -> tuple[Ints, Ints, Floats, dict[int, dict[int, float]]]:
@@ -74,7 +74,7 @@ class Candidate:
     def _flows(self) -> tuple[np.ndarray[tuple[int], np.dtype[np.int64]], Floats]:
         """Each pair of a state and its action as one number, and how often it is expected to occur."""
         chain = self._chain()
-        return chain.states.astype(np.int64) << 32 | (self.actions[chain.rows] + 1), chain.visits()
+        return chain.states.astype(np.int64) << 32 | self.actions[chain.rows].view(np.uint32), chain.visits()
 
     def _chain(self) -> PolicyChain:
         """Made anew each time, since it is several times the size of the rows."""

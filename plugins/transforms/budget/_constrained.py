@@ -17,6 +17,7 @@ from ssplan.policy import Payoff
 from ssplan.result import Result
 from ssplan.run import Run
 from ssplan.transform import Transform
+from ssplan.wrapper import unwrapped
 
 
 class Constrained(Transform):
@@ -114,13 +115,16 @@ class Constrained(Transform):
             )
         assert solution.states is not None
         assert solution.actions is not None
+        model = unwrapped(self.run.ssp)
+        if not model.has_goals or model.stops_freely or self.run.settings.discount is not None:
+            return solution
         if note_unreachable_goal(solution) or problem.objective.name != "penalty":
             return solution
         drawn = [state for state, chances in solution.draws.items() if -1 in chances]
         if reaches_goal(problem.space, [*solution.states[solution.actions < 0], *drawn]) is not False:
             solution.notes.append(
                 f"The policy gives up where a goal may still be reached, which costs the penalty of "
-                f"{problem.objective.give_up_cost:g} and uses no resource. --dead-ends avoid and --risk "
+                f"{self.run.settings.penalty:g} and uses no resource. --dead-ends avoid and --risk "
                 "rule that out."
             )
         return solution

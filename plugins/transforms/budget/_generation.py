@@ -58,7 +58,7 @@ class Generation:
             charge = sum(added[quantity] * limit for quantity, limit in limits.items() if limit)
             is_relaxation = (added >= 0).all() and not np.delete(added, list(limits)).any()
             if is_relaxation and charge < math.inf:
-                bound = max(bound, priced_bound - charge * (1 + 2 * SAME_NUMBER))
+                bound = max(bound, float(priced_bound - charge * (1 + 2 * SAME_NUMBER)))
         return Optimum(cheapest_mixture([each.totals for each in self.candidates], costs, limits), bound)
 
     def minimise(self, costs: Floats, limits: Limits, allowed: Allowed) -> Optimum:

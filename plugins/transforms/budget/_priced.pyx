@@ -20,7 +20,7 @@ from ssplan.wrapper cimport Wrapper
 import numpy as np
 
 cdef enum:
-    END = 0x7fffffff  # an action
+    END = 0x7fff0000  # an action; the wrappers below number theirs from the very top
     ENDED = 0  # the goal to which it leads
 
 

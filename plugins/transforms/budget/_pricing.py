@@ -48,9 +48,9 @@ class _Lesson(Generic[T]):
 
 
 class Pricing:
-    def __init__(self, run: Run, resources: Sequence[str], ending: str) -> None:
-        """`ending` says where a run may end, as an `Objective`'s does."""
-        self._run, self._resources, self.ending = run, resources, ending
+    def __init__(self, run: Run, resources: Sequence[str], ending: str, criterion: str) -> None:
+        """`ending` says where a run may end, as an `Objective`'s does. `criterion` names the user's."""
+        self._run, self._resources, self.ending, self._criterion = run, resources, ending, criterion
         self.explored = Explored(run.ssp, resources, run.monitor)
         self.is_proven = True
         """False once a solve had no lower bound, so that its value stood in for one."""
@@ -157,12 +157,16 @@ class Pricing:
         priced = zip(self._resources, prices[COST + 1 : FAILURE].tolist(), strict=True)
         weights = {name: price for name, price in priced if 0 < price < math.inf}
         name, factor = "avoid" if failure == math.inf else "penalty", 1.0
-        if not prices[COST] and not weights and failure < math.inf:
-            name, factor = "max-prob", failure
+        assert run.settings.heuristic is not None
+        if not prices[COST]:
+            name, factor = ("max-prob", failure) if failure < math.inf and not weights else ("resources", 1.0)
+            # One that is meant only for the actions' own costs would take the bound away.
+            declared = run.registry.find("heuristic", run.settings.heuristic.name).plugin
+            if name != self._criterion and not declared.is_admissible_for(name):
+                return None
         objective = Objective(
             name=name, cost_scale=prices[COST], weights=weights, give_up_cost=failure / factor
         )
-        assert run.settings.heuristic is not None
         context = Context(run.ssp, objective, run.settings, run.monitor, run.registry)
         heuristic = context.heuristic(run.settings.heuristic)
         self.notes |= dict.fromkeys(heuristic.notes)

@@ -1,13 +1,12 @@
 """A constrained problem in the user's terms: its limits by name, and what is said about its answers."""
 
-import math
 from collections.abc import Callable, Iterable
 
+import attrs
 import numpy as np
 
 from ssplan.check import Solution
 from ssplan.errors import UsageError, suggestion
-from ssplan.heuristic import Heuristic
 from ssplan.objective import Objective
 from ssplan.plugins.transforms.budget._candidates import COST, FAILURE, Candidate
 from ssplan.plugins.transforms.budget._generation import Generation
@@ -29,9 +28,8 @@ _CRITERIA = ("penalty", "avoid", "max-prob", "mcmp")
 class Problem:
     def __init__(self, run: Run, transform: Transform, watcher: Callable[[], None] | None = None) -> None:
         """`watcher` is called after each solve."""
-        settings, self.context = run.settings, run.context(transform.objective())
-        self._run = run
-        self.objective = objective = self.context.objective
+        self._run, settings, context = run, run.settings, run.context(transform.objective())
+        objective, payoff = context.objective, transform.payoff()
         _refuse_what_has_no_meaning(run, objective)
         budget = {resource_named(name, run.ssp): limit for name, limit in settings.budget.items()}
         if len(budget) < len(settings.budget):
@@ -41,11 +39,18 @@ class Problem:
         ending = "give-up" if objective.may_give_up else "goal"
         if settings.risk is not None:
             self.limits[FAILURE], ending = settings.risk, "dead-end"
-        failure = objective.give_up_cost if ending == "give-up" else 0.0
+        elif objective.actions_are_free and payoff.endless is not None:
+            # A model checker's chance of success: no run may give up to save a resource.
+            objective, ending = attrs.evolve(objective, maximises=True, offset=-1.0), "dead-end"
+            run.notes.append(
+                "A run uses resources until it is in a goal, or no goal can be reached any more."
+            )
+        self.objective, context = objective, attrs.evolve(context, objective=objective)
+        failure = 0.0 if ending == "goal" else objective.give_up_cost
         self.costs: Floats = np.array([objective.cost_scale, *[0.0] * len(budget), failure])
-        self.pricing = Pricing(run, list(budget), ending)
+        self.pricing = Pricing(run, list(budget), ending, objective.name)
         self.generation = Generation(self.pricing, settings.gap or _GAP_IF_OFF, watcher)
-        self.space = SearchSpace(self.context, _Blind(self.context), empty=True)
+        self.space = SearchSpace(context, context.heuristic("zero"), empty=True)
         if ending == "give-up":
             # Giving up at once keeps every budget.
             starts = np.unique(run.ssp.initial_arrays()[0]).astype(np.int32)
@@ -61,6 +66,10 @@ class Problem:
 
     def solution(self, policy: Candidate) -> Solution:
         states, actions, values, draws = policy.table(self.costs)
+        if getattr(ssp := self._run.ssp, "gives_up_by_action", False):
+            # A draw passes through the wrappers as it is, so their action for giving up must not be in it.
+            for state, chances in draws.items():
+                draws[state] = {-1 if ssp.action_label(it) is None else it: p for it, p in chances.items()}
         return Solution(
             space=self.space,
             value=self.value(policy),
@@ -97,9 +106,8 @@ class Problem:
         else:
             mixture = generation.known(generation.unit(quantity), others).mixture
             assert mixture is not None
-            binding = [each for each, limit in others.items() if mixture.prices[each] or not limit] or [
-                *others
-            ]
+            priced = [each for each, limit in others.items() if mixture.prices[each] or not limit]
+            binding = priced or list(others)
             note = (
                 f"The limits {self._spelt([*binding, quantity], limits)} conflict: with "
                 f"{self._spelt(binding, limits)}, the least attainable {figures}."
@@ -113,11 +121,6 @@ class Problem:
 
     def _spelt(self, quantities: Iterable[int], limits: Limits, word: str = "and") -> str:
         return f" {word} ".join(f"{self.names[each]} <= {limits[each]:.10g}" for each in quantities)
-
-
-class _Blind(Heuristic):
-    def estimate(self, state: int) -> float:
-        return 0.0
 
 
 def spelt_resource(name: str) -> str:
@@ -143,9 +146,12 @@ def _refuse_what_has_no_meaning(run: Run, objective: Objective) -> None:
             f"--budget and --risk do not go with what '{criterion}' asks here. They limit a search for the "
             "least expected cost, or for the greatest chance of reaching a goal."
         )
+    model = unwrapped(run.ssp)
+    if getattr(getattr(model, "query", None), "threshold", None) is not None:
+        raise UsageError("--budget and --risk need a property that asks for a value, without a threshold")
     if settings.risk is None:
         return
     if settings.discount is not None:
         raise UsageError("a discounted model has no dead ends, so --risk does not apply")
-    if objective.name != "mcmp" or objective.give_up_cost != 0 or not math.isfinite(objective.offset):
-        raise UsageError("--risk needs a model with goals and costs, whose runs cannot stop as they please")
+    if not model.has_goals:
+        raise UsageError("--risk is the chance of reaching no goal, and this model has none")

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from ssplan.errors import Stopped, UsageError
+from ssplan.errors import Revised, Stopped, UsageError
 from ssplan.hooks import hookimpl
 from ssplan.options import parse_setting, positive
 from ssplan.plugin import Plugin, Setting
@@ -130,8 +130,11 @@ class Tracer:
     def trace(self, run: Run, model: Model | None = None) -> Tradeoff:
         self._run = run
         try:
-            run.read(model, fold=True)
-            status = self._trace(run)
+            try:
+                status = self._trace(run, model)
+            except Revised as revised:
+                self._frontier, run.notes[:] = None, []
+                status = self._trace(run, revised.read())
         except Stopped as stop:
             status = stop.status
         except MemoryError:
@@ -163,7 +166,8 @@ class Tracer:
             curve, corners=tuple(corners), error=error, notes=tuple(notes), statistics=statistics
         )
 
-    def _trace(self, run: Run) -> str:
+    def _trace(self, run: Run, model: Model | None) -> str:
+        run.read(model, fold=True)
         is_risk = self._against.lower() == RISK
         self._against = RISK if is_risk else resource_named(self._against, run.ssp)
         self._problem = problem = Problem(run, run.transform())
