@@ -14,6 +14,7 @@ from pathlib import Path
 
 _SCRIPT = Path(sys.executable).with_name("ssplan")
 SSPLAN = [str(_SCRIPT)] if _SCRIPT.exists() else [sys.executable, "-m", "ssplan"]
+_RSS_UNITS_PER_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 _running: set[int] = set()
 
 
@@ -22,6 +23,8 @@ class Measurement:
     exit_code: int
     seconds: float
     """CPU time of the whole process, and of the children that it waited for."""
+    megabytes: float
+    """The peak resident memory of the largest of them."""
     output: str
     errors: str
 
@@ -44,7 +47,8 @@ def measure(command: list[str], time_limit: float) -> Measurement:
         child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
-        return Measurement(child.returncode, usage.ru_utime + usage.ru_stime, output.read(), errors.read())
+        seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _RSS_UNITS_PER_MEGABYTE
+        return Measurement(child.returncode, seconds, megabytes, output.read(), errors.read())
 
 
 def kill_running() -> None:

@@ -15,6 +15,7 @@ import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ PHASES = ("read", "setup", "search", "heuristic", "check")
 ANSWER = ("value", "lower_bound", "initial_heuristic")
 FIELDS = (
     *("problem", "domain", "status", *ANSWER, "reference", "seconds", "other_seconds", "speed_up", *COUNTERS),
+    "other_memory_mb",
     *("bytes_per_state", "ns_per_q_value", *(f"{phase}_seconds" for phase in PHASES), "error"),
 )
 # The field, heading, width and format of each printed column.
@@ -40,8 +42,9 @@ COLUMNS = (
     ("value", "value", 12, ".7g"),
     ("seconds", "CPU s", 7, ".2f"),
     ("other_seconds", "other s", 7, ".2f"),
-    ("speed_up", "ratio", 6, ".1f"),
+    ("speed_up", "ratio", 6, ".2f"),
     ("peak_memory_mb", "MB", 5, ".0f"),
+    ("other_memory_mb", "other MB", 8, ".0f"),
     ("generated_states", "states", 11, ","),
     ("bytes_per_state", "B/state", 7, ".0f"),
     ("q_values", "Q-values", 14, ","),
@@ -69,6 +72,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", type=int, default=1, help="runs at a time; more than one disturbs the times")
     add("--csv", type=Path, metavar="FILE", help="write every figure here, a row as each run ends")
     add("--against", metavar="COMMAND", help="time this too; {domain}, {problem} and {penalty} are filled in")
+    add("--repeats", type=int, default=1, help="time each problem so often, in turn, and take the median")
     add("--probfd", metavar="CONFIGURATION", help="compare with this one, such as ilao+roc, not the best")
     add("--yardstick", type=float, metavar="SECONDS", help="what yardstick.py prints here; saves running it")
     split = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
@@ -100,9 +104,12 @@ class Benchmark:
         options = ["--penalty", problem.penalty, "--costs", problem.costs, "--json", "--quiet"]
         options += ["--time-limit", str(arguments.time_limit), "--memory-limit", arguments.memory_limit]
         command = [*SSPLAN, "solve", *map(str, problem.files), *options, *arguments.solve_options]
-        run = measure(command, arguments.time_limit)
+        turns = [
+            (measure(command, arguments.time_limit), self._other(problem)) for _ in range(arguments.repeats)
+        ]
+        run = sorted((own for own, _ in turns), key=attrgetter("seconds"))[len(turns) // 2]
         row: Row = {"problem": problem.name, "domain": problem.domain, "seconds": run.seconds}
-        row["other_seconds"] = self._other_seconds(problem)
+        row |= sorted((other for _, other in turns), key=_other_time)[len(turns) // 2]
         try:
             result = json.loads(run.output)
         except ValueError:
@@ -123,15 +130,22 @@ class Benchmark:
             row["ns_per_q_value"] = seconds["search"] * 1e9 / row["q_values"]
         return row | {f"{phase}_seconds": seconds.get(phase) for phase in PHASES}
 
-    def _other_seconds(self, problem: Problem) -> float | None:
+    def _other(self, problem: Problem) -> Row:
         if not self._arguments.against:
-            return problem.probfd_seconds and problem.probfd_seconds * self._scale
+            return {"other_seconds": problem.probfd_seconds and problem.probfd_seconds * self._scale}
         command = shlex.split(self._arguments.against)
+        if len(problem.files) == 1 and "{domain}" in command:
+            command.remove("{domain}")
         fields = {"{domain}": problem.files[0], "{problem}": problem.files[-1], "{penalty}": problem.penalty}
         for field, value in fields.items():
             command = [word.replace(field, str(value)) for word in command]
         run = measure(command, self._arguments.time_limit)
-        return run.seconds if run.exit_code == 0 and run.seconds <= self._arguments.time_limit else None
+        solved = run.exit_code == 0 and run.seconds <= self._arguments.time_limit
+        return {"other_seconds": run.seconds if solved else None, "other_memory_mb": run.megabytes}
+
+
+def _other_time(row: Row) -> float:
+    return row["other_seconds"] or float("inf")
 
 
 def _verdict(problem: Problem, result: dict[str, Any]) -> Row:
@@ -166,7 +180,7 @@ def print_summary(rows: list[Row], other: str | None) -> None:
     for name, group in [*groups.items(), ("all", rows)]:
         solved = [row for row in group if row["status"] == "solved"]
         counts = (group, solved, _column(solved, "reference"), _column(group, "other_seconds"))
-        means = [_mean(solved, "seconds", ".2f"), _mean(solved, "speed_up", ".1f")]
+        means = [_mean(solved, "seconds", ".2f"), _mean(solved, "speed_up", ".2f")]
         cells = [*(str(len(items)) for items in counts), *means, _mean(group, "bytes_per_state", ".0f")]
         print(name.ljust(width), *(cell.rjust(8) for cell in cells))
     print("\nMeans are geometric: times over the solved problems, and ratios over those that both solved.")

@@ -7,6 +7,7 @@ added are a *clause*: a state that has none of them is dead too (Steinmetz and H
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics._estimator cimport Estimator
@@ -27,7 +28,7 @@ cdef class DeadEndLearner(Estimator):
     cdef object fact_variables
     cdef Exploration exploration
     cdef int clause_count
-    cdef Array[uint64_t] clauses_with  # by word, then by fact
+    cdef Array[uint64_t] clauses_with  # by fact: the bit set of the clauses that have it
     cdef Array[int] variables  # those in any clause
     cdef Array[char] is_listed
 
@@ -49,13 +50,13 @@ cdef class DeadEndLearner(Estimator):
         cdef Py_ssize_t fact, fact_count = task.fact_propositions.size, word = self.clause_count // 64
         cdef Py_ssize_t deadline = self.work + WORK_FOR_A_CLAUSE
         cdef int variable, proposition
-        self.clauses_with.resize((word + 1) * fact_count, 0)
+        self.clauses_with.resize(WORDS * fact_count, 0)
         for fact in range(fact_count):
             proposition = task.fact_propositions[fact]
             if proposition < 0 or self.exploration.has_reached(proposition):
                 continue
             if self.work > deadline or not self.exploration.widen(proposition):
-                self.clauses_with[word * fact_count + fact] |= 1ULL << self.clause_count % 64
+                self.clauses_with[WORDS * fact + word] |= 1ULL << self.clause_count % 64
                 variable = self.fact_variables[fact]
                 if not self.is_listed[variable]:
                     self.is_listed[variable] = True
@@ -65,16 +66,20 @@ cdef class DeadEndLearner(Estimator):
         return 0
 
     cdef double quick_bound(self, const int* facts) except -1:
-        cdef const uint64_t* clauses_with = self.clauses_with.data
-        cdef int variable, left = self.clause_count
-        cdef uint64_t satisfied
-        while left > 0:
-            satisfied = 0 if left >= 64 else ~0ULL << left
-            for variable in self.variables.data[:self.variables.size]:
-                satisfied |= clauses_with[facts[variable]]
-            if ~satisfied:
+        cdef const uint64_t* clauses
+        cdef uint64_t[WORDS] satisfied
+        cdef int variable, word, left = self.clause_count
+        if left == 0:
+            return 0
+        memset(satisfied, 0, sizeof(satisfied))
+        for variable in self.variables.data[:self.variables.size]:
+            clauses = self.clauses_with.data + WORDS * facts[variable]
+            # Of a fixed length, so that the compiler uses vector instructions.
+            for word in range(WORDS):
+                satisfied[word] |= clauses[word]
+        for word in range((left + 63) // 64):
+            if ~satisfied[word] & (~0ULL if left >= 64 else (1ULL << left) - 1):
                 return INFINITY
-            clauses_with += self.exploration.task.fact_propositions.size
             left -= 64
         return 0
 
