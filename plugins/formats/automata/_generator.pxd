@@ -7,16 +7,19 @@ from ssplan.plugins.formats.automata._evaluation cimport Machine
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
 
 
-# For each value of a variable, the edges that it allows: a run of words of the set of all edges.
+# For each value of a few adjacent bits of a state, the edges that it allows: a run of words of their set.
 cdef struct Column:
-    int variable
+    int word
+    int shift
+    int mask  # after the shift
     int first_word
     int words
     int start  # in the index
 
-# A conjunct of a guard that reads only its column's variable.
+# A conjunct of a guard that reads only one variable, which lies in the column.
 cdef struct Test:
     int column
+    int variable
     int edge
     int node
 
@@ -26,6 +29,7 @@ cdef struct Edge:
     int unindexed  # what the index leaves of the guard, or -1
     int first_destination
     int destination_end
+    int action  # the last one that began with this edge, or -1
 
 cdef struct Destination:
     int probability
@@ -101,7 +105,7 @@ cdef class Generator:
     cdef const Reward* _rewards
     cdef const int* _earnings  # by sync and reward
     cdef const Transient* _transients
-    cdef Array[Edge] _edges  # a copy, since indexing may change one
+    cdef Array[Edge] _edges  # a copy, since they change
 
     cdef Array[double] _memos  # the machine's
     cdef Array[uint64_t] _index  # the columns' tables

@@ -1,6 +1,6 @@
 """The successor generator of a network of automata.
 
-A state does not test every guard. For each value of each variable, an index has the set of the edges that
+A state does not test every guard. For each value of a few variables, an index has the set of the edges that
 this value allows, so a few intersections leave the candidates, and only conjuncts over several variables
 remain to be evaluated. The enabled edges fall into groups, by automaton and action. A sync whose groups all
 have an edge fires each combination of them, and each combination of their destinations is an outcome.
@@ -15,7 +15,8 @@ from libc.string cimport memcpy
 
 from ssplan.containers cimport doubles_of, ints_of
 from ssplan.monitor cimport Monitor, tick
-from ssplan.plugins.formats.automata._evaluation cimport Field, Node, evaluate, mask_of, offset_in
+from ssplan.plugins.formats.automata._evaluation cimport Field, Node, evaluate, mask_of
+from ssplan.plugins.shared.containers.lists cimport first, length
 
 from ssplan.tolerances import LARGEST_COST
 
@@ -119,25 +120,28 @@ cdef class Generator:
 cdef int _fill_index(Generator self, const Test* tests, Py_ssize_t count, Monitor monitor) except -1:
     cdef const Column* column
     cdef const Field* field
-    cdef Py_ssize_t index, offset
+    cdef Array[uint64_t] cleared  # by the variable's value: the edge's bit, if the test fails
+    cdef uint64_t* cell
+    cdef Py_ssize_t index, value
     cdef Test test
     for index in range(self._column_count):
         column = self._columns + index
-        self._index.resize(column.start + (column.words << self.machine.fields[column.variable].bits), -1)
+        self._index.resize(column.start + column.words * (column.mask + 1), -1)
     for index in range(count):
         test = tests[index]
-        column = self._columns + test.column
-        field = self.machine.fields + column.variable
-        for offset in range(field.upper - field.lower + 1):
-            self._before[field.word] = <uint64_t>offset << field.shift
+        column, field = self._columns + test.column, self.machine.fields + test.variable
+        cleared.assign(mask_of(field) + 1, 0)
+        for value in range(field.upper - field.lower + 1):
+            self._before[field.word] = <uint64_t>value << field.shift
             if evaluate(&self.machine, test.node, self._before.data) == 0 and not self.machine.failure:
-                self._index[
-                    column.start + offset * column.words + test.edge // 64 - column.first_word
-                ] &= ~(<uint64_t>1 << test.edge % 64)
+                cleared[value] = <uint64_t>1 << test.edge % 64
             if self.machine.failure:  # an error only in a state where the guard gets this far
                 self._edges[test.edge].unindexed = self._edges[test.edge].guard
                 self.machine.failure = 0
             tick(monitor, 2)
+        cell = &self._index[column.start + test.edge // 64 - column.first_word]
+        for value in range(column.mask + 1):
+            cell[value * column.words] &= ~cleared[value >> (field.shift - column.shift) & mask_of(field)]
     return 0
 
 
@@ -160,16 +164,17 @@ cdef inline double _value(Generator self, int node, int edge) except? -1:
 cdef int _find_enabled(Generator self) except -1:
     """Lists the enabled edges in their order, and returns their number."""
     cdef uint64_t* candidates = self._candidates.data
+    cdef const uint64_t* table = self._index.data
+    cdef const uint64_t* state = self._state
     cdef const uint64_t* allowed
-    cdef const Column* column
+    cdef Column column
     cdef uint64_t bits
     cdef int index, word, edge, count = 0
     for word in range(self._candidates.size):
         candidates[word] = self._every_edge[word]
     for index in range(self._column_count):
-        column = self._columns + index
-        allowed = self._index.data + column.start
-        allowed += column.words * offset_in(self.machine.fields + column.variable, self._state)
+        column = self._columns[index]
+        allowed = table + column.start + column.words * (state[column.word] >> column.shift & column.mask)
         for word in range(column.words):
             candidates[column.first_word + word] &= allowed[word]
     for word in range(self._candidates.size):
@@ -370,9 +375,26 @@ cdef int _close_choice(Generator self, int fired) except -1:
             cost = mean
         self.costs.push(cost)
     self.ends.push(end)
-    self.actions.push(self.firings.intern_copy(self._firing.data, self._firing.size))
+    self.actions.push(_action(self))
     self._firing.clear()
     return 0
+
+
+cdef inline int _action(Generator self) except -1:
+    """The number of what has fired. Mostly it is what fired last with the same first edge."""
+    cdef const int* firing = self._firing.data
+    cdef int index, size = self._firing.size
+    if size == 1:
+        return self.firings.intern_copy(firing, size)
+    cdef Edge* edge = &self._edges[firing[1]]
+    if edge.action >= 0 and length(self.firings, edge.action) == size:
+        for index in range(size):
+            if first(self.firings, edge.action)[index] != firing[index]:
+                break
+        else:
+            return edge.action
+    edge.action = self.firings.intern_copy(firing, size)
+    return edge.action
 
 
 cdef uint64_t* _add_loop(Generator self, int action) except NULL:
@@ -397,8 +419,8 @@ cdef int _stay(Generator self) except -1:
 
 
 cdef int _earn(Generator self) except -1:
-    cdef Py_ssize_t first = self.amounts.size
+    cdef Py_ssize_t start = self.amounts.size
     _add_loop(self, EARN)[self.width - 1] = 0
-    self.amounts.resize(first + self.reward_count, 0)
-    memcpy(&self.amounts[first], self._state + self.width - 1, sizeof(double))
+    self.amounts.resize(start + self.reward_count, 0)
+    memcpy(&self.amounts[start], self._state + self.width - 1, sizeof(double))
     return _close_choice(self, 1)

@@ -11,8 +11,15 @@ from ssplan.ssp import SSP
 from ssplan.task import Ints
 
 class NetworkSSP(SSP):
-    ground_task: Callable[[], Any]
-    def __init__(self, program: Program, terms: Terms, query: Query, monitor: Monitor) -> None: ...
+    def __init__(
+        self,
+        program: Program,
+        terms: Terms,
+        query: Query,
+        monitor: Monitor,
+        ground: Callable[[NetworkSSP], Any] | None = None,
+    ) -> None: ...
+    def grounded(self) -> Any: ...
     @property
     def query(self) -> Query: ...
     @property

@@ -22,7 +22,7 @@ cdef enum:
 
 cdef class NetworkSSP(SSP):
     cdef readonly object query
-    cdef public object ground_task  # a function that returns the model as a ground task, or None
+    cdef object _ground  # see `grounded`
     cdef Py_ssize_t _deadlocks  # among the states that have been expanded
     cdef Generator _generator
     cdef StateRegistry _registry
@@ -37,9 +37,9 @@ cdef class NetworkSSP(SSP):
     cdef Array[uint32_t] _tags  # of the generator's outcomes
     cdef Array[int] _positions  # by state: where it last stood among a choice's successors
 
-    def __init__(self, program, terms, query, Monitor monitor not None):
+    def __init__(self, program, terms, query, Monitor monitor not None, ground=None):
         self.query, self._monitor, self._expands_goals = query, monitor, program.expands_goals
-        self.cost_names, self.ground_task = terms.reward_names[1:], _no_task
+        self.cost_names, self._ground = terms.reward_names[1:], ground
         self._generator = Generator(program, terms, monitor)
         # The registry only numbers words here, so any variables that fill them will do.
         self._registry = StateRegistry(np.arange(0, 128 * program.width + 1, 2, dtype=np.int32))
@@ -141,6 +141,10 @@ cdef class NetworkSSP(SSP):
         if self._table is None and self._explore(monitor or self._monitor, most):
             self._table = self._take_table()
         return self._table
+
+    def grounded(self):
+        """See `Query`."""
+        return self._ground and self._ground(self)
 
     def notes(self):
         if not self._deadlocks:
@@ -276,10 +280,6 @@ cdef class NetworkSSP(SSP):
 cdef list _firing(Generator generator, int action):
     cdef int index
     return [first(generator.firings, action)[index] for index in range(length(generator.firings, action))]
-
-
-def _no_task():
-    return None
 
 
 def _restored(arguments, packed, firings):

@@ -28,6 +28,7 @@ _MEMO_SIZE, _MEMO_BITS = 5, 12
 _MOST_MEMO_CELLS = 1 << 20
 # Guards are indexed by each variable of at most this many bits, while the index has room.
 _INDEX_BITS = 12
+_COLUMN_BITS = 10  # of several variables that share a look-up
 _MOST_INDEX_WORDS = 1 << 21
 
 
@@ -184,7 +185,7 @@ class Compiler:
             rest = [part for part in parts if part.reads not in indexed]
             unindexed = nodes.of(make.all(rest)) if rest else -1
             guard = nodes.of(edge.guard, False)
-            rows["edges"].append((group, guard, unindexed, first, len(rows["destinations"])))
+            rows["edges"].append((group, guard, unindexed, first, len(rows["destinations"]), -1))
         return level_counts
 
     def _add_index(self, conjuncts: list[list[Expression]]) -> set[int]:
@@ -193,18 +194,32 @@ class Compiler:
         for edge, parts in enumerate(conjuncts):
             for part in parts:
                 if part.reads.bit_count() == 1:
-                    tests[part.reads].append((edge, part))
-        indexed, size = set(), 0
-        for bit, found in tests.items():
-            variable, first, end = bit.bit_length() - 1, found[0][0] // 64, found[-1][0] // 64 + 1
-            bits = self._bits[variable]
-            if bits <= _INDEX_BITS and size + ((end - first) << bits) <= _MOST_INDEX_WORDS:
-                column = len(self._rows["columns"])
-                self._rows["tests"] += [(column, edge, self._nodes.of(part, False)) for edge, part in found]
-                self._rows["columns"].append((variable, first, end - first, size))
-                size += (end - first) << bits
-                indexed.add(bit)
+                    tests[part.reads.bit_length() - 1].append((edge, part))
+        indexed, size, rows = set(), 0, self._rows
+        for variables, word, shift, bits in self._columns(sorted(tests)):
+            found = [(variable, *test) for variable in variables for test in tests[variable]]
+            first, last = (extreme(edge for _, edge, _ in found) // 64 for extreme in (min, max))
+            if size + (cells := (last + 1 - first) << bits) <= _MOST_INDEX_WORDS:
+                column = len(rows["columns"])
+                rows["tests"] += [(column, it, edge, self._nodes.of(part, False)) for it, edge, part in found]
+                rows["columns"].append((word, shift, (1 << bits) - 1, first, last + 1 - first, size))
+                size += cells
+                indexed.update(1 << variable for variable in variables)
         return indexed
+
+    def _columns(self, variables: list[int]) -> list[tuple[list[int], int, int, int]]:
+        """Joins neighbours in a word. Each column has its variables, word, shift and number of bits."""
+        columns: list[tuple[list[int], int, int, int]] = []
+        for variable in variables:
+            (word, shift), bits = self.places[variable], self._bits[variable]
+            if not 0 < bits <= _INDEX_BITS:
+                continue
+            if columns and columns[-1][1] == word and shift + bits - columns[-1][2] <= _COLUMN_BITS:
+                joined, _, start, _ = columns.pop()
+                columns.append(([*joined, variable], word, start, shift + bits - start))
+            else:
+                columns.append(([variable], word, shift, bits))
+        return columns
 
     def _add_destination(self, destination: Destination, levels: dict[int, int]) -> int:
         """Returns its last level."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from ssplan.files import read_text
 from ssplan.plugins.formats.automata._ssp import NetworkSSP
 from ssplan.plugins.formats.automata.expressions import KIND_NAMES, Kind, Mistake, Refusal, Value, literal
 from ssplan.plugins.formats.automata.limits import Limits
-from ssplan.plugins.formats.automata.network import Network, Property, Reward
+from ssplan.plugins.formats.automata.network import Edge, Network, Property, Reward, Sync
 from ssplan.plugins.formats.automata.program import Compiler
 from ssplan.plugins.formats.automata.terms import Terms
 from ssplan.query import Relation
@@ -154,7 +155,21 @@ def to_ssp(network: Network, asked: Property, rewards: Rewards, source: Source) 
         edge_places=[edge.place for edge in compiler.edges],
         reward_names=tuple(reward.name for reward in all_rewards),
     )
-    return NetworkSSP(program, terms, query, source.monitor)
+    may_fit = len(program.initial) == 1 and not network.is_chain
+    ground = partial(_grounded, network, asked, compiler.syncs, compiler.edges) if may_fit else None
+    return NetworkSSP(program, terms, query, source.monitor, ground)
+
+
+def _grounded(
+    network: Network, asked: Property, syncs: list[Sync], edges: list[Edge], ssp: NetworkSSP
+) -> object:
+    # Most models fail this test, and are spared the imports.
+    updates = (it for edge in edges for destination in edge.destinations for it in destination.assignments)
+    if any(target.reads and value.reads and value is not target for target, value, _ in updates):
+        return None
+    from ssplan.plugins.formats.automata.ground import grounded
+
+    return grounded(ssp, network, asked, syncs, edges)
 
 
 def _resources(rewards: Rewards, names: Iterable[str]) -> list[Reward]:

@@ -40,10 +40,16 @@ class Terms:
     edge_places: Sequence[str]
     reward_names: tuple[str, ...]
 
+    def offsets(self, words: Sequence[int]) -> list[int]:
+        """How far each variable is above its least value."""
+        return [
+            words[word] >> shift & (1 << (variable.upper - variable.lower).bit_length()) - 1
+            for variable, (word, shift) in zip(self.variables, self.places, strict=True)
+        ]
+
     def valuation(self, words: Sequence[int]) -> Valuation:
         values: dict[str, Any] = {}
-        for variable, (word, shift) in zip(self.variables, self.places, strict=True):
-            offset = words[word] >> shift & (1 << (variable.upper - variable.lower).bit_length()) - 1
+        for variable, offset in zip(self.variables, self.offsets(words), strict=True):
             names = variable.value_names
             values[variable.name] = names[offset] if names else variable.lower + offset
         if self.defers and words[-1]:

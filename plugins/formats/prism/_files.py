@@ -12,13 +12,12 @@ from ssplan.plugins.formats.automata.reading import (
     text_of,
     to_ssp,
 )
+from ssplan.plugins.formats.prism._beside import PROPERTY_SUFFIXES, find_properties
 from ssplan.plugins.formats.prism._model import Model
 from ssplan.plugins.formats.prism._properties import PropertyFile, read_property
 from ssplan.plugins.formats.prism._scope import Scope
 from ssplan.source import Source
 from ssplan.ssp import SSP
-
-_PROPERTY_SUFFIXES = (".props", ".pctl", ".prctl", ".csl")
 
 
 def read(source: Source, limits: Limits) -> SSP:
@@ -27,7 +26,7 @@ def read(source: Source, limits: Limits) -> SSP:
     if isinstance(model_part, Path) and model_part.suffix.lower() == ".jani":
         raise UsageError("a JANI model holds its own properties; give another as the text of --property")
     if properties_part is None and isinstance(model_part, Path) and not is_property_text(wanted):
-        properties_part = _beside(model_part)
+        properties_part = find_properties(model_part)
     text = text_of(model_part, "model", source, limits)
     with limits.walking(text.name):
         constants = Constants(source)
@@ -55,14 +54,4 @@ def _parts(source: Source) -> tuple[Path | str, Path | str | None]:
 
 
 def _holds_properties(part: Path | str) -> bool:
-    return isinstance(part, Path) and part.suffix.lower() in _PROPERTY_SUFFIXES
-
-
-def _beside(model: Path) -> Path | None:
-    """For `wlan.5.prism`, the file `wlan.5.props` or else `wlan.props`."""
-    words = model.stem.split(".")
-    for count in range(len(words), 0, -1):
-        for suffix in _PROPERTY_SUFFIXES:
-            if (path := model.with_name(".".join(words[:count]) + suffix)).is_file():
-                return path
-    return None
+    return isinstance(part, Path) and part.suffix.lower() in PROPERTY_SUFFIXES

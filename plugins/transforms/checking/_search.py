@@ -8,6 +8,7 @@ to fit in memory.
 import copy
 import math
 from collections.abc import Iterator
+from typing import Any
 
 from ssplan.check import Solution
 from ssplan.errors import SsplanError
@@ -24,6 +25,10 @@ _FIRST_WORK, _FIRST_OUTCOMES = 3_000_000, 12_000_000
 _WORK_GROWTH, _OUTCOME_GROWTH = 12, 3
 # What a table's outcome takes, with its share of the states and of the solve; and what a table may take.
 _BYTES_PER_OUTCOME, _MOST_OUTCOMES = 60, 330_000_000
+# A search with a heuristic is likelier to pay, and gets this many times the work.
+_GUIDED_SHARE = 2
+# A reduced task's policy can stand for exponentially many of the model's states.
+_MOST_RULES = 100_000
 
 
 class _SpentError(SsplanError):
@@ -71,10 +76,21 @@ class Search:
         self.answer = Answer(upper=1.0 if self._is_probability else math.inf)
         """The best so far, also if a limit ends the search."""
         self.notes: list[str] = []
+        self._grounding = getattr(run.ssp, "grounded", lambda: None)()
+        self._searched = run if self._grounding is None else self._on_task()
+
+    def _on_task(self) -> Run:
+        """A run on the model's ground task, which has heuristics and reductions."""
+        run = copy.copy(self._run)
+        heuristic = run.settings.heuristic if "heuristic" in run.given else None
+        run.choose(dead_ends="max-prob" if self._is_probability else "avoid", heuristic=heuristic)
+        run.read(self._grounding.task, fold=True)
+        self._run.choose(heuristic=run.settings.heuristic, reductions=run.settings.reductions or "none")
+        return run
 
     def attempt(self, allowance: float) -> bool:
         """Returns whether the search came to its end."""
-        run = copy.copy(self._run)
+        run, allowance = copy.copy(self._searched), allowance * (_GUIDED_SHARE if self._grounding else 1)
         run.solution = None
         run.monitor = run.monitor if allowance == math.inf else _Allowance(run.monitor, allowance)
         try:
@@ -90,8 +106,7 @@ class Search:
         if not self._is_probability:
             run.solve(Avoid(run).objective())
         elif not self._is_unsure and (sure := sure_solution(run)) is not None:
-            rules = {"states": sure.states, "actions": sure.actions}
-            self.answer = Answer(value=1.0, lower=1.0, upper=1.0, is_final=True, **rules)  # type: ignore[arg-type]
+            self.answer = Answer(value=1.0, lower=1.0, upper=1.0, is_final=True, **self._rules(sure))
         else:
             self._is_unsure = True
             likeliest_solution(run, guiding_solution(run, None), final=True)
@@ -119,7 +134,18 @@ class Search:
             lower=lower,
             upper=upper,
             is_final=solution.status == "solved" and is_clear,
-            states=solution.states,
-            actions=solution.actions,
-            values=None if self._is_probability else solution.values,
+            **self._rules(solution),
         )
+
+    def _rules(self, solution: Solution) -> dict[str, Any]:
+        """Its policy, over the model's own states."""
+        rules = solution.states, solution.actions, solution.values
+        if self._grounding is not None and solution.states is not None:
+            policy, monitor = self._searched.policy(solution), self._run.monitor
+            most = _MOST_RULES if monitor.stopping or self._run.settings.policy is None else math.inf
+            rules = self._grounding.lift(policy, Monitor() if monitor.stopping else monitor, most)
+            if rules is None:
+                self.notes.append(f"The policy reaches more than {most:,} states, so only --policy lists it.")
+                return {}
+        states, actions, values = rules
+        return {"states": states, "actions": actions, "values": None if self._is_probability else values}
