@@ -111,10 +111,10 @@ cdef class Reachability:
         With `values`, it keeps the present choices where it can, and otherwise prefers greedy ones.
         """
         cdef Array[Offer] heap
-        cdef Array[double] lengths
+        cdef Array[double] lengths  # until a place has its way out, the best offer, negated
         cdef States span = self._span
         cdef int place, state
-        lengths.assign(span.size + 1, INFINITY)
+        lengths.assign(span.size + 1, -INFINITY)
         _settle(self, span.size, 0, heap, lengths, policy, values)
         for place in range(span.size):
             state = span.states[place]
@@ -123,7 +123,7 @@ cdef class Reachability:
         _take_offers(self, heap, lengths, policy, values)
         for place in range(span.size):
             state = span.states[place]
-            if lengths[place] == INFINITY and (self.lost[state] or giving_up(&self._graph, state) < INFINITY):
+            if lengths[place] < 0 and (self.lost[state] or giving_up(&self._graph, state) < INFINITY):
                 policy[state] = GIVE_UP
                 _settle(self, place, 0, heap, lengths, policy, values)
                 _take_offers(self, heap, lengths, policy, values)
@@ -210,13 +210,16 @@ cdef int _settle(
     lengths.data[place] = length
     for index in range(self._starts[place], self._starts[place + 1]):
         arrival = self._arrivals[index]
-        if lengths[arrival.place] == INFINITY and not self.removed[arrival.choice]:
+        if lengths[arrival.place] < 0 and not self.removed[arrival.choice]:
             state = self._span.states[arrival.place]
-            priority = min(length + STEP - log(arrival.probability + 1e-40), RANK / 2)
+            priority = length + STEP - (0 if arrival.probability >= 1 else log(arrival.probability + 1e-40))
+            priority = min(priority, RANK / 2)
             if values != NULL and arrival.choice != policy[state]:
                 priority += RANK if _is_greedy(&self._graph, state, arrival.choice, values) else 2 * RANK
-            heap.push(Offer(-priority, index))
-            push_heap(heap.data, heap.data + heap.size)
+            if priority < -lengths[arrival.place]:
+                lengths.data[arrival.place] = -priority
+                heap.push(Offer(-priority, index))
+                push_heap(heap.data, heap.data + heap.size)
     return spend(self._monitor, 2 + 5 * (self._starts[place + 1] - self._starts[place]))
 
 
@@ -229,7 +232,7 @@ cdef int _take_offers(
         pop_heap(heap.data, heap.data + heap.size)
         offer = heap.pop()
         arrival = self._arrivals[offer.second]
-        if lengths[arrival.place] == INFINITY:
+        if lengths[arrival.place] < 0:
             policy[self._span.states[arrival.place]] = arrival.choice
             _settle(self, arrival.place, -offer.first % RANK, heap, lengths, policy, values)
     return 0

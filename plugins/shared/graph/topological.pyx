@@ -1,10 +1,11 @@
 """The least or greatest goal probability or expected cost of a `Table`, one component at a time, last first.
 
 Each state gets a *cell*: the value of its policy, and a bound that no policy beats. A state on no cycle takes
-one backup. A larger component is copied into a graph of its own, in which all ways out lead to two states,
-WIN and LOSE. There the graph settles what is 0, 1 or infinite; policy iteration finds the rest; and
-lower_bound.pyx proves it. A probability is exactly 0 or 1 only if the graph says so, and none is ever taken
-from 1. The manual's page on objectives has the arguments.
+one backup. A large component first tries optimistic value iteration (Hartmanns and Kaminski, 2020): sweeps
+from below, and a guess just above them that further sweeps must not raise. Where that is slow, the component
+is copied into a graph of its own, in which all ways out lead to two states, WIN and LOSE. There the graph
+settles what is 0, 1 or infinite, and policy iteration finds the rest. A probability is exactly 0 or 1 only if
+the graph says so, and none is ever taken from 1. The manual's page on objectives has the arguments.
 
 A model that counts what it spends is solved in *layers*, one for each total: a choice that spends nothing
 stays in its layer, and any other reads the cells of a later one.
@@ -14,6 +15,7 @@ cimport cython
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint8_t
+from libcpp.algorithm cimport reverse, sort
 
 from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.monitor cimport Monitor, tick
@@ -34,11 +36,25 @@ from ssplan.errors import InputError
 
 NEGLIGIBLE = 1e-250
 """The bounds hold up to this absolute error, which covers underflow."""
+FEWEST_FOR_SWEEPS = 2000
+"""In a smaller component, policy iteration is cheap, and gives all digits."""
 
 cdef double TINY = 1e-300, NEARLY_ONE = 1 - DBL_EPSILON / 2, IGNORED = NEGLIGIBLE / 10
 cdef double CLEARLY_WORSE = tolerances.CLEARLY_WORSE, LEAST_GAIN = tolerances.LEAST_GAIN
-cdef double TOLERATED_LOSS = 1e-9
+# Sweeps from below go on while so many of them shrink the changes to this share,
+cdef int TRIAL = 4
+cdef double SHRINKAGE = 0.3
+# until the greatest is this share of the tolerance.
+cdef double CONVERGED = 0.01
+cdef int MOST_VERIFYING_SWEEPS = 30
 cdef Py_ssize_t THOROUGH_WORK = 30_000_000
+
+# A backup takes half as long again where the compiler decides to call its parts.
+cdef extern from *:
+    """
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline))
+    """
 
 
 cdef struct Cell:
@@ -54,6 +70,15 @@ cdef struct Exits:
 
 
 @cython.final
+cdef class _InOrder(PolicyIteration):
+    """Sweeps the states as they lie in memory."""
+
+    cdef int solve_component(self, States span) except -1 nogil:
+        sort(<int*>span.states, <int*>span.states + span.size)
+        return PolicyIteration.solve_component(self, span)
+
+
+@cython.final
 cdef class Optimiser:
     """Call `decompose`, and then `solve` for each layer. The `policy` has a choice for each state, or -1."""
 
@@ -62,9 +87,11 @@ cdef class Optimiser:
     cdef readonly double rounding  # no value is further than this from its policy's, relatively
     cdef object _table, _arrays
     cdef Monitor _monitor
-    cdef bint _is_probability, _maximises
+    cdef bint _is_probability, _maximises, _has_overflowed
     cdef double _sign  # turns a value into a cost
-    cdef int _size
+    cdef double _tolerance  # the share of its values that a component's bounds may give away
+    cdef double _strictness  # what a verifying sweep adds, which is more than rounding can take
+    cdef int _size, _fewest_for_sweeps
     cdef const int* _choice_starts
     cdef const int* _outcome_starts
     cdef const int* _successors
@@ -84,34 +111,39 @@ cdef class Optimiser:
     cdef PolicyIteration _iteration
     cdef Py_ssize_t _patience
 
-    def __init__(self, table, Monitor monitor not None, *, bint is_probability, bint maximises):
+    def __init__(self, table, Monitor monitor not None, *, bint is_probability, bint maximises, double tolerance):
         self._table, self._monitor, self._size = table, monitor, len(table.goals)
         self._is_probability, self._maximises, self._sign = is_probability, maximises, 1 - 2 * maximises
         self._choice_starts, self._outcome_starts = ints_of(table.choice_starts), ints_of(table.outcome_starts)
         self._successors, self._probabilities = ints_of(table.successors), doubles_of(table.probabilities)
-        self._costs = doubles_of(table.costs)
+        self._costs, self._tolerance = doubles_of(table.costs), tolerance
+        self._fewest_for_sweeps = FEWEST_FOR_SWEEPS
         self.policy = np.full(self._size, GIVE_UP, np.int32)
         self._policy = ints_of(self.policy)
         self._components, self._builder = Components(monitor), GraphBuilder()
-        self._iteration, self._patience = PolicyIteration(monitor), THOROUGH_WORK
+        self._iteration, self._patience = _InOrder(monitor), THOROUGH_WORK
 
     def decompose(self, goals, moves=None):
         """Finds a layer's components. `moves` has for each choice 0, or its place among the later layers."""
         cdef const uint8_t[::1] is_goal = goals.view(np.uint8)
         cdef Components components = self._components
-        cdef int state, choice, outcome, root
+        cdef int state, choice, outcome, root, widest = 0
         self._arrays, self._goals = (goals, moves), &is_goal[0]
         self._moves = <int*>NULL if moves is None else ints_of(moves)
         components.start_from(States(NULL, 0), self._size)
-        for root in range(self._size):
+        # The states are listed breadth first, so from the last one back, searches are short and stay near.
+        for root in reversed(range(self._size)):
             follow(components, root)
             while (state := next_unvisited(components)) >= 0:
                 enter(components, state)
                 for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
-                    if not self._goals[state] and self._stays(choice):
+                    if not self._goals[state] and not self._move(choice):
                         for outcome in range(self._outcome_starts[choice], self._outcome_starts[choice + 1]):
                             follow(components, self._successors[outcome])
                 tick(self._monitor, 6)
+        for choice in range(self._choice_starts[self._size]):
+            widest = max(widest, self._outcome_starts[choice + 1] - self._outcome_starts[choice])
+        self._strictness = 2 * LEAST_GAIN + 2 * (widest + 2) * DBL_EPSILON
         components.frames.release()
         components.pending.release()
         components.waiting.release()
@@ -132,36 +164,43 @@ cdef class Optimiser:
                 self._solve_component(span)
             if index % 256 == 0:
                 tick(self._monitor, 1000)
+        if self._has_overflowed:
+            raise InputError("the expected costs of this model are too large for floating-point numbers")
 
-    cdef inline bint _stays(self, int choice) noexcept:
-        return self._moves == NULL or self._moves[choice] == 0
+    cdef inline int _move(self, int choice) noexcept:
+        return 0 if self._moves == NULL else self._moves[choice]
 
     cdef int _back_up(self, int state) except -1:
-        cdef int choice, first = self._choice_starts[state], end = self._choice_starts[state + 1]
-        cdef int held = self._policy[state], best = first
-        cdef double sign = self._sign, value = INFINITY, bound = INFINITY, held_value = INFINITY
-        cdef Cell cell
-        if self._goals[state] or first == end:
+        cdef double value
+        if self._goals[state] or self._choice_starts[state] == self._choice_starts[state + 1]:
             value = self._goals[state] if self._is_probability else 0 if self._goals[state] else INFINITY
             self._layers.data[0][state], self._policy[state] = Cell(value, value), GIVE_UP
-            return 0
+        else:
+            self._layers.data[0][state] = self._best(state, &self._policy[state])
+        return 0
+
+    cdef inline Cell _best(self, int state, int* policy) noexcept:
+        """The policy keeps its choice unless that is beaten, so it enters no free cycle and seldom changes."""
+        cdef int choice, first = self._choice_starts[state], end = self._choice_starts[state + 1]
+        cdef int held = policy[0], best = first
+        cdef double sign = self._sign, value = INFINITY, bound = INFINITY, held_value = INFINITY
+        cdef Cell cell
         for choice in range(first, end):
             cell = self._outlook(state, choice)
             best = choice if sign * cell.value < value else best
             held_value = sign * cell.value if choice == held else held_value
             value, bound = min(value, sign * cell.value), min(bound, sign * cell.bound)
-        # From layer to layer a choice stays unless it is beaten, which keeps the policy short.
-        if held_value - value < LEAST_GAIN * fabs(value) and not (self._is_probability and value == sign):
-            if not (self._is_probability and held_value == sign):
+        if held_value - value <= LEAST_GAIN * fabs(value) < INFINITY:
+            if not self._is_probability or (value == sign) == (held_value == sign):
                 best, value = held, held_value
-        self._layers.data[0][state], self._policy[state] = Cell(sign * value, sign * bound), best
+        policy[0] = best
         self.q_values += end - first
-        return 0
+        return Cell(sign * value, sign * bound)
 
-    cdef inline Cell _outlook(self, int state, int choice) except *:
+    cdef inline Cell _outlook(self, int state, int choice) noexcept:
         """The Q-value of a choice that is repeated until it leaves its state, and the bound on that."""
         cdef int outcome, first = self._outcome_starts[choice], end = self._outcome_starts[choice + 1]
-        cdef int move = 0 if self._moves == NULL else self._moves[choice], own = -1 if move else state
+        cdef int move = self._move(choice), own = -1 if move else state
         cdef const Cell* cells = self._layers.data[move]
         cdef double cost = 0 if self._is_probability else self._costs[choice]
         cdef double value = cost, bound = cost, leaving = 0, least = INFINITY, greatest = 0, probability
@@ -184,26 +223,131 @@ cdef class Optimiser:
         self.rounding += rounding
         return self._settled(value, bound * (1 - self._sign * rounding))
 
-    cdef inline Cell _settled(self, double value, double bound) except *:
+    cdef inline Cell _settled(self, double value, double bound) noexcept:
         """The cell of a state that is not 0, 1 or infinite on the graph."""
         if self._is_probability:
             return Cell(min(max(value, TINY), NEARLY_ONE), min(max(bound, 0.0), 1.0))
-        if not value < INFINITY:
-            raise InputError("the expected costs of this model are too large for floating-point numbers")
+        self._has_overflowed |= not value < INFINITY
         return Cell(value, max(bound, 0.0))
 
     cdef int _solve_component(self, States span) except -1:
+        # Reading the table in order saves more than the post-order would.
+        sort(<int*>span.states, <int*>span.states + span.size)
+        reverse(<int*>span.states, <int*>span.states + span.size)
+        cdef bint sweeps = span.size >= self._fewest_for_sweeps and not self._is_surely_won(span)
+        if sweeps and self._converges(span):
+            if self._is_probability and self._maximises:
+                self._find_sure_states(span)
+            if self._verify(span):
+                return 0
+        return self._solve_copy(span, sweeps)
+
+    cdef int _number(self, States span, bint is_inside) except -1:
+        cdef int place
+        self._places.resize(self._size, -1)
+        for place in range(span.size):
+            self._places.data[span.states[place]] = place if is_inside else -1
+        return 0
+
+    cdef bint _is_surely_won(self, States span) except -1:
+        """Whether every way out has the probability 1. If not, the least probability is 1 in no state."""
+        cdef int state, choice, successor, move
+        cdef bint is_won = True
+        if not self._is_probability:
+            return False
+        self._number(span, True)
+        for state in span.states[:span.size]:
+            for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
+                move = self._move(choice)
+                for successor in self._successors[self._outcome_starts[choice]:self._outcome_starts[choice + 1]]:
+                    if move or self._places[successor] < 0:
+                        is_won &= self._layers.data[move][successor].value == 1
+            if not is_won:
+                break
+        self._number(span, False)
+        return is_won
+
+    cdef int _find_sure_states(self, States span) except -1:
+        """Asks the graph which of the probabilities that sweeps have brought near 1 are 1."""
+        cdef Cell* cells = self._layers.data[0]
+        cdef Array[int] near
+        cdef int state, place
+        for state in span.states[:span.size]:
+            if cells[state].value < 1 <= cells[state].bound * (1 + self._tolerance):
+                near.push(state)
+        self._settle_probabilities(self._copy(States(near.data, near.size)))
+        for place in range(near.size):
+            if self._iteration.values[place] == -1:
+                cells[near[place]] = Cell(1, 1)
+                self._policy[near[place]] = self._origins[self._iteration.policy[place]]
+        return 0
+
+    cdef bint _converges(self, States span) except -1:
+        """Sweeps from 0 for as long as the sum of the relative changes falls fast."""
+        cdef Cell* cells = self._layers.data[0]
+        cdef Array[double] totals
+        cdef double change, greatest = 1, total
+        cdef int state
+        cdef Cell cell
+        for state in span.states[:span.size]:
+            cells[state] = Cell(0, 0)
+        while greatest > self._tolerance * CONVERGED:
+            if totals.size > TRIAL and totals.back() > SHRINKAGE * totals[totals.size - 1 - TRIAL]:
+                return False
+            greatest = total = 0
+            for state in span.states[:span.size]:
+                cell = self._best(state, &self._policy[state])
+                if cell.value == INFINITY:
+                    return False
+                change, cells[state] = fabs(cell.value - cells[state].value) / (cell.value + TINY), cell
+                greatest, total = max(greatest, change), total + change
+            totals.push(total)
+            tick(self._monitor, 3 * span.size)
+        return True
+
+    cdef bint _verify(self, States span) except -1:
+        """After `_converges`: guesses the upper side of each cell, and sweeps until none rises.
+
+        Each sweep adds a little, so it fails where a policy could stay for ever. That proves that runs end.
+        """
+        cdef Cell* cells = self._layers.data[0]
+        cdef double* upper
+        cdef double fresh, ceiling = INFINITY if not self._is_probability else 1 if self._maximises else NEARLY_ONE
+        cdef int state, choice
+        cdef bint rose
+        cdef Cell cell
+        for state in span.states[:span.size]:
+            if not self._is_exact(cells[state].value):
+                upper = &cells[state].bound if self._maximises else &cells[state].value
+                upper[0] *= 1 + self._tolerance
+                upper[0] = min(upper[0], ceiling)
+                if upper[0] == 0:
+                    return False  # only the graph can tell whether such a run ends
+        for _sweep in range(MOST_VERIFYING_SWEEPS):
+            rose = False
+            for state in span.states[:span.size]:
+                if not self._is_exact(cells[state].value):
+                    choice = self._policy[state]
+                    cell = self._best(state, &choice if self._maximises else &self._policy[state])
+                    upper = &cells[state].bound if self._maximises else &cells[state].value
+                    fresh = (cell.bound if self._maximises else cell.value) * (1 + self._strictness)
+                    fresh = min(fresh, ceiling)
+                    if fresh == 1 == ceiling and upper[0] < 1:
+                        return False  # the graph has not seen this state
+                    rose, upper[0] = rose or fresh > upper[0], fresh
+            tick(self._monitor, 3 * span.size)
+            if not rose:
+                self.rounding += 2 * self._tolerance
+                return True
+        return False
+
+    cdef inline bint _is_exact(self, double value) noexcept:
+        return value == INFINITY or (self._is_probability and (value == 0 or value == 1))
+
+    cdef int _solve_copy(self, States span, bint has_guess) except -1:
         cdef PolicyIteration iteration = self._iteration
         cdef Exits exits = self._copy(span)
         cdef int place, choice
-        cdef double value, loss = 0
-        cdef Cell* cells = self._layers.data[0]
-        iteration.values.assign(span.size + 2, 0)
-        iteration.values[span.size] = self._sign if self._is_probability else 0
-        iteration.policy.assign(span.size + 2, UNDECIDED)
-        self._open.clear()
-        for place in range(span.size):
-            self._open.push(place)
         if self._is_probability:
             self._settle_probabilities(exits)
         elif self._maximises and (exits.loses or self._find_closed_set()):
@@ -213,15 +357,23 @@ cdef class Optimiser:
         for place in range(span.size):
             if self._graph.flags[place] == GENERATED:
                 self._open.push(place)
-        if self._open.size:
-            loss = self._optimise()
-        loss += exits.slack * (1 + loss)
+                for choice in range(first_choice(&self._graph, place), end_choice(&self._graph, place)):
+                    if has_guess and self._origins[choice] == self._policy[span.states[place]]:
+                        iteration.policy[place] = choice
+        return self._optimise(span, exits.slack) if self._open.size else self._copy_back(span, 0)
+
+    cdef int _copy_back(self, States span, double loss) except -1:
+        """The optimum is better than the values by at most the share `loss`."""
+        cdef PolicyIteration iteration = self._iteration
+        cdef Cell* cells = self._layers.data[0]
+        cdef int place, choice
+        cdef double value, factor = 1 - self._sign * min(loss, 1 / TINY)
         for place in range(span.size):
             value, choice = fabs(iteration.values[place]), iteration.policy[place]
             if self._graph.flags[place] == TERMINAL or iteration.reachability.lost[place]:
                 cells[span.states[place]] = Cell(value, value)
             else:
-                cells[span.states[place]] = self._settled(value, value * (1 - self._sign * loss) if value else 0)
+                cells[span.states[place]] = self._settled(value, value * factor)
             self._policy[span.states[place]] = self._origins[choice] if choice >= 0 else GIVE_UP
         return 0
 
@@ -229,27 +381,29 @@ cdef class Optimiser:
         """Makes `_graph`, whose last two states are WIN and LOSE. A cost has only the first."""
         cdef GraphBuilder builder = self._builder
         cdef Exits exits = Exits(False, False, 0)
-        cdef int place, state, choice
-        self._places.resize(self._size, -1)
+        cdef int state, choice
+        self._number(span, True)
         self._origins.clear()
+        self._open.clear()
         builder.clear()
-        for place in range(span.size):
-            self._places[span.states[place]] = place
         for state in span.states[:span.size]:
+            self._open.push(self._open.size)
             builder.add_state(GENERATED)
             for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
                 self._copy_choice(choice, span.size, &exits)
             tick(self._monitor, 10)
-        for state in span.states[:span.size]:
-            self._places[state] = -1
+        self._number(span, False)
         builder.add_state(TERMINAL)
         builder.add_state(TERMINAL)
         self._graph = builder.view(INFINITY)
+        self._iteration.values.assign(span.size + 2, 0)
+        self._iteration.values[span.size] = self._sign if self._is_probability else 0
+        self._iteration.policy.assign(span.size + 2, UNDECIDED)
         return exits
 
     cdef inline int _copy_choice(self, int choice, int win, Exits* exits) except -1:
         cdef int outcome, first = self._outcome_starts[choice], end = self._outcome_starts[choice + 1]
-        cdef int move = 0 if self._moves == NULL else self._moves[choice]
+        cdef int move = self._move(choice)
         cdef double leaving = 0, gain = 0, miss = 0, probability
         cdef Cell cell
         for outcome in range(first, end):
@@ -334,11 +488,11 @@ cdef class Optimiser:
                 return True
         return False
 
-    cdef double _optimise(self) except -1:
-        """Solves the open states. Returns by what share of their values the optimum may be better."""
+    cdef int _optimise(self, States span, double slack) except -1:
+        """Solves the open states, and tries three proofs, the cheapest first. `slack` is that of the exits."""
         cdef PolicyIteration iteration = self._iteration
         cdef States roots = States(self._open.data, self._open.size)
-        cdef double loss = INFINITY, rounding
+        cdef double loss, rounding
         iteration.patience = 0
         for attempt in range(2):
             # The first underflow may be that of a policy on the way.
@@ -346,15 +500,48 @@ cdef class Optimiser:
                 raise InputError("this model has a cycle that is left too rarely for floating-point numbers")
             if attempt:
                 self._patience = iteration.patience
+            rounding = 2 * iteration.chain.error + (2 * self._graph.choice_count + 16) * DBL_EPSILON
+            self.rounding += rounding
             loss = self._loss_by_margins()
-            if loss > TOLERATED_LOSS:
-                loss = min(loss, self._loss_by_optimism(roots))
-            if loss <= TOLERATED_LOSS or self._patience <= 0:
+            if loss > self._tolerance and span.size >= self._fewest_for_sweeps:
+                self._copy_back(span, self._tolerance + slack)
+                if self._bounds_hold(span):
+                    return self._widen(span, rounding)
+            if loss > self._tolerance:
+                loss = min(loss, self._loss_by_optimism(roots), 1 / TINY)
+            if loss <= self._tolerance or self._patience <= 0:
                 break
             iteration.patience = self._patience
-        rounding = 2 * iteration.chain.error + (2 * self._graph.choice_count + 16) * DBL_EPSILON
-        self.rounding += rounding
-        return min(loss + rounding, 1 / TINY)
+        return self._copy_back(span, (loss + rounding) * (1 + slack) + slack)
+
+    cdef bint _bounds_hold(self, States span) except -1:
+        """Sweeps the bounds, which are a guess, until none gets weaker or that seems too far off."""
+        cdef Cell* cells = self._layers.data[0]
+        cdef Array[int] counts
+        cdef int state, choice, weakened
+        cdef double bound
+        while counts.size <= 2 * TRIAL or counts.back() < 0.9 * counts[counts.size - 1 - 2 * TRIAL]:
+            weakened = 0
+            for state in span.states[:span.size]:
+                if not self._is_exact(cells[state].value):
+                    choice = GIVE_UP
+                    bound = self._best(state, &choice).bound
+                    weakened += self._sign * bound < self._sign * cells[state].bound
+                    cells[state].bound = bound
+            tick(self._monitor, 3 * span.size)
+            if weakened == 0:
+                return True
+            counts.push(weakened)
+        return False
+
+    cdef int _widen(self, States span, double rounding) except -1:
+        """Keeps each bound as far from its value as the value may be from the policy's."""
+        cdef Cell* cells = self._layers.data[0]
+        cdef int state
+        for state in span.states[:span.size]:
+            if not self._is_exact(cells[state].value):
+                cells[state] = self._settled(cells[state].value, cells[state].bound * (1 - 2 * self._sign * rounding))
+        return 0
 
     cdef bint _iterate(self, States roots) except -1:
         """Returns False if an evaluation underflowed."""

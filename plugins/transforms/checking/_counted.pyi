@@ -12,6 +12,7 @@ from ssplan.wrapper import Wrapper
 SPENT: str
 
 class Counted(Wrapper):
+    has_memory: bool
     @property
     def least(self) -> int: ...
     @property

@@ -37,6 +37,8 @@ cdef class Counted(Wrapper):
     cdef StateRegistry _registry  # of pairs
     cdef Transitions _buffer
 
+    has_memory = True
+
     def __init__(self, context, window, *, bint counts_steps, bint only_counts):
         super().__init__(context)
         if max(window.lower, window.upper if window.upper < INFINITY else 0) > LARGEST_BOUND:

@@ -47,7 +47,7 @@ class _Checking(Transform):
         if query.filter is not None:
             payoff = attrs.evolve(payoff, starts="least" if query.filter == "min" else "greatest")
         if query.measure == "reward":
-            return payoff
+            return attrs.evolve(payoff, endless=math.inf)
         return attrs.evolve(payoff, cost=0, goal=1, give_up=0, endless=0, measure="probability")
 
     def solve(self) -> Solution:

@@ -14,9 +14,12 @@ from ssplan.plugins.transforms.checking._answer import Answer
 from ssplan.query import Query
 from ssplan.run import Run
 from ssplan.ssp import SSP
-from ssplan.task import Floats
+from ssplan.task import Floats, Ints
 from ssplan.tolerances import ROUNDING
 from ssplan.wrapper import Wrapper
+
+# Each component on a run's way may give away a share of the gap. A wider gap than this saves little.
+_LARGEST_GAP, _COMPONENTS_IN_A_ROW = 1e-6, 1000
 
 
 def own_table(ssp: SSP, run: Run) -> Table | None:
@@ -42,7 +45,9 @@ def solve_whole(run: Run, query: Query) -> Answer:
     answer = at_start(query, table, cells, optimiser.rounding)
     if answer.value == math.inf:
         return answer
-    policy = np.where(np.isinf(cells[:, 0]), np.int32(-1), optimiser.policy)
+    policy = optimiser.policy
+    if query.filter is not None and (is_infinite := np.isinf(cells[:, 0])).any():
+        policy = np.where(is_infinite, _missing_policy(run, table), policy)
     states = envelope(table, policy, run.monitor)
     choices = policy[states]
     actions = np.full(len(states), -1, np.int32)
@@ -55,11 +60,20 @@ def solve_whole(run: Run, query: Query) -> Answer:
     )
 
 
+def _missing_policy(run: Run, table: Table) -> Ints:
+    """The least likely one may miss the goal wherever any policy may."""
+    with optimising(run, Query(text="", measure="probability", maximises=False), table) as optimiser:
+        optimiser.decompose(table.goals)
+        optimiser.solve(np.empty((len(table.goals), 2)))
+    return optimiser.policy
+
+
 @contextmanager
 def optimising(run: Run, query: Query, table: Table) -> Iterator[Optimiser]:
     """An optimiser whose work goes into the run's statistics, however it ends."""
     is_probability = query.measure == "probability"
-    optimiser = Optimiser(table, run.monitor, is_probability=is_probability, maximises=query.maximises)
+    tolerance = min(run.settings.gap or 1, _LARGEST_GAP) / _COMPONENTS_IN_A_ROW
+    optimiser = Optimiser(table, run.monitor, is_probability=is_probability, maximises=query.maximises, tolerance=tolerance)
     try:
         yield optimiser
     finally:
