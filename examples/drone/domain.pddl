@@ -1,5 +1,5 @@
 ; A drone crosses a grid before its battery or its time runs out.
-; North of the ridge a storm blows, where a move may fail and drain the battery further.
+; Over a ridge a storm blows, where a move may fail and drain the battery further.
 (define (domain drone)
   (:requirements :fluents :probabilistic-effects :conditional-effects :derived-predicates)
   (:types direction)
@@ -9,20 +9,20 @@
               (side) (ridge) (capacity) (deadline) (pad-x) (pad-y) (gust)
               (energy))                                         ; a resource
 
-  (:derived (in-storm) (and (>= (y) (ridge)) (< (x) (- (side) 3))))
+  (:derived (in-storm) (and (>= (y) (ridge)) (< (y) (+ (ridge) 4))))
   (:derived (at-pad) (and (= (x) (pad-x)) (= (y) (pad-y))))
 
   (:action fly
     :parameters (?d - direction)
-    :precondition (and (>= (battery) 12) (< (clock) (deadline))
+    :precondition (and (>= (battery) 11) (< (clock) (deadline))
                        (>= (+ (x) (dx ?d)) 0) (< (+ (x) (dx ?d)) (side))
                        (>= (+ (y) (dy ?d)) 0) (< (+ (y) (dy ?d)) (side)))
-    :effect (and (increase (clock) 1) (decrease (battery) 5) (increase (energy) 5)
+    :effect (and (increase (clock) 1) (decrease (battery) 6) (increase (energy) 6)
                  (when (not (in-storm))
                        (and (increase (x) (dx ?d)) (increase (y) (dy ?d))))
                  (when (in-storm)
                        (probabilistic
-                         (gust)       (and (decrease (battery) 7) (increase (energy) 7))
+                         (gust)       (and (decrease (battery) 5) (increase (energy) 5))
                          (- 1 (gust)) (and (increase (x) (dx ?d)) (increase (y) (dy ?d)))))))
 
   (:action charge

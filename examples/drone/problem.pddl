@@ -3,7 +3,7 @@
   (:domain drone)
   (:objects north east south west - direction)
   (:init (= (x) 0) (= (y) 0) (= (battery) 199) (= (clock) 0)
-         (= (side) 20) (= (ridge) 8) (= (pad-x) 12) (= (pad-y) 5)
+         (= (side) 20) (= (ridge) 8) (= (pad-x) 11) (= (pad-y) 14)
          (= (capacity) 199) (= (deadline) 100) (= (gust) 0.3)
          (= (dx north) 0) (= (dy north) 1) (= (dx east) 1) (= (dy east) 0)
          (= (dx south) 0) (= (dy south) -1) (= (dx west) -1) (= (dy west) 0))

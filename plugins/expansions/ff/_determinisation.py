@@ -44,6 +44,8 @@ class Operator(NamedTuple):
 
 class Determinisation:
     def __init__(self, task: GroundTask, monitor: Monitor) -> None:
+        if task.formulas.is_circuit:
+            raise NoAnswer("the task's conditions are too large to be written out for it")
         self._task, self._monitor = task, monitor
         self.atoms = list(task.atoms)
         self.variables: list[int] = task.fact_variables.tolist()

@@ -10,9 +10,10 @@ cimport cython
 from libc.stdint cimport uint64_t
 from libcpp.algorithm cimport sort, unique
 
-from ssplan.native.task_view cimport TaskView, listed
+from ssplan.native.task_view cimport TaskView, length as list_length, listed, row
 from ssplan.plugins.shared.task.analysis cimport MAYBE, NO, YES, domain_size
 from ssplan.plugins.shared.task.mutexes cimport Mutexes, compatible
+from ssplan.plugins.shared.task.tables cimport key_of, table_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, length, members, push_double
 
 from ssplan.plugins.shared.task.analysis import TooLarge
@@ -41,6 +42,14 @@ cdef struct EffectVisit:
     bint happens  # the conditions above it hold
     int start  # its distribution, in `outcomes`
     int end
+    bint is_looked_up  # a table whose entry the pattern's facts pick; its own draws are not visited
+
+
+cdef struct TableSummary:
+    bint is_known
+    bint writes  # a variable of the pattern
+    bint is_plain  # it only adds, and each level has ascending facts of one variable of the pattern
+    uint64_t reads  # a bit for each place
 
 
 cdef bint _by_code(const Outcome& left, const Outcome& right) noexcept nogil:
@@ -61,6 +70,7 @@ cdef class _Projector:
     cdef Array[int] read, undecided, excluded
     cdef Array[EffectVisit] visits  # the current action's; parents first, and a draw's branches together
     cdef Array[Outcome] outcomes, mixture
+    cdef Array[TableSummary] tables  # by effect, once there is a table
 
     def __init__(self, TaskAnalysis analysis, AbstractOperators result, allowance, Mutexes mutexes):
         self.analysis, self.task, self.mutexes = analysis, analysis.view, mutexes
@@ -142,9 +152,9 @@ cdef class _Projector:
         cdef bint matters
         self.read.clear()
         self.visits.clear()
-        self.visits.push(EffectVisit(self.task.action_effects[action], -1, -1, 1, False, True, 0, 0))
+        self.visits.push(EffectVisit(self.task.action_effects[action], -1, -1, 1, False, True, 0, 0, False))
         while number < self.visits.size:
-            effect, matters = self.visits[number].effect, False
+            effect, matters = self.visits[number].effect, self.visits[number].is_looked_up
             for fact in listed(self.task.adds, effect):
                 matters |= self.places[self.task.fact_variables[fact]] >= 0
             for fact in listed(self.task.deletes, effect):
@@ -157,12 +167,73 @@ cdef class _Projector:
             while matters and above >= 0 and not self.visits[above].matters:
                 self.visits[above].matters = True
                 above = self.visits[above].parent
-            for draw in listed(self.task.draws, self.visits[number].effect):
+            for draw in listed(self.task.draws, effect):
+                if self.visits[number].is_looked_up:
+                    break
+                if table_of(&self.task, draw) >= 0 and self.mention_table(number, draw):
+                    continue
                 for branch in range(self.task.branches.starts[draw], self.task.branches.starts[draw + 1]):
                     effect, probability = self.task.branches.items[branch], self.task.probabilities[branch]
-                    self.visits.push(EffectVisit(effect, number, draw, probability, False, True, 0, 0))
+                    self.visits.push(EffectVisit(effect, number, draw, probability, False, True, 0, 0, False))
             number += 1
         return self.spend(2 * number + length(self.analysis.writes, action) // 4)
+
+    cdef bint mention_table(self, int parent, int draw) except -1:
+        """False if the table has to be visited like any other effect."""
+        cdef int place, table = table_of(&self.task, draw)
+        if self.tables.size == 0:
+            self.tables.assign(self.task.effect_count, TableSummary(False, False, False, 0))
+            self.spend(self.task.effect_count // 8)
+        cdef TableSummary summary = self.summarise(table)
+        if summary.writes and summary.is_plain:
+            self.visits.push(EffectVisit(table, parent, draw, 1, False, True, 0, 0, True))
+            for place in range(self.result.variables.size):
+                if summary.reads >> place & 1:
+                    self.read.push(self.result.variables[place])
+        return summary.is_plain or not summary.writes
+
+    cdef TableSummary summarise(self, int effect) except *:
+        if self.tables[effect].is_known:
+            return self.tables[effect]
+        cdef TableSummary inner, whole = TableSummary(True, False, True, 0)
+        cdef const int* variables = self.task.fact_variables
+        cdef int fact, draw, branch, previous = -1
+        self.spend(1)
+        for fact in listed(self.task.adds, effect):
+            whole.writes |= self.places[variables[fact]] >= 0
+        for fact in listed(self.task.deletes, effect):
+            whole.writes |= self.places[variables[fact]] >= 0
+            whole.is_plain = False
+        for draw in listed(self.task.draws, effect):
+            fact = key_of(&self.task, draw)
+            if fact <= previous or self.places[variables[fact]] < 0:
+                whole.is_plain = False
+            else:
+                whole.is_plain &= previous < 0 or variables[previous] == variables[fact]
+                whole.reads |= 1ULL << self.places[variables[fact]]
+                previous = fact
+            for branch in listed(self.task.branches, draw):
+                inner = self.summarise(branch)
+                whole.writes |= inner.writes
+                whole.is_plain &= inner.is_plain
+                whole.reads |= inner.reads
+        self.tables[effect] = whole
+        return whole
+
+    cdef uint64_t looked_up_code(self, int effect) noexcept:
+        cdef uint64_t code = self.own_code(effect)
+        cdef const int* draws = row(self.task.draws, effect)
+        cdef int low = 0, high = list_length(self.task.draws, effect), middle, key
+        while low < high:
+            middle = (low + high) // 2
+            key = key_of(&self.task, draws[middle])
+            if key == self.facts[self.task.fact_variables[key]]:
+                return self.combine(code, self.looked_up_code(row(self.task.branches, draws[middle])[0]))
+            if key < self.facts[self.task.fact_variables[key]]:
+                low = middle + 1
+            else:
+                high = middle
+        return code
 
     cdef int list_variables_read(self, int action) except -1:
         """Leaves in `read` the pattern's variables that decide what the action does, at their first facts."""
@@ -207,6 +278,7 @@ cdef class _Projector:
         """Computes each effect's distribution from those below it, and ends with the root's."""
         cdef int number, condition, child, end = self.visits.size, start
         cdef EffectVisit* visit
+        cdef uint64_t code
         for number in range(1, self.visits.size):
             visit = &self.visits[number]
             condition = self.task.conditions[visit.draw]
@@ -221,7 +293,11 @@ cdef class _Projector:
                 start -= 1
             if number == 0 or (visit.matters and visit.happens):
                 visit.start = self.outcomes.size
-                self.outcomes.push(Outcome(self.own_code(visit.effect), 1))
+                if visit.is_looked_up:
+                    code = self.looked_up_code(visit.effect)
+                else:
+                    code = self.own_code(visit.effect)
+                self.outcomes.push(Outcome(code, 1))
                 child = start
                 while child < end:
                     child = self.multiply_by_draw(visit.start, child)

@@ -7,7 +7,9 @@ from ssplan.hooks import hookimpl
 from ssplan.plugin import Plugin, option
 from ssplan.plugins.reductions import UNDER_LIMITS
 from ssplan.reduction import Reduction
-from ssplan.task import GroundTask
+from ssplan.task import TRUE, GroundTask
+
+_LARGE_TABLE = 32
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -23,7 +25,7 @@ class Splitting(Reduction):
     order = -25
 
     def reduce(self, task: GroundTask) -> GroundTask:
-        if not task.has_conditional_effects or task.formulas.is_circuit:
+        if not task.has_conditional_effects or task.formulas.is_circuit or _has_large_table(task):
             return task
         from ssplan.plugins.reductions.splitting._parts import split
 
@@ -33,6 +35,14 @@ class Splitting(Reduction):
         origins, arrays = found
         arrays["minimum_costs"] = np.maximum(arrays["minimum_costs"], task.minimum_costs[origins])
         return attrs.evolve(task, action_names=task.names_of(origins), **arrays)
+
+
+def _has_large_table(task: GroundTask) -> bool:
+    """Its actions would stay whole, and each would get a copy of it. See shared/task/tables.pxd."""
+    effects = task.effects
+    mentions = (effects.draw_conditions == TRUE) & (np.diff(effects.branch_starts) == 1)
+    tables = effects.branch_effects[effects.branch_starts[:-1][mentions]]
+    return bool((np.diff(effects.draws.starts)[tables] > _LARGE_TABLE).any())
 
 
 @hookimpl

@@ -13,6 +13,10 @@ from ssplan.monitor cimport Monitor, tick
 from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, listed, view_of
 from ssplan.native.uses cimport used, uses_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists
+from ssplan.plugins.shared.task.tables cimport table_of
+
+# A formula with more literals than this, such as a comparison of a number, is remembered like a table.
+cdef int MOST_LITERALS = 64
 
 cdef enum Kind:
     AND, OR, EFFECT, DRAW, BRANCH, ACTION, GOAL, FORGETTING, USE
@@ -34,6 +38,12 @@ cdef class ExchangeCheck:
     cdef Array[int] stack
     cdef DistinctLists codes
     cdef int original_codes
+    # The codes of the large parts, which are tables and formulas; -1 if unknown. They stay as they are until an
+    # exchange moves a fact that one of them mentions.
+    cdef Array[int] table_codes, formula_codes
+    cdef Array[char] is_mentioned  # by fact
+    cdef int large_depth  # how many large parts are being coded
+    cdef bint codes_have_moved
 
     def __init__(self, task, Monitor monitor):
         self.task, self.source, self.monitor = view_of(task), task, monitor
@@ -45,6 +55,9 @@ cdef class ExchangeCheck:
         for action in range(self.task.action_count):
             for fact in listed(self.task.preconditions, action):
                 self.users[fact] = action
+        self.table_codes.assign(self.task.effect_count, -1)
+        self.formula_codes.assign(self.task.formula_count, -1)
+        self.is_mentioned.assign(self.task.fact_count, False)
         self.codes, self.original_codes = DistinctLists(), 1 << 30
         self._maps_task()
         self.original_codes = self.codes.starts.size - 1
@@ -54,11 +67,26 @@ cdef class ExchangeCheck:
         cdef int fact, other
         for fact, other in zip(facts, others):
             self._exchange(fact, other)
-        result = self._maps_variables() and self._maps_sample() and self._maps_task()
+        result = self._maps_variables()
+        if result:
+            self._forget_moved_codes()
+            result = self._maps_sample() and self._maps_task()
         while self.moved.size:
             fact = self.moved.pop()
             self.images[fact] = fact
         return result
+
+    cdef int _forget_moved_codes(self) except -1:
+        cdef int fact
+        cdef bint had_moved = self.codes_have_moved
+        self.codes_have_moved = False
+        for fact in self.moved.data[:self.moved.size]:
+            self.codes_have_moved |= self.is_mentioned[fact]
+        if had_moved or self.codes_have_moved:
+            self.table_codes.assign(self.task.effect_count, -1)
+            self.formula_codes.assign(self.task.formula_count, -1)
+            self.steps += (self.task.effect_count + self.task.formula_count) // 16
+        return 0
 
     cdef int _exchange(self, int fact, int other) except -1:
         self.images[fact], self.images[other] = other, fact
@@ -129,6 +157,8 @@ cdef class ExchangeCheck:
     cdef int _push_facts(self, Lists lists, int index, int item_sort) except -1:
         cdef int literal
         for literal in listed(lists, index):
+            if self.large_depth:
+                self.is_mentioned[max(literal, ~literal)] = True
             if literal >= 0:
                 self.stack.push(4 * self.images[literal] + item_sort)
             else:
@@ -140,10 +170,29 @@ cdef class ExchangeCheck:
         cdef int child
         if formula == NO_FORMULA:
             return 0
+        if self.formula_codes[formula] >= 0:
+            self.stack.push(self.formula_codes[formula])
+            return 0
+        cdef bint is_large = length(self.task.literals, formula) > MOST_LITERALS
+        self.large_depth += is_large
         self._push_facts(self.task.literals, formula, FACT)
         for child in listed(self.task.children, formula):
             self._push_formula(child)
-        return self._close(height, OR if self.task.is_or[formula] else AND, 0)
+        self._close(height, OR if self.task.is_or[formula] else AND, 0)
+        self.large_depth -= is_large
+        if is_large:
+            self.formula_codes[formula] = self.stack.back()
+        return 0
+
+    cdef int _push_table(self, int table) except -1:
+        if self.table_codes[table] >= 0:
+            self.stack.push(self.table_codes[table])
+        else:
+            self.large_depth += 1
+            self._push_effect(table)
+            self.large_depth -= 1
+            self.table_codes[table] = self.stack.back()
+        return 0
 
     cdef int _push_effect(self, int effect) except -1:
         cdef Py_ssize_t height = self.stack.size, draw_height
@@ -153,8 +202,13 @@ cdef class ExchangeCheck:
         self._push_facts(self.task.adds, effect, ADDED)
         self._push_facts(self.task.deletes, effect, NEGATED)
         for fact in listed(self.task.deletes, effect):  # the default that takes its place
-            self.stack.push(4 * self.images[self.task.variable_starts[self.task.fact_variables[fact]]] + FACT)
+            fact = self.task.variable_starts[self.task.fact_variables[fact]]
+            self.is_mentioned[fact] = self.is_mentioned[fact] or self.large_depth > 0
+            self.stack.push(4 * self.images[fact] + FACT)
         for draw in listed(self.task.draws, effect):
+            if table_of(&self.task, draw) >= 0:
+                self._push_table(table_of(&self.task, draw))
+                continue
             draw_height = self.stack.size
             self._push_formula(self.task.conditions[draw])
             for branch in range(self.task.branches.starts[draw], self.task.branches.starts[draw + 1]):

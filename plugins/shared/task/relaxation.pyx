@@ -4,6 +4,7 @@ The result is a STRIPS task without deletes. Formulas and negated facts become p
 which free operators derive. An outcome of an action becomes a *label*: one operator for each condition
 under which it adds something, all paid for at once. An action's top-level draws are multiplied out while
 that gives few outcomes; any other draw takes all its branches together, which only makes the task easier.
+So does letting a large table that many actions share become a proposition, from which its entries are derived.
 """
 
 cimport cython
@@ -13,11 +14,14 @@ from ssplan.containers cimport doubles_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.native.task_view cimport Span, TaskView, listed, view_of
 from ssplan.plugins.shared.containers.lists cimport DistinctLists, first, last, length, members
+from ssplan.plugins.shared.task.tables cimport table_of
 
 cdef extern from "<algorithm>" namespace "std":
     bint includes(int*, int*, int*, int*)
 
 cdef int MAX_OUTCOMES = 16
+# A table is shared if its copies would come to more operators than this.
+cdef long long MOST_COPIED_ENTRIES = 20_000
 
 
 cdef struct Visit:
@@ -37,6 +41,7 @@ cdef class _Translation:
     cdef Monitor monitor
     cdef TaskView task
     cdef Array[int] formula_propositions, negations
+    cdef Array[int] table_propositions  # by effect: for a shared table, that some outcome has it; else -1
     # The current action: its precondition as propositions, and by variable as a fact or -1.
     cdef Array[int] precondition, required
     # The current outcome. `added_by` has the last effect visit that gave each variable a fact.
@@ -56,6 +61,7 @@ cdef class _Translation:
         for fact in task.goal_facts:
             self.preconditions.items.push(fact + 2)
         self.derive(GOAL, self.formula(task.goal_formula))
+        self.share_tables()
         self.translate_actions()
 
     cdef inline int formula(self, int number) noexcept:
@@ -125,6 +131,40 @@ cdef class _Translation:
                 self.derive(whole, ALWAYS)
         return 0
 
+    cdef int share_tables(self) except -1:
+        cdef Array[long long] mentions, entries
+        cdef int effect, draw, branch
+        self.table_propositions.assign(self.task.effect_count, -1)
+        for draw in range(self.task.draw_count):
+            if table_of(&self.task, draw) >= 0:
+                break
+        else:
+            return 0
+        mentions.assign(self.task.effect_count, 0)
+        entries.assign(self.task.effect_count, 1)
+        for effect in self.task.action_effects[:self.task.action_count]:
+            mentions.data[effect] += 1
+        for effect in range(self.task.effect_count):
+            for draw in listed(self.task.draws, effect):
+                for branch in listed(self.task.branches, draw):
+                    entries[effect] = min(entries[effect] + entries[branch], 1 << 30)
+        for effect in reversed(range(self.task.effect_count)):
+            for draw in listed(self.task.draws, effect):
+                for branch in listed(self.task.branches, draw):
+                    mentions[branch] = min(mentions[branch] + mentions[effect], 1 << 30)
+        for draw in range(self.task.draw_count):
+            effect = table_of(&self.task, draw)
+            if effect < 0 or (mentions[effect] - 1) * entries[effect] <= MOST_COPIED_ENTRIES:
+                continue
+            if self.table_propositions[effect] < 0:
+                self.table_propositions[effect] = self.new_proposition()
+                self.pending.push(Visit(effect, ALWAYS))
+                self.collect_pending(self.visit + 1)
+                self.precondition.assign(1, self.table_propositions[effect])
+                self.label_probabilities.push(1)
+                self.emit_outcome(-1)
+        return 0
+
     cdef int translate_actions(self) except -1:
         cdef int action, fact, outcome, outcome_count
         for action in range(self.task.action_count):
@@ -145,28 +185,37 @@ cdef class _Translation:
         """Gathers what an action's outcome adds, and returns how many outcomes there are."""
         cdef int draw, branch, branches, outcome_count = 1
         cdef long long root_visit = self.visit + 1
-        cdef Visit visit
         cdef double probability = 1
         self.collect_facts(Visit(root, ALWAYS), root_visit)
         for draw in listed(self.task.draws, root):
             branches = self.task.branches.starts[draw + 1] - self.task.branches.starts[draw]
-            if self.task.conditions[draw] < 0 and branches <= MAX_OUTCOMES // outcome_count:
+            if self.task.conditions[draw] < 0 and 1 < branches <= MAX_OUTCOMES // outcome_count:
                 branch = self.task.branches.starts[draw] + outcome // outcome_count % branches
                 self.pending.push(Visit(self.task.branches.items[branch], ALWAYS))
                 outcome_count *= branches
                 probability *= self.task.probabilities[branch]
             else:
                 self.take_all_branches(draw, ALWAYS)
+        self.collect_pending(root_visit)
+        self.label_probabilities.push(probability)
+        return outcome_count
+
+    cdef int collect_pending(self, long long root_visit) except -1:
+        cdef Visit visit
+        cdef int draw
         while self.pending.size:
             visit = self.pending.pop()
             self.collect_facts(visit, root_visit)
             for draw in listed(self.task.draws, visit.effect):
                 self.take_all_branches(draw, visit.condition)
-        self.label_probabilities.push(probability)
-        return outcome_count
+        return 0
 
     cdef int take_all_branches(self, int draw, int outer) except -1:
         cdef int branch, condition = self.formula(self.task.conditions[draw])
+        cdef int table = table_of(&self.task, draw)
+        if table >= 0 and self.table_propositions[table] >= 0:
+            self.conditional_adds.push(<long long>outer << 32 | self.table_propositions[table])
+            return 0
         if condition == ALWAYS:
             condition = outer
         elif outer != ALWAYS:

@@ -37,7 +37,7 @@ def guidance(context: Context, selection: Selection) -> Heuristic:
         return context.heuristic("zero")
     costs = parent.task.minimum_costs * objective.cost_scale
     endless = costs.min() / ending * _ROUNDED_DOWN
-    if endless == 0:
+    if endless == 0 or parent.task.formulas.is_circuit:
         return context.heuristic("zero")
     applicability = Applicability(parent.task, context.monitor)
     task = _with_twins(parent.task, applicability.risky_actions())

@@ -41,13 +41,17 @@ class Init:
         self.draws = [self._read_draw(node) for node in self._chances]
 
     def replace(self, state: Iterable[str], limits: Limits, monitor: Monitor) -> None:
-        """Starts from this state. Static atoms stay, and so do the numbers that it leaves out."""
+        """Starts from this state. Static atoms stay unless it negates them, as do numbers that it leaves out."""
         fluents, values = self._reader.changed_predicates, self.values
         self.atoms = {atom for atom in self.atoms if atom[0] not in fluents}
         self.values, self.draws = {}, []
         for text in sorted(state):
             for item in parse(Document("<state>", text), limits, monitor):
-                self._read(item)
+                if isinstance(item, Group) and item.head == "not":
+                    literal = self._reader.literal(operands(item, 1)[0], {}, False)
+                    self.atoms.discard((literal.predicate, *literal.terms))
+                else:
+                    self._read(item)
         self.values = values | self.values
 
     def _read(self, node: Element) -> None:
