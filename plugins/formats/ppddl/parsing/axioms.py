@@ -1,7 +1,16 @@
 """Reads the rules of derived predicates (PDDL 2.2)."""
 
+import attrs
+
 from ssplan.plugins.formats.ppddl.parsing.formulas import FormulaReader, application
-from ssplan.plugins.formats.ppddl.parsing.lifted_task import Derived, Junction, Schema, leaves
+from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
+    Derived,
+    Formula,
+    Junction,
+    Quantified,
+    Schema,
+    leaves,
+)
 from ssplan.plugins.formats.ppddl.parsing.syntax import Group, error, operands
 from ssplan.plugins.formats.ppddl.parsing.vocabulary import Vocabulary
 
@@ -20,7 +29,46 @@ def read_axioms(
         rule = Schema(str(name), list(parameters.values()), condition, Junction(False, []), name)
         axioms.setdefault(predicate, []).append(rule)
     _check_stratified(axioms, vocabulary)
+    for predicate in list(axioms):
+        _linearise(predicate, axioms, vocabulary)
     return axioms
+
+
+def _linearise(predicate: int, axioms: dict[int, list[Schema]], vocabulary: Vocabulary) -> None:
+    """Turns "a path is two paths" into "a path is a step and a path", which is far smaller once it is ground."""
+    rules = [
+        attrs.evolve(rule, precondition=part)
+        for rule in axioms[predicate]
+        for part in _operands(rule.precondition, is_or=True)
+    ]
+    joins = {rule: half for rule in rules if (half := _first_half(predicate, rule))}
+    if len(joins) != 1:
+        return
+    [(join, half)] = joins.items()
+    # No file can spell this name.
+    half.predicate = step = len(vocabulary.predicates)
+    vocabulary.predicates[f"{join.name} step"] = step, 2
+    axioms[step] = [rule for rule in rules if rule is not join]
+    anything = [tuple(vocabulary.objects.values())] * 2
+    single = attrs.evolve(join, parameters=anything, precondition=Derived(step, (~0, ~1), True))
+    axioms[predicate] = [single, join]
+
+
+def _first_half(predicate: int, rule: Schema) -> Derived | None:
+    """The atom `(p ?a ?c)`, if the rule says just that `p` is transitive over one type."""
+    body = rule.precondition
+    if not (isinstance(body, Quantified) and body.is_or and len(body.variables) == 1):
+        return None
+    [(slot, objects)] = body.variables.items()
+    parts = _operands(body.body, is_or=False)
+    halves = {part.terms: part for part in parts if isinstance(part, Derived) and part.predicate == predicate}
+    if len(parts) == 2 and rule.parameters == [objects] * 2 and halves.keys() == {(~0, ~slot), (~slot, ~1)}:
+        return halves[~0, ~slot]
+    return None
+
+
+def _operands(formula: Formula, *, is_or: bool) -> list[Formula]:
+    return formula.parts if isinstance(formula, Junction) and formula.is_or == is_or else [formula]
 
 
 def _check_stratified(axioms: dict[int, list[Schema]], vocabulary: Vocabulary) -> None:

@@ -46,7 +46,9 @@ def check(family, seed):
             expected = dict(zip(images[graph.outcomes.indices[row]], graph.outcomes.data[row], strict=True))
             assert dict(outcomes) == pytest.approx(expected)
             assert cost == pytest.approx(graph.costs[choice]) and cost >= task.minimum_costs[action]
-            assert sum(ssp.further_costs(images[state], action).values()) == pytest.approx(reference.uses[state, graph.actions[choice]])
+            assert sum(ssp.further_costs(images[state], action).values()) == pytest.approx(
+                reference.uses[state, graph.actions[choice]]
+            )
             own = ssp.outcome_costs(images[state], action) or [(*outcome, cost) for outcome in outcomes]
             assert sum(chance * amount for _, chance, amount in own) == pytest.approx(cost)
             assert {successor for successor, *_ in own} == expected.keys()
