@@ -19,24 +19,22 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def records(policy: "Policy") -> Iterator[dict[str, Any]]:
-    """One for each stored row and action. A row that holds for a run of steps is given at its first."""
-    ssp, lefts, columns = policy._ssp, policy._left, _columns(policy)
+    """One for each action of each stored state, and under a countdown for whatever may be left."""
+    ssp, columns = policy._ssp, _columns(policy)
     label = ssp.state_label if ssp is not policy.ssp else policy._label
-    values, chances = policy._state_values, None
-    if not policy.is_wrapped:
-        chances = policy._chain.goal_probabilities()
-        values = policy._chain.values() if values is None else values
-    for row, state in enumerate(map(int, policy._states)):
-        for action, chance in (policy._draws.get(row) or {int(policy._actions[row]): 1.0}).items():
-            record = {
-                "state": label(state),
-                "steps_left": None if lefts is None else int(lefts[row]),
-                "action": policy._name(action),
-                "chance": chance,
-                "value": None if values is None else float(values[row]),
-                "goal_probability": None if chances is None else float(chances[row]),
-            }
-            yield {name: record[name] for name in columns}
+    for left, rows in policy._layers():
+        for row in rows:
+            value, goal_probability = policy._figures(row, left)
+            for action, chance in (policy._draws.get(row) or {int(policy._actions[row]): 1.0}).items():
+                record = {
+                    "state": label(int(policy._states[row])),
+                    "steps_left": left,
+                    "action": policy._name(action),
+                    "chance": chance,
+                    "value": value,
+                    "goal_probability": goal_probability,
+                }
+                yield {name: record[name] for name in columns}
 
 
 def csv_lines(policy: "Policy", monitor: Monitor) -> Iterator[str]:

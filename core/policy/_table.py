@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple, Self, cast
 
 import attrs
@@ -144,11 +145,20 @@ class Table(Mapping[Any, Any]):
         return self.action(state)
 
     def __iter__(self) -> Iterator[Hashable]:
-        labels = map(self._label, self.states.tolist())
-        return labels if self.left is None else zip(labels, self.left.tolist(), strict=True)
+        if self.countdown is None:
+            return map(self._label, self.states.tolist())
+        lifted = self.lifted()
+        return (
+            (self._label(int(lifted._states[row])), left) for left, rows in lifted._layers() for row in rows
+        )
 
     def __len__(self) -> int:
-        return len(self.states)
+        lifted = self.lifted()
+        if lifted.countdown is None or not lifted.in_runs:
+            return len(lifted._states)
+        keys = lifted._keys[0]
+        firsts = keys[np.diff(keys >> 32, prepend=-1) != 0] & 0xFFFFFFFF
+        return int((lifted.countdown.start + 1 - np.maximum(firsts, 1)).sum())
 
     def __bool__(self) -> bool:
         return len(self._states) > 0
@@ -279,6 +289,16 @@ class Table(Mapping[Any, Any]):
         at = keys.searchsorted(key, "right") - 1
         found = at >= 0 and (keys[at] >> 32 == state if self.in_runs else keys[at] == key)
         return int(rows[at]) if found else -1
+
+    def _layers(self) -> Iterator[tuple[int | None, list[int]]]:
+        """What is left of the countdown, falling, each with the rows that hold then."""
+        if self.countdown is None or self._left is None:
+            yield None, list(range(len(self._states)))
+        elif self.in_runs:
+            yield from ((left, self._rows_at(left).tolist()) for left in range(self.countdown.start, 0, -1))
+        else:
+            rows = np.argsort(-self._left, kind="stable").tolist()
+            yield from ((left, list(run)) for left, run in groupby(rows, self._left.tolist().__getitem__))
 
     def _rows_at(self, left: int | None) -> Any:
         """The rows that hold while this much is left."""

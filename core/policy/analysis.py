@@ -99,7 +99,7 @@ class Rules:
 
 
 class Chain(Protocol):
-    """The runs of a policy. For one in runs, `left` says at which point of its run each row is meant."""
+    """The runs of a policy. For one in runs, only the rows that hold with `left` steps left get figures."""
 
     def values(self, left: int | None = None) -> Floats:
         """By row."""

@@ -14,7 +14,7 @@ from ssplan.simulation import Simulation
 from ssplan.task import Floats
 
 _NORMAL_QUANTILE = 1.959963984540054
-_MOST_KEPT = 16
+_MOST_KEPT = 20_000_000  # numbers
 _NOTHING = Payoff(cost=0.0, give_up=0.0, endless=0.0)
 _ARRIVAL = attrs.evolve(_NOTHING, goal=1.0)
 
@@ -80,7 +80,7 @@ class MarkovChain:
 
     def _by_row(self, of_goal: bool, left: int | None) -> Floats:
         if (of_goal, left) not in self._kept:
-            if len(self._kept) >= _MOST_KEPT:
+            if len(self._kept) > 2 + _MOST_KEPT // (len(self._rules.states) + 1):
                 del self._kept[next(iter(self._kept))]
             self._kept[of_goal, left] = self._find_by_row(of_goal, left)
         return self._kept[of_goal, left]

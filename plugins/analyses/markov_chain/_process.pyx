@@ -120,7 +120,7 @@ cdef class Process:
     def totals(self, payoff, double discount, left, Monitor monitor not None):
         """The expected total from each row and from each initial state, and a row that loops or else -1.
 
-        For a policy in runs, a row's total is that with `left` steps left, if this is given.
+        For a policy in runs, the totals are those with `left` steps left, by default all.
         """
         self.monitor = monitor
         self.adopt(payoff)
@@ -132,7 +132,7 @@ cdef class Process:
         cdef int looping = -1
         cdef Py_ssize_t index
         if self.in_runs:
-            self.induce(discount, -1 if left is None else left, values, roots, at_roots)
+            self.induce(discount, self.start if left is None else left, values, roots, at_roots)
         else:
             looping = self.solve(discount, payoff, by_row)
             for index in range(len(roots)):
@@ -369,7 +369,7 @@ cdef class Process:
         return looping
 
     cdef int induce(
-        self, double discount, int wanted, double* by_row, const int[::1] roots, double* at_roots
+        self, double discount, int steps, double* by_row, const int[::1] roots, double* at_roots
     ) except -1:
         cdef Array[double] values, earlier
         cdef Array[int] active, rows  # the states that have a row by now; by state, that row
@@ -388,7 +388,7 @@ cdef class Process:
             values.push(self.worth[GOAL if self.is_goal(state) else RAN_OUT])
             earlier.push(values.back())
         rows.assign(self.known.size, -1)
-        for left in range(1, (self.start if wanted < 0 else wanted) + 1):
+        for left in range(1, steps + 1):
             values.swap(earlier)
             while taken < self.row_count and self.left[order[taken]] <= left:
                 row, taken = order[taken], taken + 1
@@ -396,11 +396,10 @@ cdef class Process:
                     active.push(self.states[row])
                 rows[self.states[row]] = row
             for state in active.data[:active.size]:
-                row = rows[state]
-                values[state] = self.backup(row, discount, earlier.data)
-                if left == (wanted if wanted >= 0 else max(self.left[row], 1)):
-                    by_row[row] = values[state]
+                values[state] = self.backup(rows[state], discount, earlier.data)
             tick(self.monitor, 1 + 4 * active.size)
+        for state in active.data[:active.size]:
+            by_row[rows[state]] = values[state]
         for index in range(len(roots)):
             at_roots[index] = values[roots[index]]
         return 0

@@ -53,7 +53,8 @@ def plot_grid(axes: Any, policy: Policy, shape: Any, position: _Position | None,
         values[row - top, column - first] = policy.value(shown.label, left)
     extent = (first - 0.5, first + columns - 0.5, top + rows - 0.5, top - 0.5)
     colours = "YlGn" if policy.payoff.maximises else "YlOrRd"
-    axes.figure.colorbar(axes.imshow(values, extent=extent, cmap=colours, alpha=0.7), ax=axes, label="value")
+    image = axes.imshow(values, extent=extent, cmap=colours, alpha=0.7)
+    axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label="value")
     size = min(10, 80 / max(rows, columns))
 
     def write(cell: _Cell, drop: float, text: str, scale: float = 1.0) -> None:
