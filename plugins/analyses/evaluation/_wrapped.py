@@ -3,6 +3,8 @@
 import attrs
 
 from ssplan.errors import UnsupportedError
+from ssplan.monitor import Monitor
+from ssplan.objective import Objective
 from ssplan.plugins.analyses.markov_chain._chain import MarkovChain
 from ssplan.policy import Payoff, Policy
 from ssplan.policy.analysis import Chances, Evaluation, Rules, walk
@@ -30,20 +32,28 @@ def evaluate_wrapped(policy: Policy, run: Run) -> Evaluation:
             taken[kept] = taken.get(kept, 0.0) + chance
         return taken
 
-    # The wrappers' costs are taken as they are: the objective's offset makes up for any shift.
-    objective = run.context(policy.objective).objective
+    rules = Rules(
+        ssp=ssp, payoff=policy.payoff, cost_shift=ssp.cost_shift, **walk(ssp, decide, None, run.monitor)
+    )
+    if policy.discount is None and not ssp.value_offset:
+        found = MarkovChain(rules).evaluate(run.monitor)
+    else:
+        found = _with_offset(rules, run.context(policy.objective).objective, run.monitor)
+    has_goals = not isinstance(ssp, Wrapper) or ssp.has_parent_goals
+    return attrs.evolve(found, goal_probability=found.goal_probability if has_goals else None)
+
+
+def _with_offset(rules: Rules, objective: Objective, monitor: Monitor) -> Evaluation:
+    """Takes the wrappers' costs as they are: the objective's offset makes up for any shift."""
+    sign = -1.0 if objective.maximises else 1.0
     payoff = Payoff(
-        cost=(sign := -1.0 if objective.maximises else 1.0) * objective.cost_scale,
+        cost=sign * objective.cost_scale,
         weights={name: sign * weight for name, weight in objective.weights.items()},
         goal=objective.to_user(0.0),
         give_up=objective.to_user(objective.give_up_cost),
         maximises=objective.maximises,
     )
-    found = MarkovChain(Rules(ssp=ssp, payoff=payoff, **walk(ssp, decide, None, run.monitor))).evaluate(
-        run.monitor
-    )
-    expected = found.expected | {"cost": found.expected["cost"] + ssp.value_offset}
-    has_goals = not isinstance(ssp, Wrapper) or ssp.has_parent_goals
+    found = MarkovChain(attrs.evolve(rules, payoff=payoff, cost_shift=0.0)).evaluate(monitor)
     return attrs.evolve(
-        found, expected=expected, goal_probability=found.goal_probability if has_goals else None
+        found, expected=found.expected | {"cost": found.expected["cost"] + rules.ssp.value_offset}
     )
