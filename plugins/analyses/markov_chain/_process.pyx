@@ -68,6 +68,13 @@ cdef struct Known:
     int is_goal  # -1 until the model is asked
 
 
+# A state's only move, all in one place: on a large model a sampled step is mostly waiting for memory.
+cdef struct Shortcut:
+    Py_ssize_t first  # outcome
+    Py_ssize_t end  # 0 until the state has been met
+    double figure
+
+
 @cython.final
 cdef class Process:
     """Built from `ssplan.policy.analysis.Rules`."""
@@ -77,6 +84,7 @@ cdef class Process:
     cdef Monitor monitor
     cdef Transitions buffer
     cdef int row_count, resource_count, start  # of the countdown, or -1
+    cdef double cost_shift
     cdef bint counts_steps, in_runs
     cdef const int[::1] states, left
     cdef const int64_t[::1] keys, key_rows  # under a countdown, ascending
@@ -97,6 +105,7 @@ cdef class Process:
         cdef int row
         cdef const int[::1] actions = np.ascontiguousarray(rules.actions, np.int32)
         self.rules, self.ssp, self.buffer, self.in_runs = rules, rules.ssp, Transitions(), rules.in_runs
+        self.cost_shift = rules.cost_shift
         self.states = np.ascontiguousarray(rules.states, np.int32)
         self.row_count, self.resource_count, self.start = len(actions), len(self.ssp.cost_names), -1
         if rules.countdown is not None:
@@ -154,6 +163,8 @@ cdef class Process:
         cdef int state, left, row, move, ending
         cdef double total, weight, last_weight
         cdef Outcome* outcome
+        cdef Array[Shortcut] shortcuts  # by state
+        cdef Shortcut taken
         cdef int64_t counts[5]
         counts[:] = [0, 0, 0, 0, 0]
         totals = np.empty(runs)
@@ -166,21 +177,27 @@ cdef class Process:
             state, left, total, weight, last_weight, steps = roots[run], self.start, 0, 1, 1, 0
             while True:
                 tick(self.monitor, 2)
-                if (row := self.node(state, left)) >= self.row_count:
+                ending = FADED if weight < NEGLIGIBLE else CUT_OFF if steps == max_steps else -1
+                if state < shortcuts.size and shortcuts[state].end:
+                    taken = shortcuts[state]
+                elif (row := self.node(state, left)) >= self.row_count:
                     ending = row - self.row_count
                 elif (move := self.move(state, self.draw(row, &generator))) < 0:
                     ending = GAVE_UP
                 elif self.moves[move].spent > left >= 0:
                     ending = RAN_OUT
-                elif weight < NEGLIGIBLE or steps == max_steps:
-                    ending = FADED if weight < NEGLIGIBLE else CUT_OFF
                 else:
-                    outcome = self.outcome(state, move, &generator)
-                    total += weight * (self.figure(move) + self.cost_weight * outcome.extra)
-                    state, left, steps = outcome.successor, left - self.moves[move].spent, steps + 1
-                    last_weight, weight = weight, weight * discount
-                    continue
-                break
+                    self.itemise(state, &self.moves[move])
+                    taken = Shortcut(self.moves[move].first, self.moves[move].end, self.figure(move))
+                    left -= self.moves[move].spent
+                    if self.start < 0 and self.share_starts[row + 1] == self.share_starts[row] + 1:
+                        shortcuts.resize(self.known.size, Shortcut(0, 0, 0))
+                        shortcuts[state] = taken
+                if ending >= 0:
+                    break
+                outcome = self.outcome(taken.first, taken.end, &generator)
+                total += weight * (taken.figure + self.cost_weight * outcome.extra)
+                state, steps, last_weight, weight = outcome.successor, steps + 1, weight, weight * discount
             results[run] = total + last_weight * self.worth[ending]
             counts[ending] += 1
             all_steps += steps
@@ -254,7 +271,7 @@ cdef class Process:
         cdef int spent = self.counts_steps
         if self.start >= 0 and not self.counts_steps:
             spent = self.rules.countdown.spent(self.ssp, state, action)
-        cdef double cost = buffer.costs[position] - self.rules.cost_shift
+        cdef double cost = buffer.costs[position] - self.cost_shift
         for index in range(buffer.ends[position - 1] if position else 0, buffer.ends[position]):
             self.outcomes.push(Outcome(buffer.successors[index], buffer.probabilities[index], 0))
         self.amounts.resize((self.moves.size + 1) * self.resource_count, 0)
@@ -280,20 +297,21 @@ cdef class Process:
             share += 1
         return self.shares[share].action
 
-    cdef Outcome* outcome(self, int state, int number, uint64_t* generator) except NULL:
-        cdef Move* move = &self.moves[number]
+    cdef int itemise(self, int state, Move* move) except -1:
         cdef Py_ssize_t first = self.outcomes.size
         if not move.is_itemised and self.cost_weight != 0:
             if listed := self.ssp.outcome_costs(state, move.action):
                 for successor, probability, cost in listed:
-                    self.outcomes.push(Outcome(successor, probability, cost - move.cost))
+                    self.outcomes.push(Outcome(successor, probability, <double>cost - move.cost))
                 move.first, move.end = first, self.outcomes.size
             move.is_itemised = True
-        cdef Py_ssize_t index = move.first
+        return 0
+
+    cdef inline Outcome* outcome(self, Py_ssize_t first, Py_ssize_t end, uint64_t* generator) noexcept:
         cdef double point = uniform(generator)
-        while index < move.end - 1 and (point := point - self.outcomes[index].probability) >= 0:
-            index += 1
-        return &self.outcomes[index]
+        while first < end - 1 and (point := point - self.outcomes[first].probability) >= 0:
+            first += 1
+        return &self.outcomes[first]
 
     cdef int build(self, double discount) except -1:
         cdef GraphBuilder builder = GraphBuilder()
