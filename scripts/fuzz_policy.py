@@ -23,7 +23,9 @@ MODELS = [
     Path(__file__).resolve().parent.parent / "examples/delivery/problem.pddl",
     ssplan.Matrices([[[0.5, 0.5], [0, 1]], [[1, 0], [0, 1]]], goals=[1]),
 ]
-POLICIES = [policy for model in MODELS if (policy := ssplan.solve(model).policy) is not None]
+SETTINGS: list[dict[str, Any]] = [{}, {"horizon": 5}, {"risk": 0.01}]
+RESULTS = [ssplan.solve(model, **settings) for model in MODELS for settings in SETTINGS]
+POLICIES = [result.policy for result in RESULTS if result.policy is not None]
 TEXTS = ["".join(lines(policy, Monitor())) for policy in POLICIES]
 ODD_VALUES: list[Any] = [
     None,
@@ -49,7 +51,11 @@ def grafted(choices: Any) -> str:
     for _ in range(choices.ConsumeIntInRange(1, 4)):
         node = root
         while True:
-            keys = [*node, "atoms", "discount", "name"] if isinstance(node, dict) else list(range(len(node)))
+            keys = (
+                [*node, "atoms", "actions", "steps_left", "discount", "name"]
+                if isinstance(node, dict)
+                else list(range(len(node)))
+            )
             key = choices.PickValueInList(keys)
             child = node.get(key) if isinstance(node, dict) else node[key]
             if not (isinstance(child, list | dict) and child and choices.ConsumeBool()):
@@ -66,7 +72,7 @@ def try_one(data: bytes) -> None:
     text = data.decode(errors="replace") if data[:1] == b"{" else grafted(atheris.FuzzedDataProvider(data))
     for policy in POLICIES:
         with suppress(ssplan.SsplanError):
-            follow(parse_policy(text, "policy.json"), policy.ssp, Monitor(), complete=True)
+            follow(parse_policy(text, "policy.json"), policy.ssp, Monitor(), True, policy.countdown)
 
 
 if __name__ == "__main__":

@@ -116,8 +116,6 @@ class Actions:
         return applicable[wanted]
 
     def _find_applicable(self, state: int) -> dict[str, int]:
-        if isinstance(self._ssp, GroundSSP):
-            return {self._name(action): action for action in self._ssp.applicable_actions(state)}
         return {self._name(action): action for action, *_ in self.transitions(state)}
 
     def _spelt(self, label: Any) -> str:

@@ -20,7 +20,7 @@ from ssplan.reduction import Lifter
 from ssplan.settings import Settings
 from ssplan.ssp import SSP
 from ssplan.task import Floats, GroundTask, Ints
-from ssplan.wrapper import Wrapper
+from ssplan.wrapper import Wrapper, unwrapped
 
 
 class Step(NamedTuple):
@@ -106,8 +106,8 @@ class Table(Mapping[Any, Any]):
     """Whether a wrapper makes its runs other than they are in `ssp`."""
 
     def __attrs_post_init__(self) -> None:
-        if isinstance(self._ssp, GroundSSP):
-            self._ssp.leave_run()
+        if (leave_run := getattr(unwrapped(self._ssp), "leave_run", None)) is not None:
+            leave_run()
 
     # The fields as they were given. Read by their own names, they are lifted: see the end of this file.
     @property
@@ -345,7 +345,8 @@ class Table(Mapping[Any, Any]):
     def _number(self, label: Any, *, create: bool = False) -> int | None:
         """The number in `ssp` of a state in the user's terms."""
         if self._atoms is None:
-            return self.ssp.state_number(label)
+            number = self.ssp.state_number
+            return cast("int | None", (getattr(self.ssp, "add_state", number) if create else number)(label))
         return self._atoms.state(self._atoms.spelt(label), create=create or self._lifter is not None)
 
     def _look_up(self, label: Any, left: int | None = None) -> tuple[int, Chances]:

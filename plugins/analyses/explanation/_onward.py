@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import attrs
 
 import ssplan
-from ssplan.errors import InputError, PenaltyWarning, Revised
+from ssplan.errors import InputError, PenaltyWarning, Revised, Stopped, UnsupportedError, UsageError
 from ssplan.ground import GroundSSP
 from ssplan.policy import Policy
 from ssplan.ssp import SSP, Transitions
@@ -49,12 +49,7 @@ def dead_ends_are_free(policy: Policy) -> bool:
 
 def solve_from(policy: Policy, ssp: SSP, starts: _Starts, left: int | None, seconds: float | None) -> Worth:
     """The best that can be done from this distribution, under the policy's criterion."""
-    payoff = policy.payoff
-    # Giving up at once is one way to go on, if it is priced.
-    may_quit = policy.discount is None and not dead_ends_are_free(policy) and payoff.endless is None
-    worst = -math.inf if payoff.maximises else math.inf
-    sure = payoff.give_up if may_quit and ssp.has_goals else worst
-    lower, upper = (sure, math.inf) if payoff.maximises else (-math.inf, sure)
+    lower, upper = _bounds_without_search(policy, ssp)
     if seconds is not None and seconds <= 0:
         return Worth(None, lower, upper, None)
     settings: dict[str, Any] = {
@@ -65,17 +60,41 @@ def solve_from(policy: Policy, ssp: SSP, starts: _Starts, left: int | None, seco
     model = _started(ssp, starts)
     if "horizon" in policy.settings:
         settings["horizon"] = left
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", PenaltyWarning)
-        result = ssplan.solve(model, time_limit=seconds, gap=1e-6, **settings)
-    if result.status == "unsolvable":
-        return Worth(worst, worst, worst, None)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", PenaltyWarning)
+            result = ssplan.solve(model, time_limit=seconds, gap=1e-6, **settings)
+    except (UsageError, UnsupportedError):  # as for a criterion that is no installed plugin
+        return Worth(None, lower, upper, None)
+    if result.status == "interrupted":
+        raise Stopped(result.status)
+    if result.status == "unsolvable" or result.extras.get("infinite"):
+        endless = math.inf if result.extras.get("infinite") or not result.maximises else -math.inf
+        return Worth(endless, endless, endless, None)
     return Worth(
         result.value,
         lower if result.lower_bound is None else max(lower, result.lower_bound),
         upper if result.upper_bound is None else min(upper, result.upper_bound),
         result.goal_probability,
     )
+
+
+def _bounds_without_search(policy: Policy, ssp: SSP) -> tuple[float, float]:
+    payoff = policy.payoff
+    sign, endings = -1 if payoff.maximises else 1, (payoff.goal, payoff.give_up, 0.0)
+    if payoff.cost == 0 and not payoff.weights:
+        return min(endings), max(endings)
+    can_gain = ssp.cost_shift > 0 or sign * payoff.cost < 0
+    least = -math.inf if can_gain else min(sign * ending for ending in endings)
+    # Giving up at once is one way to go on, where it is allowed.
+    may_quit = (
+        policy.discount is None
+        and ssp.has_goals
+        and not dead_ends_are_free(policy)
+        and payoff.endless is None
+    )
+    most = sign * payoff.give_up if may_quit and math.isfinite(payoff.give_up) else math.inf
+    return (-most, -least) if payoff.maximises else (least, most)
 
 
 def _started(ssp: SSP, starts: _Starts) -> GroundTask | SSP:

@@ -36,7 +36,7 @@ def test_without_time_there_are_bounds():
         if each.action == "(call)"
     )
     assert call.value is None
-    assert call.lower_bound <= 6 <= call.upper_bound == 15
+    assert (call.lower_bound, call.upper_bound) == (5, 15)
 
 
 def test_where_dead_ends_are_free_the_safest_action_is_first():
