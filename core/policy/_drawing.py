@@ -139,7 +139,8 @@ class _Drawing:
 
     def _figures(self, row: int, left: int | None) -> list[str]:
         value, chance = self._policy._figures(row, left)
-        is_telling = chance is not None and self._policy.discount is None and chance < 1 - 1e-9
+        has_goals = self._policy.discount is None and self._ssp.has_goals
+        is_telling = has_goals and chance is not None and chance < 1 - 1e-9
         return (
             [] if value is None else [f"value {value:.6g}" + (f", goal {chance:.4g}" if is_telling else "")]
         )

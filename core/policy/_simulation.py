@@ -82,7 +82,8 @@ class Simulation:
 
     def __repr__(self) -> str:
         mean = f"mean {self.measure} {self.mean:.6g}"
-        return f"<Simulation of {self.runs:,} runs: {mean}, {self.success_rate:.1%} reach a goal>"
+        success = f", {self.success_rate:.1%} reach a goal" if self.success_rate or self.gave_up else ""
+        return f"<Simulation of {self.runs:,} runs: {mean}{success}>"
 
     def _repr_html_(self) -> str:
         from ssplan._html import facts

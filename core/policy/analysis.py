@@ -31,7 +31,7 @@ class Evaluation:
     value: float
     """Infinite if the policy is improper."""
     goal_probability: float | None
-    """None under a discount."""
+    """None under a discount, and in a model without goals."""
     expected: dict[str, float]
     """The expected total of each resource, and the `cost` without penalties."""
     looping_state: str | None = None

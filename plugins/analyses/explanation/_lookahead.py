@@ -99,7 +99,7 @@ class Lookahead:
             return None
 
     def _entry(self, action: Any, worth: Worth, chance: float) -> ActionValue:
-        goal = None if self._policy.discount is not None else worth.goal_probability
+        goal = worth.goal_probability if self._policy.discount is None and self._rules.ssp.has_goals else None
         return ActionValue(action, worth.value, worth.lower, worth.upper, goal, chance)
 
     def _rank(self, entry: ActionValue) -> tuple[float, ...]:

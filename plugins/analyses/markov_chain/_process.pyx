@@ -63,7 +63,8 @@ cdef struct Share:
 
 
 cdef struct Known:
-    int row  # without a countdown; -1 for none
+    int first  # of its places in `order`; -1 for none
+    int end
     int move  # the latest, or -1
     int is_goal  # -1 until the model is asked
 
@@ -87,7 +88,7 @@ cdef class Process:
     cdef double cost_shift
     cdef bint counts_steps, in_runs
     cdef const int[::1] states, left
-    cdef const int64_t[::1] keys, key_rows  # under a countdown, ascending
+    cdef const int64_t[::1] order  # the rows; under a countdown, by state and then by what is left
     cdef Array[Share] shares  # of all rows, end to end
     cdef Array[int] share_starts  # by row
     cdef Array[Known] known  # by state
@@ -103,6 +104,7 @@ cdef class Process:
 
     def __init__(self, rules):
         cdef int row
+        cdef Known* known
         cdef const int[::1] actions = np.ascontiguousarray(rules.actions, np.int32)
         self.rules, self.ssp, self.buffer, self.in_runs = rules, rules.ssp, Transitions(), rules.in_runs
         self.cost_shift = rules.cost_shift
@@ -111,12 +113,13 @@ cdef class Process:
         if rules.countdown is not None:
             self.start, self.counts_steps = rules.countdown.start, rules.countdown.resource is None
             self.left = np.ascontiguousarray(rules.left, np.int32)
-            keys = np.asarray(self.states, np.int64) << 32 | np.asarray(self.left)
-            order = np.argsort(keys, kind="stable")
-            self.keys, self.key_rows = keys[order], order
+            self.order = np.argsort(np.asarray(self.states, np.int64) << 32 | np.asarray(self.left))
+        else:
+            self.order = np.arange(self.row_count, dtype=np.int64)
         draws = rules.draws
         for row in range(self.row_count):
-            self.about(self.states[row]).row = row
+            known = self.about(self.states[self.order[row]])
+            known.first, known.end = row if known.first < 0 else known.first, row + 1
             self.share_starts.push(self.shares.size)
             if draws and row in draws:
                 for action, chance in draws[row].items():
@@ -215,7 +218,7 @@ cdef class Process:
 
     cdef inline Known* about(self, int state) except NULL:
         if state >= self.known.size:
-            self.known.resize(state + 1, Known(-1, -1, -1))
+            self.known.resize(state + 1, Known(-1, 0, -1, -1))
         return &self.known[state]
 
     cdef inline bint is_goal(self, int state) except -1:
@@ -230,18 +233,16 @@ cdef class Process:
             return self.row_count + GOAL
         if self.counts_steps and left == 0:
             return self.row_count + RAN_OUT
-        cdef int row = self.known[state].row
-        cdef Py_ssize_t low = 0, high = self.row_count, middle
-        cdef int64_t key = (<int64_t>state) << 32 | left
-        if row >= 0 and self.start >= 0:
+        cdef int middle, low = self.known[state].first, high = self.known[state].end, row = low
+        if low >= 0 and self.start >= 0:
             while high - low > 1:
-                middle = (low + high) // 2
-                if self.keys[middle] <= key:
+                middle = low + (high - low) // 2
+                if self.left[self.order[middle]] <= left:
                     low = middle
                 else:
                     high = middle
-            row = self.key_rows[low]
-            if self.states[row] != state or (self.keys[low] > key if self.in_runs else self.keys[low] != key):
+            row = self.order[low]
+            if self.left[row] > left or (self.left[row] < left and not self.in_runs):
                 row = -1
         if row < 0:
             raise InputError(f"the policy reaches {self.ssp.describe(state)}, for which it has no rule")

@@ -1,5 +1,6 @@
 """A policy's values and actions on a grid."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from ssplan.policy.analysis import View
 _MOST_CELLS = 4_000_000
 _MOST_ARROWS = 2_500
 _MOST_TEXTS = 200
+# How much of an action's drift in all cells must point one way, for that to be the action's direction.
+_AGREEMENT = 0.5
 
 _Cell = tuple[int, int]
 _Position = Callable[[Any], Any]
@@ -24,7 +27,7 @@ class _Shown(NamedTuple):
 
 
 def plot_grid(axes: Any, policy: Policy, shape: Any, position: _Position | None, left: int | None) -> None:
-    """An arrow points to where an action is likeliest to lead. A cell shows the first of its states."""
+    """An arrow points where an action heads. A cell shows the first of its states."""
     view, place = policy.views()[-1], _placing(position, shape)
     left = None if policy.countdown is None else policy.countdown.start if left is None else left
     cells: dict[_Cell, _Shown] = {}
@@ -38,12 +41,12 @@ def plot_grid(axes: Any, policy: Policy, shape: Any, position: _Position | None,
             cells[cell] = _Shown(state, label)
     if not cells:
         raise UsageError("no state has a place on the grid; give a shape, or a position for each state")
-    ways = {
-        cell: _ways(view, place, shown.state, left)
-        for cell, shown in cells.items()
-        if len(cells) <= _MOST_ARROWS
+    steps = _Steps(view, place, cells if len(cells) <= _MOST_ARROWS else {})
+    moves = {cell: view.rule(cells[cell].state, left)[1] for cell in steps.cells}
+    goals = {
+        target for cell in moves for action in moves[cell] for target in steps.goals.get((cell, action), ())
     }
-    goals = {cell for _, reached in ways.values() for cell in reached} - cells.keys()
+    goals -= cells.keys()
     corners = np.array([*cells, *goals, *([(0, 0), np.subtract(shape, 1)] if shape is not None else [])])
     (top, first), (rows, columns) = corners.min(axis=0), np.ptp(corners, axis=0) + 1
     if int(rows) * int(columns) > _MOST_CELLS:
@@ -63,13 +66,15 @@ def plot_grid(axes: Any, policy: Policy, shape: Any, position: _Position | None,
         )
 
     for cell in goals:
-        write(cell, 0, "goal")
-    for cell, (moves, _) in ways.items():
-        for name, chance, target in moves:
-            if target is not None:
-                _arrow(axes, cell, target, chance, size)
-            if rows * columns <= _MOST_TEXTS and chance == max(move[1] for move in moves):
-                write(cell, -0.33 if target else 0, name[:14], 0.8)
+        # Where there are rewards, a goal may as well be a pit.
+        write(cell, 0, "end" if policy.payoff.measure == "reward" else "goal")
+    for cell, chances in moves.items():
+        for action, chance in chances.items():
+            if (way := steps.heading(cell, action)) is not None:
+                _arrow(axes, cell, way, chance, size)
+            if rows * columns <= _MOST_TEXTS and action == max(chances, key=chances.__getitem__):
+                name = "give up" if action < 0 else str(view.ssp.action_label(action))
+                write(cell, 0 if way is None else -0.35, name[:14], 0.8)
         if rows * columns <= _MOST_TEXTS:
             write(cell, 0.35, f"{values[cell[0] - top, cell[1] - first]:.3g}", 0.9)
     axes.set(xlabel="column", ylabel="row")
@@ -90,36 +95,41 @@ def _placing(position: _Position | None, shape: Any) -> Callable[[Any], _Cell | 
     return place
 
 
-def _ways(
-    view: View, place: Callable[[Any], _Cell | None], state: int, left: int | None
-) -> tuple[list[tuple[str, float, _Cell | None]], set[_Cell]]:
-    """Each action's name, chance and the cell that it heads for, and the cells of the goals met."""
-    ssp, here = view.ssp, place(view.label(state))
-    outcomes = {action: listed for action, _, listed in ssp.transitions(state)}
-    moves, goals = [], set()
-    for action, chance in view.rule(state, left)[1].items():
-        chances: dict[_Cell, float] = {}
-        for successor, probability in outcomes.get(action, ()):
-            if (cell := place(view.label(successor))) is not None:
-                chances[cell] = chances.get(cell, 0.0) + probability
-                goals |= {cell} if ssp.is_goal(successor) else set()
-        moves.append(
-            ("give up" if action < 0 else str(ssp.action_label(action)), chance, _heading(here, chances))
-        )
-    return moves, goals
+class _Steps:
+    """Where each action leads from each cell."""
+
+    def __init__(self, view: View, place: Callable[[Any], _Cell | None], cells: dict[_Cell, _Shown]) -> None:
+        self.cells, self.goals = cells, defaultdict[tuple[_Cell, int], set[_Cell]](set)
+        # By action and cell, the chance of each direction.
+        self._ways = defaultdict[int, dict[_Cell, dict[complex, float]]](dict)
+        for cell, shown in cells.items():
+            for action, _, outcomes in view.ssp.transitions(shown.state):
+                self._ways[action][cell] = ways = defaultdict[complex, float](float)
+                for successor, probability in outcomes:
+                    if (target := place(view.label(successor))) is not None and target != cell:
+                        way = complex(target[1] - cell[1], target[0] - cell[0])
+                        ways[way / abs(way)] += probability
+                        self.goals[cell, action] |= {target} if view.ssp.is_goal(successor) else set()
+        self._usual = {action: _usual_way(list(by_cell.values())) for action, by_cell in self._ways.items()}
+
+    def heading(self, cell: _Cell, action: int) -> complex | None:
+        """An action that heads one way all over the grid keeps it where a wall blocks that way."""
+        if action < 0:
+            return None
+        ways = self._ways[action][cell]
+        return self._usual[action] or max(ways, key=ways.__getitem__, default=None)
 
 
-def _heading(here: _Cell | None, chances: dict[_Cell, float]) -> _Cell | None:
-    """The likeliest other cell; of several, the one that lies most in their common direction."""
-    others = {cell: chance for cell, chance in chances.items() if cell != here}
-    if not others or here is None:
+def _usual_way(by_cell: list[dict[complex, float]]) -> complex | None:
+    drifts = [sum(way * chance for way, chance in ways.items()) for ways in by_cell]
+    total = sum(drifts)
+    if len(drifts) < 3 or abs(total) <= _AGREEMENT * sum(map(abs, drifts)):
         return None
-    drift = sum(chance * np.subtract(cell, here) for cell, chance in others.items())
-    return max(others, key=lambda cell: (round(others[cell], 9), float(np.subtract(cell, here) @ drift)))
+    return max((way for ways in by_cell for way in ways), key=lambda way: (way / total).real)
 
 
-def _arrow(axes: Any, cell: _Cell, target: _Cell, chance: float, size: float) -> None:
-    way = np.subtract(target, cell)[::-1]
-    half, centre = 0.24 * way / np.hypot(*way), np.array(cell[::-1])
+def _arrow(axes: Any, cell: _Cell, way: complex, chance: float, size: float) -> None:
+    head, tail = (complex(cell[1], cell[0]) + length * way for length in (0.22, -0.22))
     style = {"arrowstyle": "-|>", "color": "black", "alpha": 0.3 + 0.7 * chance, "shrinkA": 0, "shrinkB": 0}
-    axes.annotate("", centre + half, centre - half, arrowprops=style | {"mutation_scale": 1.5 * size})
+    arrow = style | {"mutation_scale": 1.5 * size}
+    axes.annotate("", (head.real, head.imag), (tail.real, tail.imag), arrowprops=arrow)
