@@ -100,15 +100,14 @@ class _Steps:
 
     def __init__(self, view: View, place: Callable[[Any], _Cell | None], cells: dict[_Cell, _Shown]) -> None:
         self.cells, self.goals = cells, defaultdict[tuple[_Cell, int], set[_Cell]](set)
-        # By action and cell, the chance of each direction.
+        # By action and cell, the chance of each displacement.
         self._ways = defaultdict[int, dict[_Cell, dict[complex, float]]](dict)
         for cell, shown in cells.items():
             for action, _, outcomes in view.ssp.transitions(shown.state):
                 self._ways[action][cell] = ways = defaultdict[complex, float](float)
                 for successor, probability in outcomes:
                     if (target := place(view.label(successor))) is not None and target != cell:
-                        way = complex(target[1] - cell[1], target[0] - cell[0])
-                        ways[way / abs(way)] += probability
+                        ways[complex(target[1] - cell[1], target[0] - cell[0])] += probability
                         self.goals[cell, action] |= {target} if view.ssp.is_goal(successor) else set()
         self._usual = {action: _usual_way(list(by_cell.values())) for action, by_cell in self._ways.items()}
 
@@ -121,15 +120,17 @@ class _Steps:
 
 
 def _usual_way(by_cell: list[dict[complex, float]]) -> complex | None:
+    """Only steps to a neighbour count: a jump, as back to the start, says nothing of the direction."""
+    by_cell = [{way: chance for way, chance in ways.items() if abs(way) < 2} for ways in by_cell]
     drifts = [sum(way * chance for way, chance in ways.items()) for ways in by_cell]
     total = sum(drifts)
     if len(drifts) < 3 or abs(total) <= _AGREEMENT * sum(map(abs, drifts)):
         return None
-    return max((way for ways in by_cell for way in ways), key=lambda way: (way / total).real)
+    return max((way for ways in by_cell for way in ways), key=lambda way: (way / abs(way) / total).real)
 
 
 def _arrow(axes: Any, cell: _Cell, way: complex, chance: float, size: float) -> None:
-    head, tail = (complex(cell[1], cell[0]) + length * way for length in (0.22, -0.22))
+    head, tail = (complex(cell[1], cell[0]) + length * way / abs(way) for length in (0.22, -0.22))
     style = {"arrowstyle": "-|>", "color": "black", "alpha": 0.3 + 0.7 * chance, "shrinkA": 0, "shrinkB": 0}
     arrow = style | {"mutation_scale": 1.5 * size}
     axes.annotate("", (head.real, head.imag), (tail.real, tail.imag), arrowprops=arrow)
