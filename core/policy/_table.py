@@ -244,6 +244,11 @@ class Table(Mapping[Any, Any]):
         return keys[order], order
 
     @cached_property
+    def _by_label(self) -> dict[Hashable, int]:
+        """For a wrapper around a ground task, which cannot find a state by its label."""
+        return {self._ssp.state_label(state): state for state in self._states.tolist()}
+
+    @cached_property
     def _atoms(self) -> AtomIndex | None:
         return AtomIndex(self.ssp) if isinstance(self.ssp, GroundSSP) else None
 
@@ -344,6 +349,8 @@ class Table(Mapping[Any, Any]):
 
     def _number(self, label: Any, *, create: bool = False) -> int | None:
         """The number in `ssp` of a state in the user's terms."""
+        if isinstance(self.ssp, Wrapper) and isinstance(unwrapped(self.ssp), GroundSSP):
+            return self._by_label.get(label)
         if self._atoms is None:
             number = self.ssp.state_number
             return cast("int | None", (getattr(self.ssp, "add_state", number) if create else number)(label))
