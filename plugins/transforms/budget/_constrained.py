@@ -94,6 +94,7 @@ class Constrained(Transform):
         )
         solution.raise_bound(known.bound)
         self.run.solution = solution
+        self.run.monitor.record()
 
     def _note_deterministic(self, problem: Problem) -> None:
         limits = problem.limits.items()

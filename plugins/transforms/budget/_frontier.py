@@ -13,7 +13,7 @@ from ssplan.errors import InputError
 from ssplan.plugins.transforms.budget._master import Limits, Mixture
 from ssplan.plugins.transforms.budget._problem import Problem
 from ssplan.task import Floats
-from ssplan.tolerances import OVERESTIMATE
+from ssplan.tolerances import OVERESTIMATE, TIE
 
 
 @attrs.frozen(eq=False)
@@ -52,9 +52,8 @@ class Frontier:
             problem.costs, limits, lambda bound, value: self._tolerance / 2 * gap_scale(bound, value)
         )
         assert optimum.mixture is not None
-        self._note_error(
-            optimum.mixture.value - optimum.bound, gap_scale(optimum.bound, optimum.mixture.value)
-        )
+        value = optimum.mixture.value
+        self._note_error(optimum.bound, value, gap_scale(optimum.bound, value))
         self._add(problem.costs, limits, optimum.mixture)
 
     def _press(self, left: Point, right: Point) -> None:
@@ -68,11 +67,11 @@ class Frontier:
         if chord - optimum.mixture.value > max(allowed, OVERESTIMATE * chord):
             self._add(costs, problem.limits, optimum.mixture)
         else:
-            self._note_error(chord - optimum.bound, scale)
+            self._note_error(optimum.bound, chord, scale)
 
-    def _note_error(self, distance: float, scale: float) -> None:
-        if distance > 0:
-            self.error = max(self.error, distance / max(scale, OVERESTIMATE))
+    def _note_error(self, bound: float, value: float, scale: float) -> None:
+        if value - bound > TIE * value:
+            self.error = max(self.error, (value - bound) / max(scale, OVERESTIMATE))
 
     def _add(self, costs: Floats, limits: Limits, mixture: Mixture) -> None:
         problem = self._problem

@@ -131,8 +131,11 @@ class Generation:
         for rises in range(_RISES):
             if rises and self.known(costs, limits).mixture is not None:
                 break
+            known = len(self.candidates)
             if (found := self._solve(prices, limits)) is None:
                 return False
+            if rises and len(self.candidates) == known and costs[COST] and prices[FAILURE] > costs[FAILURE]:
+                break  # a far higher price of failure has changed nothing, and each rise lengthens the search
             for quantity, limit in limits.items():
                 if (total := found.totals[quantity]) > limit > 0:
                     first = max(float(found.totals @ costs), unit) / max(total, SAME_NUMBER)
