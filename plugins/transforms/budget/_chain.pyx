@@ -59,6 +59,8 @@ cdef class PolicyChain:
             if chance > 0:
                 self.roots.push(_number(explored, state, numbers, reached))
                 self.root_chances.push(chance)
+        for row in range(row_count):
+            explored.meet(row_states[row])
         first_rows.assign(explored.flags.size, -1)
         for row in reversed(range(row_count)):
             first_rows[row_states[row]] = row
@@ -69,7 +71,7 @@ cdef class PolicyChain:
         while done < reached.size:
             state = reached[done]
             done += 1
-            if (row := first_rows[state]) < 0:
+            if state >= first_rows.size or (row := first_rows[state]) < 0:
                 raise ValueError(f"the policy has no rule for {explored.ssp.describe(state)}")
             rows.push(row)
             self.builder.add_state(GENERATED)
@@ -88,6 +90,7 @@ cdef class PolicyChain:
     ) except -1:
         if action < 0:
             return self.builder.add_outcome(FAILURE, chance)
+        explored.expand(state)
         cdef Py_ssize_t column, outcome, index = explored.spans[state].first
         while explored.choices[index].action != action:
             index += 1

@@ -43,6 +43,7 @@ class Generation:
         self.candidates: list[Candidate] = []
         self._solves: list[tuple[Floats, float]] = []
         """The prices of each, and its lower bound."""
+        self._was_guided = False
         self._task = unwrapped(pricing.explored.ssp).task
 
     def unit(self, quantity: int) -> Floats:
@@ -89,7 +90,14 @@ class Generation:
             is_open = enough > 0 and not enough * (1 + SLACK) < bound < value
             return min(self.gap * value, (value - enough) / 2 if is_open else math.inf)
 
-        return self.minimise(self.unit(quantity), limits, allowed)
+        costs = self.unit(quantity)
+        if quantity == FAILURE and not limits and not self._was_guided:
+            known = self.known(costs, limits)
+            value = 1.0 if known.mixture is None else known.mixture.value
+            if value - known.bound > allowed(known.bound, value):
+                self._was_guided = True
+                self._record(costs, *self.pricing.likeliest())
+        return self.minimise(costs, limits, allowed)
 
     def attain(self, costs: Floats, limits: Limits) -> tuple[int, Limits] | None:
         """Finds a mixture that keeps the limits. Failing that, returns one, and others that rule it out."""
@@ -166,7 +174,9 @@ class Generation:
     ) -> Candidate | None:
         prices = prices.copy()
         prices[[quantity for quantity, limit in limits.items() if limit == 0]] = math.inf
-        found, bound = self.pricing.solve(prices, ceiling, allowed)
+        return self._record(prices, *self.pricing.solve(prices, ceiling, allowed))
+
+    def _record(self, prices: Floats, found: Candidate | None, bound: float) -> Candidate | None:
         log.debug(f"At the prices {prices}, the bound is {bound:.8g} and the totals {found and found.totals}")
         self._solves.append((prices, bound))
         if found is not None and not any((found.totals == each.totals).all() for each in self.candidates):

@@ -13,6 +13,7 @@ from ssplan.check import Solution
 from ssplan.context import Context
 from ssplan.objective import Objective
 from ssplan.plugins.shared.search.certificate import Certificate
+from ssplan.plugins.transforms._guide import guiding_solution, likeliest_solution
 from ssplan.plugins.transforms.budget._candidates import COST, FAILURE, Candidate
 from ssplan.plugins.transforms.budget._explored import Explored
 from ssplan.plugins.transforms.budget._master import best_combination
@@ -103,6 +104,18 @@ class Pricing:
         self.is_proven &= solution.lower_bound is not None
         bound = solution.value if solution.lower_bound is None else solution.lower_bound
         return self._candidate(solution), bound / scale
+
+    def likeliest(self) -> tuple[Candidate | None, float]:
+        """The safest policy and a lower bound on the risk, as far as `max-prob`'s guide leads to them."""
+        if (guide := guiding_solution(self._run, None)) is None:
+            return None, 0.0
+        self._counts["priced_solves"] += 2
+        solution = likeliest_solution(self._run, guide, final=False)
+        states, actions, bound = solution.states, solution.actions, solution.lower_bound or 0.0
+        # Giving up is within its gap where a goal is very unlikely, but here only a dead end will do.
+        if states is None or actions is None or not all(map(self.explored.is_dead_end, states[actions < 0])):
+            return None, bound
+        return Candidate.ending_in_dead_ends(self.explored, states, actions), bound
 
     def _context(self, prices: Floats, gap: float | None) -> Context:
         run, failure = self._run, prices[FAILURE]
