@@ -21,9 +21,12 @@ class Candidate:
     def __init__(self, explored: Explored, states: Ints, actions: Ints, chances: Floats) -> None:
         self._explored, self.states, self.actions, self.chances = explored, states, actions, chances
         chain = self._chain()
-        amounts = [chain.expect(unit, 0, 0)[0] for unit in np.eye(explored.width)]
-        self.totals: Floats = np.array([*amounts, min(chain.expect((), 0, 1)[0], 1.0)])
-        self.goal_probability = min(chain.expect((), 1, 0)[0], 1.0)
+        (cost, self._costs), (failure, self._failures) = chain.expect([1], 0, 0), chain.expect((), 0, 1)
+        used = [chain.expect(unit, 0, 0)[0] for unit in np.eye(explored.width)[COST + 1 :]]
+        self.totals: Floats = np.array([cost, *used, min(failure, 1.0)])
+        # Each of the two chances is precise where it is the smaller.
+        self.goal_probability = 1 - failure if failure < 0.5 else chain.expect((), 1, 0)[0]
+        self._first_rows = chain.rows
 
     @classmethod
     def deterministic(cls, explored: Explored, states: Ints, actions: Ints) -> Self:
@@ -56,19 +59,19 @@ class Candidate:
         states, actions = (keys >> 32).astype(np.int32), keys.astype(np.uint32).view(np.int32)
         return cls(parts[0][1]._explored, states, actions, visits / np.bincount(states, visits)[states])
 
-    def table(self, prices: Floats) -> tuple[Ints, Ints, Floats, dict[int, dict[int, float]]]:
+    def table(self, cost_scale: float, penalty: float) -> tuple[Ints, Ints, Floats, dict[int, dict[int, float]]]:
         """The states that it reaches, the likeliest action and the value of each, and its draws."""
-        chain = self._chain()
-        actions, draws = self.actions[chain.rows], dict[int, dict[int, float]]()
+        states, actions = self.states[self._first_rows], self.actions[self._first_rows]
+        draws: dict[int, dict[int, float]] = {}
         drawn = np.flatnonzero(np.bincount(self.states)[self.states] > 1)
         for state, action, chance in zip(
             *(column[drawn].tolist() for column in (self.states, self.actions, self.chances)), strict=True
         ):
             draws.setdefault(state, {})[action] = chance
-        for row in np.flatnonzero(np.isin(chain.states, self.states[drawn])).tolist():
-            chances = draws[int(chain.states[row])]
+        for row in np.flatnonzero(np.isin(states, self.states[drawn])).tolist():
+            chances = draws[int(states[row])]
             actions[row] = max(chances, key=chances.__getitem__)
-        return chain.states, actions, chain.expect(prices[:FAILURE], 0, prices[FAILURE])[1], draws
+        return states, actions, cost_scale * self._costs + penalty * self._failures, draws
 
     @cached_property
     def _flows(self) -> tuple[np.ndarray[tuple[int], np.dtype[np.int64]], Floats]:

@@ -124,7 +124,7 @@ cdef class PolicyChain:
             weights.push(cost)
             for index in range(outcomes.size):
                 weights.push(outcomes.probabilities[index])
-        chain.graph, chain.policy, chain.precision = self.graph, self.policy.data, tolerances.EVALUATION
+        chain.graph, chain.policy, chain.precision = self.graph, self.policy.data, tolerances.SAME_NUMBER
         chain.graph.weights = weights.data
         values.assign(self.graph.state_count, 0)
         values[SUCCESS], values[FAILURE] = success, failure

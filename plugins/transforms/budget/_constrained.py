@@ -19,6 +19,9 @@ from ssplan.run import Run
 from ssplan.transform import Transform
 from ssplan.wrapper import unwrapped
 
+# Until the end, a mixture is made a policy only in case of a limit. That gets this much of the work.
+_FREE_WORK, _MIXING_SHARE = 2_000_000, 0.1
+
 
 class Constrained(Transform):
     """Keeps the run's solution current, so that a limit of time loses nothing."""
@@ -28,6 +31,7 @@ class Constrained(Transform):
         self._problem: Problem | None = None
         self._mixture: Mixture | None = None
         """The last that was made a policy."""
+        self._mixing_work = 0
         self._deterministic: tuple[Candidate, Solution] | None = None
         self._least: dict[str, float] = {}
 
@@ -48,6 +52,7 @@ class Constrained(Transform):
                 notes = [note, *problem.pricing.notes]
                 return Solution(space=problem.space, status="unsolvable", lower_bound=math.inf, notes=notes)
             generation.minimise(problem.costs, problem.limits, problem.allowed)
+            self._take_stock(is_last=True)
         except ImproperError:
             return Solution(space=problem.space, status="improper", notes=list(problem.pricing.notes))
         finally:
@@ -71,21 +76,18 @@ class Constrained(Transform):
             raise UsageError("'constrained' is no criterion of its own; --budget and --risk choose it")
         return self.inner
 
-    def _take_stock(self) -> None:
+    def _take_stock(self, is_last: bool = False) -> None:
         problem, solution = self._problem, self.run.solution
         assert problem is not None
         assert solution is not None
         self._note_deterministic(problem)
         known = problem.generation.known(problem.costs, problem.limits)
-        if self._deterministic and (solution.value is None or self._deterministic[1].value < solution.value):
+        best = math.inf if solution.value is None else solution.value
+        if self._deterministic and problem.value(self._deterministic[0]) < best:
             solution = self._deterministic[1]
-        mixture = known.mixture
-        is_new = mixture and (self._mixture is None or mixture.shares != self._mixture.shares)
-        if mixture and is_new and len(mixture.shares) > 1:
-            self._mixture = mixture
-            policy = problem.generation.stationary(problem.costs, problem.limits, mixture)
-            if policy is not None and (solution.value is None or problem.value(policy) < solution.value):
-                solution = problem.solution(policy)
+        is_due = self._mixing_work <= _FREE_WORK + _MIXING_SHARE * self.run.monitor.work
+        if known.mixture and (is_last or is_due or solution.value is None):
+            solution = self._mixed(problem, known.mixture, solution)
         solution = attrs.evolve(
             solution,
             lower_bound=0.0 if problem.pricing.is_proven else None,
@@ -95,6 +97,16 @@ class Constrained(Transform):
         solution.raise_bound(known.bound)
         self.run.solution = solution
         self.run.monitor.record()
+
+    def _mixed(self, problem: Problem, mixture: Mixture, best: Solution) -> Solution:
+        """The mixture as a table by state, unless that is no better than the best so far."""
+        if len(mixture.shares) == 1 or (self._mixture and mixture.shares == self._mixture.shares):
+            return best
+        self._mixture, started = mixture, self.run.monitor.work
+        policy = problem.generation.stationary(problem.costs, problem.limits, mixture)
+        self._mixing_work += self.run.monitor.work - started
+        is_better = policy is not None and (best.value is None or problem.value(policy) < best.value)
+        return problem.solution(policy) if policy and is_better else best
 
     def _note_deterministic(self, problem: Problem) -> None:
         limits = problem.limits.items()

@@ -65,7 +65,7 @@ class Problem:
         return self.generation.gap * self.objective.gap_scale(bound, value)
 
     def solution(self, policy: Candidate) -> Solution:
-        states, actions, values, draws = policy.table(self.costs)
+        states, actions, values, draws = policy.table(self.costs[COST], self.costs[FAILURE])
         if getattr(ssp := self._run.ssp, "gives_up_by_action", False):
             # A draw passes through the wrappers as it is, so their action for giving up must not be in it.
             for state, chances in draws.items():
