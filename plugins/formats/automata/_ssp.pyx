@@ -144,7 +144,11 @@ cdef class NetworkSSP(SSP):
 
     def grounded(self):
         """See `Query`."""
-        return self._ground and self._ground(self)
+        return self._ground and self._ground(self, self._monitor)
+
+    def leave_run(self):
+        """Stops polling the monitor that this SSP was built with, whose limits do not outlive its run."""
+        self._monitor = Monitor()
 
     def notes(self):
         if not self._deadlocks:

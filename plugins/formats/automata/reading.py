@@ -10,6 +10,7 @@ import attrs
 
 from ssplan.errors import InputError, SsplanError, UnsupportedError, UsageError, suggestion
 from ssplan.files import read_text
+from ssplan.monitor import Monitor
 from ssplan.plugins.formats.automata._ssp import NetworkSSP
 from ssplan.plugins.formats.automata.expressions import KIND_NAMES, Kind, Mistake, Refusal, Value, literal
 from ssplan.plugins.formats.automata.limits import Limits
@@ -161,7 +162,7 @@ def to_ssp(network: Network, asked: Property, rewards: Rewards, source: Source) 
 
 
 def _grounded(
-    network: Network, asked: Property, syncs: list[Sync], edges: list[Edge], ssp: NetworkSSP
+    network: Network, asked: Property, syncs: list[Sync], edges: list[Edge], ssp: NetworkSSP, monitor: Monitor
 ) -> object:
     # Most models fail this test, and are spared the imports.
     updates = (it for edge in edges for destination in edge.destinations for it in destination.assignments)
@@ -169,6 +170,7 @@ def _grounded(
         return None
     from ssplan.plugins.formats.automata.ground import grounded
 
+    network.expressions.monitor = monitor
     return grounded(ssp, network, asked, syncs, edges)
 
 
