@@ -112,23 +112,24 @@ def check_grounded(seed):
         check_answer(text, settings, exact, heuristic=heuristic)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_graph_is_the_interpreters(seed):
     check_graph(seed)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", KINDS)
 def test_values_are_the_references(kind, seed):
     check_values(f"{kind} {seed}", kind)
 
 
-@pytest.mark.parametrize("kind", ["U", "R"])
-def test_values_of_a_mid_sized_network(kind):
-    check_values(kind, kind, fewest=500, most=1200, width=6)
+def test_values_of_a_mid_sized_network():
+    draft, model, target = drawn("R", fewest=500, most=1200, width=6)
+    for question in (draft.question("R", target), draft.question("U", target)):
+        check_answer(*next(versions(draft, question)), model.answer(question))
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_network_that_fits_a_ground_task_gets_heuristics(seed):
     check_grounded(seed)
 

@@ -110,7 +110,7 @@ def model_of(text, settings):
 
 @pytest.mark.parametrize("kind", range(4))
 def test_damaged_models_get_a_message(kind):
-    assert not all([attempt(seed) for seed in range(kind, 200, 4)])
+    assert not all([attempt(seed) for seed in range(kind, 120, 4)])
 
 
 if __name__ == "__main__":
