@@ -10,7 +10,7 @@ from ssplan.check import Solution
 from ssplan.errors import Stopped
 from ssplan.monitor import Monitor
 from ssplan.policy import Payoff, Policy
-from ssplan.policy._table import changes_runs, countdown_of, recorded_settings
+from ssplan.policy._origin import changes_runs, countdown_of, recorded_settings
 from ssplan.result import Result
 from ssplan.settings import Settings
 from ssplan.wrapper import Wrapper, unwrapped

@@ -13,8 +13,8 @@ from ssplan.policy import Policy, _writer
 from ssplan.policy._labels import GIVE_UP, AtomIndex, normalised
 from ssplan.policy._loading import load, on_model
 from ssplan.policy._matching import Actions, whole_model
+from ssplan.policy._origin import countdown_of, stage_of
 from ssplan.policy._reader import checked_chances, structure
-from ssplan.policy._table import countdown_of, stage_of
 from ssplan.policy._terms import Valuation
 from ssplan.policy._walking import Chances, walk
 from ssplan.run import Model, Run

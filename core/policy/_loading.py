@@ -13,8 +13,8 @@ from ssplan._defaults import DEFAULTS, POLICY_REDUCTIONS
 from ssplan.errors import InputError, Revised
 from ssplan.policy import Policy
 from ssplan.policy._matching import Forgotten, Undecidable, follow
+from ssplan.policy._origin import changes_runs, countdown_of, recorded_settings, stage_of
 from ssplan.policy._reader import PolicyFile
-from ssplan.policy._table import changes_runs, countdown_of, recorded_settings, stage_of
 from ssplan.policy.analysis import Evaluation
 from ssplan.run import Model, Run
 from ssplan.wrapper import unwrapped

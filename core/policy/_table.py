@@ -17,7 +17,6 @@ from ssplan.policy._labels import AtomIndex
 from ssplan.policy._terms import Countdown, Payoff
 from ssplan.policy._walking import Chances, walk
 from ssplan.reduction import Lifter
-from ssplan.settings import Settings
 from ssplan.ssp import SSP
 from ssplan.task import Floats, GroundTask, Ints
 from ssplan.wrapper import Wrapper, unwrapped
@@ -33,39 +32,6 @@ class Step(NamedTuple):
 
 def step_of(ssp: SSP, state: int, action: int) -> Step | None:
     return next((Step(*entry) for entry in ssp.transitions(state) if entry[0] == action), None)
-
-
-def stage_of(ssp: SSP) -> SSP:
-    """Where policies are stated: the model, or else the outermost wrapper that `has_memory`."""
-    while isinstance(ssp, Wrapper) and not getattr(ssp, "has_memory", False):
-        ssp = ssp.parent
-    return ssp
-
-
-def countdown_of(ssp: SSP) -> Countdown | None:
-    """That of one of the wrappers around the SSP's stage."""
-    stage = stage_of(ssp)
-    while isinstance(ssp, Wrapper) and ssp is not stage:
-        if (countdown := getattr(ssp, "countdown", None)) is not None:
-            return cast(Countdown, countdown)
-        ssp = ssp.parent
-    return None
-
-
-def changes_runs(ssp: SSP, below: SSP) -> bool:
-    """Whether a wrapper between the two does more than a policy's discount and countdown can say."""
-    while isinstance(ssp, Wrapper) and ssp is not below:
-        if not (getattr(ssp, "restates", False) or hasattr(ssp, "countdown") or hasattr(ssp, "discount")):
-            return True
-        ssp = ssp.parent
-    return False
-
-
-def recorded_settings(settings: Settings) -> dict[str, Any]:
-    """Those that a policy's file records, beside the four that every policy has."""
-    names = [setting.name for setting in settings.changed if setting.in_policy]
-    plain = settings.to_plain() if names else {}
-    return {name: plain[name] for name in names}
 
 
 @attrs.frozen(eq=False, kw_only=True, slots=False, repr=False)

@@ -60,7 +60,7 @@ def in_runs(
     countdown: Countdown,
     monitor: Monitor,
 ) -> dict[str, Any]:
-    """As `walk`, for all these states with any steps left. `changes` lists where a state's action may change."""
+    """As `walk`, for all these states with any steps left. An action may change only at `changes`."""
     rows = _Rows()
     for state in states:
         monitor.poll()
