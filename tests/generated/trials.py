@@ -117,6 +117,10 @@ def draw_trial(task, seed, number):
             settings["solver"] += _some_switches("solver", settings["solver"], source)
         if source.random() < 0.05:
             settings["driver"] = "gap" + _some_switches("driver", "gap", source)
+    if (
+        task.kind == "ppddl" and number % 7 == 3
+    ):  # A limit of the user's own sends even a small task to clingo.
+        settings["format"] = "ppddl:max_atoms=1999999"
     if criterion.name in ("max-prob", "mcmp") and number % 5 == 0:
         settings["dead_ends"] += ":guide=false"
     if task.kind == "ppddl" and source.random() < 0.2 and (names := Registry().names("reduction")):

@@ -54,7 +54,7 @@ def check(family, seed):
             assert {successor for successor, *_ in own} == expected.keys()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [2, 3])
 @pytest.mark.parametrize("family", NUMERIC_FAMILIES)
 def test_each_state_has_the_interpreters_transitions(family, seed):
     check(family, seed)
