@@ -40,12 +40,15 @@ _SOLVERS = {
 _EXPANSIONS = {"tied": 8, "single": 2, "all": 2, "within": 1, "trial": 1}
 _FORCED = "auto:first_revision=0"
 _HEURISTICS = {"auto": 6, _FORCED: 2, "zero": 3, "hmax": 2, "lmcut": 1.5, "roc": 1.5, "pdb": 2, "max": 0.5}
-_HEURISTICS |= {f"{_FORCED},generator={name}": 1 for name in ("all-goals", "each-goal", "risk", "landmarks")}
+_HEURISTICS |= {
+    f"{_FORCED},generator={name}": 1 for name in ("all-goals", "each-goal", "risk", "cartesian", "landmarks")
+}
 STAGES = (
     "heuristic_revisions",
     "all_goals_partitions",
     "each_goal_partitions",
     "risk_partitions",
+    "cartesian_partitions",
     "landmarks_partitions",
     "landmark_lp_improvements",
     "dead_ends_found",

@@ -1,5 +1,6 @@
 """The default heuristic, which grows stronger as the search grows longer."""
 
+from contextlib import suppress
 from functools import partial
 
 import attrs
@@ -16,13 +17,16 @@ from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
 from ssplan.plugins.heuristics.auto._portfolio import FIRST_REVISION, GENERATORS, Portfolio
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.heuristics.relaxation._dead_end_learning import DeadEndLearner
-from ssplan.plugins.shared.task.analysis import TaskAnalysis
+from ssplan.plugins.shared.task.analysis import TaskAnalysis, TooLarge
+from ssplan.plugins.shared.task.mutexes import Mutexes
 
 # How many states the search is taken to be spared by one dead end found, and by one better estimate.
 _DEAD_END_REWARD = 50
 _COUNTING_REWARD = 4
 # About 20 ms. Thousands of rows can take minutes, in a task that the search would finish at once.
 _WORK_FOR_A_PROGRAM = 2_000_000
+# Patterns try again with more, once the search has proved long.
+_WORK_FOR_MUTEXES = 500_000
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -46,11 +50,16 @@ def _build(context: Context, options: Options) -> Heuristic:
     if context.objective.dead_ends_are_free:
         return TaskHeuristic(context, options, lambda: Estimator(context))
     analysis = TaskAnalysis(context.task, context.monitor)
-    build_counting = partial(RegroupedOperatorCounting, context, analysis, allowance=_WORK_FOR_A_PROGRAM)
+    mutexes = None
+    with suppress(TooLarge):
+        mutexes = Mutexes(analysis, _WORK_FOR_MUTEXES)
+    build_counting = partial(
+        RegroupedOperatorCounting, context, analysis, allowance=_WORK_FOR_A_PROGRAM, mutexes=mutexes
+    )
     counting = build_counting()
     landmarks = None if options.landmarks is False else LandmarkGenerator(context, build_counting)
     first_revision = FIRST_REVISION if options.first_revision is None else options.first_revision
-    patterns = PatternGenerators(context, analysis, counting)
+    patterns = PatternGenerators(context, analysis, counting, mutexes)
     return OnlineHeuristic(
         context,
         first_revision,

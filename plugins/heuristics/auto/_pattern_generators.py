@@ -10,6 +10,7 @@ from ssplan.plugins.heuristics.pdbs._cegar import Cegar, Effort
 from ssplan.plugins.heuristics.pdbs._cost_partitioning import CostPartitioning
 from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination
 from ssplan.plugins.shared.task.analysis import TaskAnalysis
+from ssplan.plugins.shared.task.mutexes import Mutexes
 from ssplan.task import Ints
 
 SMALL = 30_000
@@ -22,8 +23,15 @@ _TRIES = 5
 
 
 class PatternGenerators:
-    def __init__(self, context: Context, analysis: TaskAnalysis, counting: RegroupedOperatorCounting) -> None:
+    def __init__(
+        self,
+        context: Context,
+        analysis: TaskAnalysis,
+        counting: RegroupedOperatorCounting,
+        mutexes: Mutexes | None = None,
+    ) -> None:
         self._context, self._analysis, self._counting = context, analysis, counting
+        self._mutexes = mutexes
         self._random = random.Random(context.settings.seed)
 
     def potentials(self, states: Ints) -> Combination:
@@ -54,12 +62,18 @@ class PatternGenerators:
         sets = additive_sets(self._analysis, [table.pattern for table in tables], self._context.monitor)
         return [Combination(factors=[tables[index] for index in each]) for each in sets[: len(tables)]]
 
+    def cartesian(self, states: Ints, effort: Effort) -> list[Combination]:
+        """A Cartesian abstraction for each goal fact."""
+        from ssplan.plugins.heuristics.auto._cartesian_generator import cartesian_partitions
+
+        return cartesian_partitions(self._context, self._analysis, self._random, states, effort)
+
     def _shuffled_goals(self) -> list[int]:
         return self._random.sample(self._analysis.goal_variables, len(self._analysis.goal_variables))
 
     @cached_property
     def _cegar(self) -> Cegar:
-        return Cegar(self._context, self._analysis, self._random)
+        return Cegar(self._context, self._analysis, self._random, self._mutexes)
 
     def _start_with_potentials(self, states: Ints) -> CostPartitioning:
         partition = CostPartitioning(self._context)

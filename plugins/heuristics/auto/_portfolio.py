@@ -13,13 +13,13 @@ from ssplan.plugins.heuristics.auto._landmark_generator import LandmarkGenerator
 from ssplan.plugins.heuristics.auto._pattern_generators import SMALL, PatternGenerators
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.heuristics.pdbs._cegar import Effort
-from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination
+from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination, TreeTable
 from ssplan.plugins.heuristics.pdbs._max_lookup import MaxLookup
 from ssplan.task import Floats, Ints
 
 FIRST_REVISION = 500_000
 """About 5 ms of search. An earlier revision is given the budget of one at this time."""
-GENERATORS = ("all-goals", "each-goal", "risk", "landmarks")
+GENERATORS = ("all-goals", "each-goal", "risk", "cartesian", "landmarks")
 
 _FIRST_SHARE = 1 / 12
 _LEAST_SHARE, _MOST_SHARE = 1 / 64, 1 / 6
@@ -29,6 +29,7 @@ _WORK_IN_PYTHON = 20_000
 _MOST_LANDMARK_TARGETS = 32
 # The share of the samples that a partition must raise, for each of its tables.
 _WORTH_OF_A_LOOK_UP = 0.001
+_LOOK_UPS_IN_A_TREE = 8
 _BETTER = 1 + 1e-6
 
 _Patterns = Callable[[Ints, Effort], list[Combination]]
@@ -68,6 +69,7 @@ class Portfolio:
             _Account("each-goal", generators.each_goal, grows=True, weight=0.5),
             _Account("each-goal", generators.each_goal, grows=False),
             _Account("risk", generators.risks, grows=False),
+            _Account("cartesian", generators.cartesian, grows=True),
         ]
         if landmarks is not None:
             accounts.append(_Account("landmarks", landmarks, grows=False))
@@ -142,10 +144,15 @@ class Portfolio:
         return np.minimum(MaxLookup(self._context, [combination]).values(samples), cap)
 
 
+def _look_ups(combination: Combination) -> int:
+    tables = [*combination.summands, *combination.factors]
+    return sum(_LOOK_UPS_IN_A_TREE if isinstance(table, TreeTable) else 1 for table in tables)
+
+
 def _select(candidates: dict[Combination, Floats]) -> list[Combination]:
     """Greedily by relative gain, those that raise the first sample or enough of the others."""
     combinations, values = list(candidates), np.array(list(candidates.values()))
-    look_ups = np.array([2 + len(each.summands) + len(each.factors) for each in combinations])
+    look_ups = np.array([2 + _look_ups(each) for each in combinations])
     chosen: list[Combination] = []
     best = np.zeros(values.shape[-1])
     while combinations and len(chosen) < _MOST_PARTITIONS:

@@ -4,6 +4,7 @@ from ssplan.context import Context
 from ssplan.plugins.heuristics._estimator import Estimator
 from ssplan.plugins.heuristics._landmark import Landmark
 from ssplan.plugins.shared.task.analysis import TaskAnalysis
+from ssplan.plugins.shared.task.mutexes import Mutexes
 from ssplan.task import Floats, Ints
 
 @final
@@ -15,6 +16,7 @@ class RegroupedOperatorCounting(Estimator):
         dead_ends: Estimator | None = None,
         *,
         allowance: int = 0,
+        mutexes: Mutexes | None = None,
     ) -> None: ...
     @property
     def landmarks(self) -> list[Landmark]: ...

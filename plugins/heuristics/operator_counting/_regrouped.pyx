@@ -29,21 +29,33 @@ cdef int FRUITLESS_CALLS = 1000
 cdef double NOTICEABLE_COST = 1e4  # in margins for rounding
 
 
+cdef int _value_before(AbstractOperators operators, int operator) noexcept:
+    """The value that the operator requires, or the only one that its mutexes leave; otherwise -1."""
+    cdef int value, size = operators.sizes[0]
+    cdef long long left = <long long>size * (size - 1) // 2
+    if operators.required[operator] >= 0 or length(operators.excluded, operator) != size - 1:
+        return operators.required[operator]
+    for value in members(operators.excluded, operator):
+        left -= value
+    return left
+
+
 cdef SparseMatrix _changes_by_operator(AbstractOperators operators):
     """Each operator's expected change to each value of the pattern's only variable."""
     cdef SparseMatrix result = SparseMatrix()
     cdef Assignment change
-    cdef int operator, outcome, index
+    cdef int operator, outcome, index, before
     cdef double leaving
     for operator in range(operators.count):
-        leaving = 0
+        leaving, before = 0, _value_before(operators, operator)
         for outcome in range(operators.outcome_starts[operator], operators.outcome_starts[operator + 1]):
             for index in range(operators.change_starts[outcome], operators.change_starts[outcome + 1]):
                 change = operators.changes[index]
-                result.put(change.value, operators.probabilities[outcome])
-                leaving += operators.probabilities[outcome]
-        if operators.required[operator] >= 0:
-            result.put(operators.required[operator], -leaving)
+                if change.value != before:
+                    result.put(change.value, operators.probabilities[outcome])
+                    leaving += operators.probabilities[outcome]
+        if before >= 0:
+            result.put(before, -leaving)
         result.close()
     return result
 
@@ -73,7 +85,7 @@ cdef SparseMatrix _changes_by_value(AbstractOperators operators):
     return by_action.flipped(operators.sizes[0])
 
 
-cdef tuple _rows(TaskAnalysis analysis, objective):
+cdef tuple _rows(TaskAnalysis analysis, objective, mutexes):
     """A row for each fact, over the actions and then giving up; and the goal facts that the rows demand."""
     task = analysis.task
     cdef SparseMatrix rows = SparseMatrix(), changes
@@ -84,7 +96,7 @@ cdef tuple _rows(TaskAnalysis analysis, objective):
     for variable in range(analysis.view.variable_count):
         try:
             allowance = WORK_FOR_EACH_WRITER * (1 + length(analysis.writers, variable))
-            operators = AbstractOperators(analysis, (variable,), allowance)
+            operators = AbstractOperators(analysis, (variable,), allowance, mutexes)
             changes = _changes_by_value(operators)
         except TooLarge:
             changes = None  # its rows stay empty, and demand nothing
@@ -120,15 +132,16 @@ cdef class RegroupedOperatorCounting(Estimator):
     cdef Estimator dead_ends
     cdef int patience
 
-    def __init__(self, context, TaskAnalysis analysis, Estimator dead_ends=None, *, allowance=0):
+    def __init__(self, context, analysis, Estimator dead_ends=None, *, allowance=0, mutexes=None):
         """`dead_ends` is asked first, until it has found nothing many times in a row.
 
-        With an `allowance`, a solve settles for a lower bound after that much work.
+        With an `allowance`, a solve settles for a lower bound after that much work. `mutexes` show what an
+        action consumes without requiring it.
         """
         super().__init__(context)
         self.dead_ends, self.patience = dead_ends, FRUITLESS_CALLS
         self.analysis, self.allowance = analysis, allowance
-        self.changes, self.goals = _rows(analysis, context.objective)
+        self.changes, self.goals = _rows(analysis, context.objective, mutexes)
         self.costs = np.append(context.least_costs, self.give_up_cost)
         self.work = self.changes.items.size
         self.use_landmarks([])

@@ -47,14 +47,16 @@ class _Rated(NamedTuple):
 class Cegar:
     """Remembers its smaller projections, which serve under any costs."""
 
-    def __init__(self, context: Context, analysis: TaskAnalysis, generator: random.Random) -> None:
+    def __init__(
+        self, context: Context, analysis: TaskAnalysis, generator: random.Random, mutexes: Mutexes | None
+    ) -> None:
         self._context, self._analysis, self._random = context, analysis, generator
         self._cache: dict[Pattern, Projection] = {}
         self._cached_items = 0
         self._refused: dict[Pattern, int] = {}
-        self._mutexes = None
+        self._mutexes = mutexes
         with contextlib.suppress(TooLarge):
-            self._mutexes = Mutexes(analysis, _WORK_FOR_MUTEXES)
+            self._mutexes = mutexes or Mutexes(analysis, _WORK_FOR_MUTEXES)
         self._flaws = FlawFinder(analysis, self._mutexes, generator.getrandbits(64))
 
     def refine(

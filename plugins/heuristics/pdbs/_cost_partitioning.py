@@ -1,16 +1,20 @@
 """Saturated cost partitioning (Klößner et al., ICAPS 2022), with the cost of giving up as one more cost."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssplan.context import Context
 from ssplan.plugins.heuristics._landmark import Landmark
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
-from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination, CountingTable, LookupTable
+from ssplan.plugins.heuristics.pdbs._lookup_tables import Combination, CountingTable, LookupTable, TreeTable
 from ssplan.plugins.heuristics.pdbs._pattern_database import PatternDatabase
 from ssplan.plugins.heuristics.pdbs._projection import Projection
 from ssplan.task import Floats, Ints
+
+if TYPE_CHECKING:
+    from ssplan.plugins.heuristics.pdbs._cartesian import CartesianAbstraction
 
 # Where a run may not give up, value iteration starts from this many times the highest cost.
 _CEILING = 1e9
@@ -30,6 +34,7 @@ class CostPartitioning:
         self.penalty = objective.give_up_cost
         self._tables: list[LookupTable] = []
         self._landmarks: list[CountingTable] = []
+        self._trees: list[TreeTable] = []
         self._constant = 0.0
         self._potentials: dict[int, Floats] = {}
         unit = min(self.costs.min(where=self.costs > 0, initial=1.0), self.penalty)
@@ -43,9 +48,10 @@ class CostPartitioning:
         return PatternDatabase(projection, self.costs, cap, penalty, self._overshoot)
 
     def add(self, database: PatternDatabase) -> None:
-        database.saturate(self.costs)
-        self.penalty = max(self.penalty - database.largest_value(), 0.0)
-        self._tables.append(database.table())
+        self._tables.append(self._take(database))
+
+    def add_tree(self, database: PatternDatabase, abstraction: "CartesianAbstraction") -> None:
+        self._trees.append(abstraction.tree(self._take(database).values))
 
     def add_landmark(self, landmark: Landmark, value: float) -> None:
         """Takes a landmark whose needs have been taken from `costs`."""
@@ -84,8 +90,18 @@ class CostPartitioning:
                 sums = np.add.outer(values, shared[-1].values).ravel()
                 shared[-1] = LookupTable((*shared[-1].pattern, variable), sums)
         return Combination(
-            [*(table for table in shared if table.values.any()), *self._tables, *self._landmarks]
+            [
+                *(table for table in shared if table.values.any()),
+                *self._tables,
+                *self._landmarks,
+                *self._trees,
+            ]
         )
+
+    def _take(self, database: PatternDatabase) -> LookupTable:
+        database.saturate(self.costs)
+        self.penalty = max(self.penalty - database.largest_value(), 0.0)
+        return database.table()
 
 
 def _step(landmark: Landmark, before: float, after: float) -> CountingTable:

@@ -1,6 +1,7 @@
 """Tables of lower bounds, and how several of them make one."""
 
 import attrs
+import numpy as np
 
 from ssplan.task import Floats
 
@@ -29,6 +30,18 @@ class CountingTable:
     values: Floats
 
 
+SPLIT = np.dtype([("values", "u8"), ("variable", "i4"), ("first_fact", "i4"), ("sides", "i4", 2)])
+"""A state goes to the second side if its value's bit is set. A side is a further split, or `~place`."""
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class TreeTable:
+    """A value for each leaf of a decision tree, whose root is the first split."""
+
+    splits: np.ndarray
+    values: Floats
+
+
 @attrs.define(eq=False, repr=False, slots=False)
 class Combination:
     """The sum of `summands`, to which each of `factors` then adds its value h.
@@ -38,5 +51,5 @@ class Combination:
     factor's pattern and another table's: it then changes one term of a product whose others are at most 1.
     """
 
-    summands: list[LookupTable | CountingTable] = attrs.field(factory=list)
+    summands: list[LookupTable | CountingTable | TreeTable] = attrs.field(factory=list)
     factors: list[LookupTable] = attrs.field(factory=list)

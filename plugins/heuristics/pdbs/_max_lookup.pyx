@@ -5,12 +5,13 @@ Successive states differ in few variables, so each table keeps a cursor, which o
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
 
 from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.plugins.heuristics._estimator cimport Estimator
 from ssplan.plugins.shared.containers.lists cimport IntLists, first, last, members
 
-from ssplan.plugins.heuristics.pdbs._lookup_tables import CountingTable
+from ssplan.plugins.heuristics.pdbs._lookup_tables import CountingTable, TreeTable
 
 # Sums are rounded to nearest, so each is lowered by more than that can have added.
 cdef double ROUNDED_DOWN = 1 - 1e-14
@@ -20,6 +21,18 @@ ctypedef const double* Cursor
 cdef struct WatchedVariable:
     int variable
     int fact  # in the last state
+
+# As `SPLIT` lays it out.
+cdef struct Split:
+    uint64_t values
+    int variable
+    int first_fact
+    int sides[2]
+
+cdef struct Tree:
+    int table
+    const Split* splits
+    Cursor values
 
 
 @cython.final
@@ -31,6 +44,7 @@ cdef class MaxLookup(Estimator):
     cdef IntLists summands, factors  # by combination
     cdef Array[WatchedVariable] watches
     cdef IntLists strides  # by watch: a table with its variable, and its stride there, in turn
+    cdef Array[Tree] trees
     cdef IntLists counting  # by fact: the tables that count it
 
     def __init__(self, context, combinations):
@@ -44,7 +58,9 @@ cdef class MaxLookup(Estimator):
         cdef IntLists facts = IntLists()
         for table, number in self.numbers.items():
             self.cursors.push(doubles_of(table.values))
-            if isinstance(table, CountingTable):
+            if isinstance(table, TreeTable):
+                self.trees.push(Tree(number, <Split*><size_t>table.splits.ctypes.data, self.cursors.back()))
+            elif isinstance(table, CountingTable):
                 for fact in table.facts:
                     facts.items.push(fact)
                     strides.setdefault(variables[fact], [])
@@ -90,6 +106,20 @@ cdef class MaxLookup(Estimator):
                     cursors[item[0]] += step * item[1]
                     item += 2
 
+    cdef inline Py_ssize_t descend_trees(self, const int* facts) noexcept:
+        """Returns the number of steps."""
+        cdef Py_ssize_t steps = 0
+        cdef const Split* split
+        cdef Tree tree
+        cdef int node
+        for tree in self.trees.data[:self.trees.size]:
+            node = 0
+            while node >= 0:
+                split, steps = tree.splits + node, steps + 1
+                node = split.sides[split.values >> (facts[split.variable] - split.first_fact) & 1]
+            self.cursors[tree.table] = tree.values + ~node
+        return steps
+
     cdef double bound(self, const int* facts) except -1:
         cdef Cursor* cursors = self.cursors.data
         cdef int combination, table
@@ -97,6 +127,8 @@ cdef class MaxLookup(Estimator):
         cdef bint is_proved = False  # a factor is a bound by itself, and is rounded down
         self.spend(2 + self.watches.size // 6 + (self.summands.items.size + self.factors.items.size) // 5)
         self.move_cursors(facts)
+        if self.trees.size:
+            self.spend(self.descend_trees(facts) // 4)
         for combination in range(self.summands.count):
             total = 0
             for table in members(self.summands, combination):

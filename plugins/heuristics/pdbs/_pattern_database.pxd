@@ -3,6 +3,7 @@
 cimport cython
 
 from ssplan.containers cimport Array
+from ssplan.plugins.heuristics.pdbs._abstract_operators cimport AbstractOperators
 from ssplan.plugins.heuristics.pdbs._projection cimport Projection
 
 
@@ -16,3 +17,6 @@ cdef class PatternDatabase:
     cdef int _solve(self, int component, char* stale, double overshoot) except -1
     cdef void _extrapolate(self, int component, const double* history, char* stale) noexcept
     cdef inline bint _backup(self, int state, int position, int end, double overshoot) noexcept
+
+
+cdef int price_operators(AbstractOperators operators, const double* costs, Array[double]& prices) except -1

@@ -31,21 +31,25 @@ cdef enum:
     BEST_CHOICE = 2
 
 
+cdef int price_operators(AbstractOperators operators, const double* costs, Array[double]& prices) except -1:
+    """Each operator costs the least of its actions' costs."""
+    cdef int index, operator
+    prices.assign(operators.count, INFINITY)
+    for index in range(operators.actions.size):
+        for operator in members(operators.cases, index):
+            prices[operator] = min(prices[operator], costs[operators.actions[index]])
+    return 0
+
+
 @cython.final
 cdef class PatternDatabase:
     """`costs` is by action. Giving up costs `cap`, which is finite; a dead end is worth `dead_value`."""
 
     def __init__(self, Projection projection, costs, double cap, double dead_value, double overshoot):
         cdef AbstractOperators operators = projection.operators
-        cdef const double* action_costs = doubles_of(costs)
-        cdef int index, operator, state
+        cdef int index, state
         self.projection = projection
-        self.operator_costs.assign(operators.count, INFINITY)
-        for index in range(operators.actions.size):
-            for operator in members(operators.cases, index):
-                self.operator_costs[operator] = min(
-                    self.operator_costs[operator], action_costs[operators.actions[index]]
-                )
+        price_operators(operators, doubles_of(costs), self.operator_costs)
         projection.analysis.spend(100 + operators.actions.size // 3 + projection.state_count // 4)
         for state in range(projection.state_count):
             self.values.push(0 if projection.is_goal[state] else dead_value)

@@ -1,14 +1,11 @@
 # A task's state space as it looks on a few variables.
 
-cimport cython
-
 from ssplan.containers cimport Array
 from ssplan.plugins.heuristics.pdbs._abstract_operators cimport AbstractOperators
 from ssplan.plugins.shared.task.analysis cimport TaskAnalysis
 from ssplan.plugins.shared.containers.lists cimport IntLists
 
 
-@cython.final
 cdef class Projection:
     cdef readonly tuple pattern  # the variables, ascending
     cdef readonly int table_size  # the number of assignments to them
@@ -27,6 +24,7 @@ cdef class Projection:
     cdef IntLists components
 
     cdef int state_of(self, const int* facts) noexcept
+    cdef int find_solvable(self, bint surely) except -1  # fills in `components` and `has_dead_ends`
 
 
 cdef inline int outcome_count(AbstractOperators operators, int operator) noexcept:

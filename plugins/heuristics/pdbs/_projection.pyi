@@ -1,11 +1,9 @@
 from collections.abc import Iterable
-from typing import final
 
 from ssplan.context import Context
 from ssplan.plugins.shared.task.analysis import TaskAnalysis
 from ssplan.plugins.shared.task.mutexes import Mutexes
 
-@final
 class Projection:
     @property
     def pattern(self) -> tuple[int, ...]: ...

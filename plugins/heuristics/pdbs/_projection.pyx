@@ -25,7 +25,6 @@ cdef Py_ssize_t MAX_TABLE_SIZE = 1 << 22
 cdef Py_ssize_t MAX_ITEMS = 1 << 24  # of the transitions, and of the operators' bit sets
 
 
-@cython.final
 cdef class Projection:
     """Raises `TooLarge` once it has taken more work than `allowance`.
 
@@ -48,7 +47,7 @@ cdef class Projection:
         self.states.assign(size, -1)
         _Explorer(self, mutexes).explore(work_limit)
         self.state_count = self.ranks.size
-        _find_solvable(self, surely)
+        self.find_solvable(surely)
 
     @property
     def size(self):
@@ -57,6 +56,9 @@ cdef class Projection:
 
     cdef int state_of(self, const int* facts) noexcept:
         return self.states[_rank_of(self, facts)]
+
+    cdef int find_solvable(self, bint surely) except -1:
+        return _find_solvable(self, surely)
 
 
 def project(context, TaskAnalysis analysis, pattern, allowance, Mutexes mutexes=None):

@@ -13,6 +13,7 @@ from ssplan.plugins.heuristics.auto._pattern_generators import PatternGenerators
 from ssplan.plugins.heuristics.auto._portfolio import GENERATORS, Portfolio
 from ssplan.plugins.heuristics.operator_counting._regrouped import RegroupedOperatorCounting
 from ssplan.plugins.shared.task.analysis import TaskAnalysis
+from ssplan.plugins.shared.task.mutexes import Mutexes
 
 DELIVERY = Path(__file__).parents[4] / "examples/delivery/problem.pddl"
 
@@ -28,7 +29,10 @@ def test_grown_tables_are_lower_bounds(solve, objective):
             continue
         analysis = TaskAnalysis(context.task, context.monitor)
         # Some programs are cut short after a pivot.
-        counting = partial(RegroupedOperatorCounting, context, analysis, allowance=seed % 3 == 0)
+        mutexes = Mutexes(analysis, 10**7) if seed % 4 else None
+        counting = partial(
+            RegroupedOperatorCounting, context, analysis, allowance=seed % 3 == 0, mutexes=mutexes
+        )
         landmarks = LandmarkGenerator(context, counting)
         portfolio = Portfolio(context, PatternGenerators(context, analysis, counting()), landmarks=landmarks)
         facts = context.ssp.state_facts(states)
@@ -86,3 +90,17 @@ def test_one_generator_can_be_forced_on_a_small_task(generator):
     used = {name for name in GENERATORS if statistics[f"{name.replace('-', '_')}_partitions"]}
     assert used == {generator}
     assert not ssplan.solve(DELIVERY).statistics["risk_partitions"]
+
+
+def test_mutexes_show_the_program_what_an_action_consumes():
+    # Each of the four tries, on average, needs the stamp again, which only mutexes say that a try uses up.
+    text = """(define (domain d) (:predicates (stamped) (queued) (won))
+      (:action stamp :precondition (and (not (queued)) (not (stamped))) :effect (stamped))
+      (:action queue :precondition (and (stamped) (not (queued))) :effect (queued))
+      (:action try :precondition (queued)
+        :effect (and (not (queued)) (not (stamped)) (probabilistic 1/4 (won)))))
+    (define (problem p) (:init) (:goal (won)))"""
+    assert ssplan.solve(text, heuristic="roc").initial_heuristic == pytest.approx(8)
+    result = ssplan.solve(text)
+    assert result.value == pytest.approx(12)
+    assert result.initial_heuristic == pytest.approx(11, abs=1 + 1e-6)
