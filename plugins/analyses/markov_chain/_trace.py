@@ -3,7 +3,6 @@
 import random
 from bisect import bisect
 from collections.abc import Iterable
-from contextlib import nullcontext, suppress
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -63,8 +62,7 @@ class _Tracer:
         # In a task with all its atoms, independent draws may be too many to multiply out.
         self._samples = isinstance(view.ssp, GroundSSP) and view.ssp is not rules.ssp
         self.choices, self._label = cache(self._choices), cache(view.label)
-        self.outcomes = self._outcomes if self._samples else cache(self._outcomes)
-        self._stored_figure = cache(self._find_stored_figure)
+        self._lotteries: dict[tuple[Any, ...], _Lottery] = {}
         self._itemises = bool(rules.payoff.cost)
 
     def start(self, weights: Floats) -> int:
@@ -76,31 +74,36 @@ class _Tracer:
         row, chances = self._view.rule(state, left)
         return row, _lottery(chances.items())
 
-    def _outcomes(self, state: int, action: int, row: int) -> _Lottery:
+    def outcomes(self, state: int, action: int, row: int) -> _Lottery:
         """Pairs of a successor and the step that leads there."""
-        ssp, rules = self._view.ssp, self._rules
+        ssp, rules, lotteries = self._view.ssp, self._rules, self._lotteries
+        if (state, action) in lotteries:
+            return lotteries[state, action]
+        key: tuple[Any, ...] = (state, action)
+        own = self._own_costs(state, action)
         if self._samples and isinstance(ssp, GroundSSP) and row not in rules.draws:
-            figure = self._stored_figure(row)
             listed = ssp.outcomes(state, action, self._generator.getrandbits(64))
+            if (key := key if own else (state, action, *listed)) in lotteries:
+                return lotteries[key]
+            figure = step(rules, rules.ssp, int(rules.states[row]), int(rules.actions[row]))[0]
         else:
             figure, listed = step(rules, ssp, state, action)
         outcomes = [(successor, probability, figure) for successor, probability in listed]
-        if own := self._own_costs(state, action):
+        if own:
             mean = sum(probability * cost for _, probability, cost in own)
             outcomes = [(after, p, figure + rules.payoff.cost * (cost - mean)) for after, p, cost in own]
         label, name = self._label(state), ssp.action_label(action)
-        return _lottery(((after, TraceStep(label, name, value)), p) for after, p, value in outcomes)
-
-    def _find_stored_figure(self, row: int) -> float:
-        rules = self._rules
-        return step(rules, rules.ssp, int(rules.states[row]), int(rules.actions[row]))[0]
+        lotteries[key] = _lottery(((after, TraceStep(label, name, value)), p) for after, p, value in outcomes)
+        return lotteries[key]
 
     def _own_costs(self, state: int, action: int) -> list[tuple[int, float, float]] | None:
-        if self._itemises:
-            with suppress(InputError) if self._samples else nullcontext():  # too many outcomes
-                return self._view.ssp.outcome_costs(state, action)
+        try:
+            return self._view.ssp.outcome_costs(state, action) if self._itemises else None
+        except InputError:  # with all atoms, there may be too many outcomes
+            if not self._samples:
+                raise
             self._itemises = False
-        return None
+            return None
 
 
 def _lottery(chances: Iterable[tuple[Any, float]]) -> _Lottery:
