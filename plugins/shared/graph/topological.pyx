@@ -42,11 +42,11 @@ FEWEST_FOR_SWEEPS = 2000
 cdef double TINY = 1e-300, NEARLY_ONE = 1 - DBL_EPSILON / 2, IGNORED = NEGLIGIBLE / 10
 cdef double CLEARLY_WORSE = tolerances.CLEARLY_WORSE, LEAST_GAIN = tolerances.LEAST_GAIN
 # Sweeps from below go on while so many of them shrink the changes to this share,
-cdef int TRIAL = 4
+cdef int TRIAL = 5
 cdef double SHRINKAGE = 0.3
 # until the greatest is this share of the tolerance.
 cdef double CONVERGED = 0.01
-cdef int MOST_VERIFYING_SWEEPS = 30
+cdef int MOST_VERIFYING_SWEEPS = 40
 cdef Py_ssize_t THOROUGH_WORK = 30_000_000
 
 # A backup takes half as long again where the compiler decides to call its parts.
@@ -292,7 +292,7 @@ cdef class Optimiser:
         for state in span.states[:span.size]:
             cells[state] = Cell(0, 0)
         while greatest > self._tolerance * CONVERGED:
-            if totals.size > TRIAL and totals.back() > SHRINKAGE * totals[totals.size - 1 - TRIAL]:
+            if totals.size > 2 * TRIAL and totals.back() > SHRINKAGE * totals[totals.size - 1 - TRIAL]:
                 return False
             greatest = total = 0
             for state in span.states[:span.size]:
