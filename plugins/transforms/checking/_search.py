@@ -123,7 +123,7 @@ class Search:
             bound = 1.0 if solution.goal_probability_bound is None else solution.goal_probability_bound
             lower, upper = (value or 0.0) * (1 - margin), min(bound * (1 + margin), known.upper)
             # The graph has not spoken on a chance that is 0 or 1 in floating-point numbers.
-            is_clear = value is not None and SMALLEST_CHANCE < value < 1
+            is_clear = value is not None and value > SMALLEST_CHANCE and upper < 1
         else:
             lower = max((solution.lower_bound or 0.0) * (1 - margin), known.lower)
             upper = math.inf if value is None else value * (1 + margin)

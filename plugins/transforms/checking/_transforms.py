@@ -18,7 +18,7 @@ from ssplan.run import Run
 from ssplan.settings import Settings
 from ssplan.space import SearchSpace
 from ssplan.transform import Transform
-from ssplan.wrapper import unwrapped
+from ssplan.wrapper import Wrapper, unwrapped
 
 
 def _search_settings(run: Run) -> list[str]:
@@ -51,14 +51,12 @@ class _Checking(Transform):
         return attrs.evolve(payoff, cost=0, goal=1, give_up=0, endless=0, measure="probability")
 
     def solve(self) -> Solution:
-        from ssplan.plugins.transforms.checking._whole import solve_whole
-
         for name in _search_settings(self.run):
             self.run.notes.append(
                 f"--{name} has no effect, since the whole model is solved without a search."
             )
         self._publish(Answer(upper=1.0 if self.query().measure == "probability" else math.inf))
-        return self._finish(solve_whole(self.run, self.query()))
+        return self._solve_whole()
 
     def report(self, result: Result) -> Result:
         answer, query = self._answer, self.query()
@@ -77,6 +75,17 @@ class _Checking(Transform):
             infinite=is_infinite,
             notes=notes,
         )
+
+    def _solve_whole(self) -> Solution:
+        from ssplan.plugins.transforms.checking._whole import solve_whole
+
+        run, answer = self.run, None
+        run.monitor.enter("search")
+        if isinstance(run.ssp, Wrapper):
+            from ssplan.plugins.transforms.checking._layers import solve_in_layers
+
+            answer = solve_in_layers(run, self.query())
+        return self._finish(answer or solve_whole(run, self.query()))
 
     def _units(self) -> Objective:
         """A greatest figure is the least of its negative, so no probability is ever taken from 1."""
@@ -167,7 +176,6 @@ class Property(_Checking):
             return super().solve()
 
         from ssplan.plugins.transforms.checking._search import Search, turns
-        from ssplan.plugins.transforms.checking._whole import solve_whole
 
         search = Search(self.run, query)
         for allowance in [math.inf] if searches else turns(self.run):
@@ -183,7 +191,7 @@ class Property(_Checking):
                     self.run.notes += search.notes
                     return self._finish(answer)
                 break
-        return self._finish(solve_whole(self.run, query))
+        return self._solve_whole()
 
     def _is_shortest_path(self) -> bool:
         """Whether it is the least cost or the greatest probability, from the initial distribution."""

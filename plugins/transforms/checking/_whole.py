@@ -16,7 +16,6 @@ from ssplan.run import Run
 from ssplan.ssp import SSP
 from ssplan.task import Floats, Ints
 from ssplan.tolerances import ROUNDING
-from ssplan.wrapper import Wrapper
 
 # Each component on a run's way may give away a share of the gap. A wider gap than this saves little.
 _LARGEST_GAP, _COMPONENTS_IN_A_ROW = 1e-6, 1000
@@ -29,12 +28,6 @@ def own_table(ssp: SSP, run: Run) -> Table | None:
 
 
 def solve_whole(run: Run, query: Query) -> Answer:
-    run.monitor.enter("search")
-    if isinstance(run.ssp, Wrapper):
-        from ssplan.plugins.transforms.checking._layers import solve_in_layers
-
-        if (layered := solve_in_layers(run, query)) is not None:
-            return layered
     table, numbers = own_table(run.ssp, run), None
     if table is None:
         table, numbers = explore(run.ssp, run.monitor)
@@ -73,7 +66,9 @@ def optimising(run: Run, query: Query, table: Table) -> Iterator[Optimiser]:
     """An optimiser whose work goes into the run's statistics, however it ends."""
     is_probability = query.measure == "probability"
     tolerance = min(run.settings.gap or 1, _LARGEST_GAP) / _COMPONENTS_IN_A_ROW
-    optimiser = Optimiser(table, run.monitor, is_probability=is_probability, maximises=query.maximises, tolerance=tolerance)
+    optimiser = Optimiser(
+        table, run.monitor, is_probability=is_probability, maximises=query.maximises, tolerance=tolerance
+    )
     try:
         yield optimiser
     finally:

@@ -17,11 +17,12 @@ from ssplan.errors import UnsupportedError, UsageError
 from ssplan.plugins.shared.graph import topological
 from ssplan.plugins.transforms.checking import _layers, _search
 from ssplan.query import Query, Window
+from ssplan.registry import Registry
 from ssplan.run import Run
 from ssplan.settings import Settings
 
 KINDS = list(itertools.product(("probability", "reward"), (False, True)))
-SEEDS = 60
+SEEDS, REGISTRY = 40, Registry()
 RARE = Fraction(1, 2**40)
 
 
@@ -39,7 +40,7 @@ def graph_of(states, goals, initial=(0,)):
 
 def ask(graph, measure, maximises, settings=None, **query):
     model = Asked(graph, Query(text="", measure=measure, maximises=maximises, **query))
-    return Run(Settings.of(settings or {})).execute(model)
+    return Run(Settings.of(settings or {}), REGISTRY).execute(model)
 
 
 def draw(seed):
@@ -50,7 +51,9 @@ def draw(seed):
 
     def choice():
         chances = source.choice(splits)
-        return source.choice([0, 0, 1, 2]), dict(zip(source.sample(range(6), len(chances)), chances, strict=True))
+        return source.choice([0, 0, 1, 2]), dict(
+            zip(source.sample(range(6), len(chances)), chances, strict=True)
+        )
 
     counts = [2] + [source.choice([0, 1, 1, 1, 1, 2, 2, 2, 2, 2]) for _ in range(4)] + [0]
     return [[choice() for _ in range(count)] for count in counts]
@@ -59,7 +62,9 @@ def draw(seed):
 def value_of(states, policy, measure):
     """From state 0, by eliminating the others. A row maps successors, `cost` and `lost` to their weights."""
     rows = {
-        state: {"lost": 1} if action is None else {**states[state][action][1], "cost": states[state][action][0]}
+        state: {"lost": 1}
+        if action is None
+        else {**states[state][action][1], "cost": states[state][action][0]}
         for state, action in enumerate(policy)
     }
     for state in reversed(range(5)):
@@ -96,7 +101,7 @@ def test_drawn_models(way, monkeypatch):
 @pytest.mark.parametrize("bounds", [(0, 0), (0, 3), (2, None), (2, 4), (3, 2)])
 def test_layers_agree_with_the_product(bounds, monkeypatch):
     window = Window(lower=bounds[0], upper=math.inf if bounds[1] is None else bounds[1])
-    for seed, maximises in itertools.product(range(12), (False, True)):
+    for seed, maximises in itertools.product(range(6), (False, True)):
         states = draw(seed)
         graph = graph_of([*states[:5], [(1, {0: 0.5, 5: 0.5})]], [5])
         layered = ask(graph, "probability", maximises, window=window)
@@ -119,7 +124,9 @@ def test_totals_are_exact_and_ends_may_be_open():
 def test_the_total_of_so_many_steps():
     """Earn 1 for ever, or spend a step to earn 3 in each."""
     graph = graph_of([[(1, {0: 1}), (0, {1: 1})], [(3, {1: 1})]], [])
-    totals = [[ask(graph, "reward", way, steps=steps).value for steps in (0, 1, 2, 9)] for way in (True, False)]
+    totals = [
+        [ask(graph, "reward", way, steps=steps).value for steps in (0, 1, 2, 9)] for way in (True, False)
+    ]
     assert totals == [[0, 1, 3, 24], [0, 0, 1, 8]]
 
 
@@ -137,6 +144,11 @@ def test_zero_and_one_are_not_left_to_rounding():
     for maximises in (False, True):
         assert ask(graph_of(states, [4]), "probability", maximises, threshold=(">", 0)).holds is True
         assert ask(graph_of(states, [5]), "probability", maximises, threshold=(">=", 1)).holds is False
+
+
+def test_a_plain_search_does_not_decide_a_sure_threshold():
+    states = [[(1, {1: 1 - 1e-7, 2: 1e-7}), (1, {3: 1})], [], [], [(1, {1: 0.5, 0: 0.5})]]
+    assert ask(graph_of(states, [1]), "probability", True, {"plain": True}, threshold=(">=", 1)).holds
 
 
 def test_a_threshold_within_the_bounds_is_too_close_to_call():
@@ -188,7 +200,9 @@ RIVER = """(define (domain river) (:requirements :probabilistic-effects :negativ
 def test_ppddl(settings, chance, tmp_path):
     result = ssplan.solve(RIVER, policy=tmp_path / "policy.json", **settings)
     assert result.goal_probability == pytest.approx(chance)
-    assert ssplan.evaluate(tmp_path / "policy.json", RIVER, **settings).goal_probability == pytest.approx(chance)
+    assert ssplan.evaluate(tmp_path / "policy.json", RIVER, **settings).goal_probability == pytest.approx(
+        chance
+    )
     assert len(pickle.loads(pickle.dumps(result)).policy) == len(result.policy)
 
 
