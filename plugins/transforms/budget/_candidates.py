@@ -59,7 +59,9 @@ class Candidate:
         states, actions = (keys >> 32).astype(np.int32), keys.astype(np.uint32).view(np.int32)
         return cls(parts[0][1]._explored, states, actions, visits / np.bincount(states, visits)[states])
 
-    def table(self, cost_scale: float, penalty: float) -> tuple[Ints, Ints, Floats, dict[int, dict[int, float]]]:
+    def table(
+        self, cost_scale: float, penalty: float
+    ) -> tuple[Ints, Ints, Floats, dict[int, dict[int, float]]]:
         """The states that it reaches, the likeliest action and the value of each, and its draws."""
         states, actions = self.states[self._first_rows], self.actions[self._first_rows]
         draws: dict[int, dict[int, float]] = {}

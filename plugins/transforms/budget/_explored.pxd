@@ -47,6 +47,8 @@ cdef class Explored:
     cdef Array[int] _columns  # by the SSP's `cost_names`: the place among a choice's amounts, or -1
     cdef Transitions _transitions  # of the state that is being expanded
     cdef RelaxedPlanner _planner  # None until the first search in a ground task
+    cdef int _fact_count, _variable_count  # of that task
+    cdef Array[int] _seen  # by estimate and fact: the last search in which a state had both
     cdef Array[int] _places  # by state: where it stands in the present search, or -1
 
     cdef int meet(self, int state) except -1

@@ -4,7 +4,8 @@ A state is expanded once, and its choices keep their cost and their resources ap
 
 Whether a state is a dead end is decided by a greedy best-first search for a goal, in which any outcome can be
 chosen. It ends at the first state that is known to reach one. Then every state of the search that leads there
-is known too, and one that leads to no open state is a dead end, so that later searches are short.
+is known too, and one that leads to no open state is a dead end, so that later searches are short. In a ground
+task the search follows relaxed plans, and leaves plateaus by novelty (Lipovetzky and Geffner, 2017).
 """
 
 cimport cython
@@ -20,12 +21,16 @@ from ssplan.ssp cimport FurtherCost
 
 import numpy as np
 
+cdef double PUT_OFF = 1e9  # added to an estimate
+cdef int MOST_ROWS = 255  # of the table of seen facts; larger estimates share the last
+
 
 cdef struct Visit:
     int state
     int arrivals  # the last of them, or -1
     bint closed
     bint marked
+    bint put_off  # until no novel state is left
 
 cdef struct Arrival:
     int source  # a visit
@@ -114,20 +119,26 @@ cdef int _search(Explored self, int start, Array[Visit]& visits, Array[Arrival]&
     cdef int place, state, successor, target
     cdef double estimate, rank
     self._places.resize(self.flags.size, -1)
-    visits.push(Visit(start, -1, False, False))
+    visits.push(Visit(start, -1, False, False, False))
     self._places[start] = 0
     heap.push(pair[double, int](0, 0))
     while heap.size:
         pop_heap(heap.data, heap.data + heap.size)
-        place = -heap.pop().second
+        rank, place = -heap.back().first, -heap.back().second
+        heap.pop()
         state = visits[place].state
-        if visits[place].closed:
+        if visits[place].closed or (visits[place].put_off and rank < PUT_OFF):
             continue
         visits[place].closed = True
         if self.spans[state].first >= 0 and _has_live_successor(self, state):
             self.flags[state] |= ALIVE
             return 0
         if (estimate := _distance(self, state)) == INFINITY:
+            continue
+        if self._planner is not None and not (visits[place].put_off or _is_novel(self, state, <int>estimate)):
+            visits[place].closed, visits[place].put_off = False, True
+            heap.push(pair[double, int](-(PUT_OFF + estimate), -place))
+            push_heap(heap.data, heap.data + heap.size)
             continue
         self.expand(state)
         self.searched_states += 1
@@ -142,7 +153,7 @@ cdef int _search(Explored self, int start, Array[Visit]& visits, Array[Arrival]&
                 if self.flags[successor] & DEAD:
                     continue
                 if (target := self._places[successor]) < 0:
-                    visits.push(Visit(successor, -1, False, False))
+                    visits.push(Visit(successor, -1, False, False, False))
                     self._places[successor] = target = visits.size - 1
                 arrivals.push(Arrival(place, visits[target].arrivals))
                 visits[target].arrivals = arrivals.size - 1
@@ -151,6 +162,20 @@ cdef int _search(Explored self, int start, Array[Visit]& visits, Array[Arrival]&
                     push_heap(heap.data, heap.data + heap.size)
             tick(self.monitor, 5 * choice.size)
     return 0
+
+
+cdef bint _is_novel(Explored self, int state, int estimate) except -1:
+    """Whether it has a fact that no state of this search with the same estimate has had."""
+    cdef GroundSSP ground = self.ssp
+    cdef const int* facts = ground.facts(state)
+    cdef Py_ssize_t row = min(estimate, MOST_ROWS) * <Py_ssize_t>self._fact_count
+    cdef bint is_novel = False
+    cdef int fact
+    self._seen.resize(max(self._seen.size, row + self._fact_count), 0)
+    for fact in facts[:self._variable_count]:
+        is_novel |= self._seen[row + fact] != <int>self.searches
+        self._seen[row + fact] = <int>self.searches
+    return is_novel
 
 
 cdef bint _has_live_successor(Explored self, int state) noexcept:
@@ -177,6 +202,7 @@ cdef double _distance(Explored self, int state) except -1:
         return estimate
     if self._planner is None:
         self._planner = RelaxedPlanner(self.ssp.task, self.monitor)
+        self._fact_count, self._variable_count = self.ssp.task.fact_count, self.ssp.task.variable_count
     cdef int length = self._planner.length((<GroundSSP>self.ssp).facts(state))
     return INFINITY if length == DEAD_END else length
 

@@ -23,6 +23,8 @@ from ssplan.wrapper import unwrapped
 _FIRST_PRICE = 100
 # How often, and by what factor, prices rise before the limits are pursued without regard to cost.
 _RISES, _RISE = 4, 8
+# The least factor on the price of failure after a solve of less work than this, and after any other.
+_SHORT_SOLVE, _LONG_FALL, _SHORT_FALL = 2_000_000, 0.4, 0.75
 _MOST_CORRECTIONS = 4
 
 Allowed = Callable[[float, float], float]
@@ -159,8 +161,10 @@ class Generation:
         tried = [own[FAILURE] for own, _ in self._solves if own[COST] == prices[COST] > 0]
         if self.pricing.ending != "dead-end" or self._task is None or not tried:
             return prices
-        gentle = min(min(tried) / 2, 2 * value)
-        if prices[FAILURE] >= gentle or gentle < value / 8:
+        gentle = min(
+            min(tried) * (_LONG_FALL if self.pricing.last_work < _SHORT_SOLVE else _SHORT_FALL), 2 * value
+        )
+        if prices[FAILURE] >= gentle or gentle < value / 4:
             return prices
         return np.append(prices[:FAILURE], gentle)
 

@@ -59,7 +59,7 @@ class Pricing:
         self.assistance: str | None = None
         self._bounds: list[_Lesson[Floats]] = []
         self._heuristics: list[_Lesson[Kept]] = []
-        self._most_work = 0
+        self.last_work = self._most_work = 0
         self._counts: Counter[str] = Counter(priced_solves=0, heuristics_built=0)
 
     def counters(self) -> dict[str, int]:
@@ -89,7 +89,8 @@ class Pricing:
         known, started = self._known_bounds(prices), run.monitor.work
         heuristic = self._heuristic(context, prices, known)
         solution = run.search(context, heuristic)
-        self._most_work = max(self._most_work, run.monitor.work - started)
+        self.last_work = run.monitor.work - started
+        self._most_work = max(self._most_work, self.last_work)
         self.notes |= dict.fromkeys(solution.notes if solution.lower_bound is None else ())
         self.assistance = self.assistance or solution.assistance
         if solution.status == "improper":
