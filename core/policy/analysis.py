@@ -95,7 +95,9 @@ class Rules:
     def endings(self, payoff: Payoff) -> tuple[float, float, float]:
         """What a goal, giving up and running out add. A discounted run that cannot go on just rests."""
         give_up = payoff.give_up if self.discount is None else 0.0
-        return payoff.goal, give_up, 0.0 if self.countdown and self.countdown.free else give_up
+        # Running out is a failure, even where it costs nothing.
+        is_free = self.countdown is not None and self.countdown.free and payoff.measure != "probability"
+        return payoff.goal, give_up, 0.0 if is_free else give_up
 
 
 class Chain(Protocol):

@@ -79,7 +79,9 @@ def test_models_and_objectives(name, settings, tmp_path):
     assert_consistent(MODELS[name], tmp_path / "p.json", penalty=20, **settings)
 
 
-@pytest.mark.parametrize("settings", [{}, {"discount": 0.9}, {"horizon": 2}], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{}, {"discount": 0.9}, {"horizon": 2}, {"horizon": 2, "dead_ends": "max-prob"}], ids=str
+)
 def test_a_files_own_objective(settings, tmp_path):
     assert_consistent(PRIZE, tmp_path / "p.json", costs="metric", **settings)
 
