@@ -49,8 +49,8 @@ class Assignment(NamedTuple):
     target: Expression
     """A variable or a transient."""
     value: Expression
-    index: int = 0
-    """Those of one index are simultaneous, and read what those of a smaller one wrote."""
+    stage: int = 0
+    """JANI's index. Those of one stage are simultaneous, and read what earlier ones wrote."""
 
 
 class Destination(NamedTuple):

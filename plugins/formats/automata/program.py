@@ -173,7 +173,7 @@ class Compiler:
     def _add_edges(self) -> list[int]:
         """Returns the number of levels that each group's assignments have."""
         rows, nodes, make = self._rows, self._nodes, self._network.expressions
-        indices = {it.index for edge in self.edges for _, listed in edge.destinations for it in listed}
+        indices = {it.stage for edge in self.edges for _, listed in edge.destinations for it in listed}
         levels = {index: level for level, index in enumerate(sorted(indices))}
         level_counts = [1] * len(self._groups)
         conjuncts = [make.conjuncts(edge.guard) for edge in self.edges]
@@ -195,7 +195,7 @@ class Compiler:
             for part in parts:
                 if part.reads.bit_count() == 1:
                     tests[part.reads.bit_length() - 1].append((edge, part))
-        indexed, size, rows = set(), 0, self._rows
+        indexed, size, rows = set[int](), 0, self._rows
         for variables, word, shift, bits in self._columns(sorted(tests)):
             found = [(variable, *test) for variable in variables for test in tests[variable]]
             first, last = (extreme(edge for _, edge, _ in found) // 64 for extreme in (min, max))

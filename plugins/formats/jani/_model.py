@@ -304,7 +304,7 @@ class Model:
             cases[element.place + element.name][value].append(
                 make.apply("=", element.location, make.constant(number))
             )
-        found, taken = self._defaults[transient.value], make.any(())
+        found, taken = self._defaults[int(transient.value)], make.any(())
         for values in cases.values():
             for value, conditions in values.items():
                 checked = make.apply("ite", taken, make.leaf("clash", transient.kind, 0), value)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ssplan.errors import suggestion
 from ssplan.plugins.formats.automata.expressions import (
@@ -68,7 +68,7 @@ def kind_of(declared: Any) -> Kind:
     if name == "bounded" and field(declared, "base", str) in ("int", "real"):
         name = declared["base"]
     if name in ("bool", "int", "real"):
-        return name  # type: ignore[no-any-return]
+        return cast(Kind, name)
     raise refusal(name) if name in _REFUSED else Mistake(f"there is no type {name!r:.60}")
 
 

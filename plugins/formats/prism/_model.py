@@ -343,7 +343,7 @@ class Model:
     def _reward(self, name: str, items: list[_Item]) -> Reward:
         tokens, scope, make = self._tokens, self._scope, self._make
         leaving: list[Expression] = []
-        by_label = defaultdict(list)
+        by_label: dict[str | None, list[Expression]] = defaultdict(list)
         for at, is_transition, label, guard, amount in items:
             if label is not None and label not in self._users:
                 raise tokens.error(

@@ -27,6 +27,8 @@ _WORK_GROWTH, _OUTCOME_GROWTH = 12, 3
 _BYTES_PER_OUTCOME, _MOST_OUTCOMES = 60, 330_000_000
 # A search with a heuristic is likelier to pay, and gets this many times the work.
 _GUIDED_SHARE = 2
+# A model with fewer outcomes is solved in less time than its heuristics take to set up.
+_FEW_OUTCOMES = 20_000
 # A reduced task's policy can stand for exponentially many of the model's states.
 _MOST_RULES = 100_000
 
@@ -76,12 +78,18 @@ class Search:
         self.answer = Answer(upper=1.0 if self._is_probability else math.inf)
         """The best so far, also if a limit ends the search."""
         self.notes: list[str] = []
-        self._grounding = getattr(run.ssp, "grounded", lambda: None)()
-        self._searched = run if self._grounding is None else self._on_task()
+        self._grounding: Any = None
+        self._searched: Run | None = None
 
-    def _on_task(self) -> Run:
-        """A run on the model's ground task, which has heuristics and reductions."""
+    def _prepared(self, is_optional: bool) -> Run:
+        """The run to search in: if it pays, one on a ground task, which has heuristics and reductions."""
         run = copy.copy(self._run)
+        ssp: Any = run.ssp
+        if not hasattr(ssp, "grounded") or (is_optional and ssp.tabulate(run.monitor, _FEW_OUTCOMES)):
+            return run
+        if (grounding := ssp.grounded()) is None:
+            return run
+        self._grounding = grounding
         heuristic = run.settings.heuristic if "heuristic" in run.given else None
         run.choose(dead_ends="max-prob" if self._is_probability else "avoid", heuristic=heuristic)
         run.read(self._grounding.task, fold=True)
@@ -90,6 +98,7 @@ class Search:
 
     def attempt(self, allowance: float) -> bool:
         """Returns whether the search came to its end."""
+        self._searched = self._searched or self._prepared(allowance < math.inf)
         run, allowance = copy.copy(self._searched), allowance * (_GUIDED_SHARE if self._grounding else 1)
         run.solution = None
         run.monitor = run.monitor if allowance == math.inf else _Allowance(run.monitor, allowance)
@@ -140,7 +149,7 @@ class Search:
     def _rules(self, solution: Solution) -> dict[str, Any]:
         """Its policy, over the model's own states."""
         rules = solution.states, solution.actions, solution.values
-        if self._grounding is not None and solution.states is not None:
+        if self._grounding and self._searched and solution.states is not None:
             policy, monitor = self._searched.policy(solution), self._run.monitor
             most = _MOST_RULES if monitor.stopping or self._run.settings.policy is None else math.inf
             rules = self._grounding.lift(policy, Monitor() if monitor.stopping else monitor, most)
