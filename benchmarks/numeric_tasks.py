@@ -1,4 +1,4 @@
-"""Times the grounding of numeric tasks as their battery grows, and the refusal of a number without a bound."""
+"""Times the grounding of drones as their battery grows, and the refusal of a number without a bound."""
 
 import re
 import resource
@@ -26,7 +26,8 @@ def with_cells(levels: int) -> str:
     """A drone with an object for each cell, and so with 1,521 ground actions."""
     cells = [(x, y) for x in range(SIDE) for y in range(SIDE)]
     pairs = [(a, b) for a in cells for b in cells if abs(a[0] - b[0]) + abs(a[1] - b[1]) == 1]
-    return f"""(define (domain drone) (:predicates (at ?c) (next ?a ?b) (pad ?c)) (:functions (battery) (clock))
+    return f"""(define (domain drone) (:predicates (at ?c) (next ?a ?b) (pad ?c))
+  (:functions (battery) (clock))
   (:action fly :parameters (?a ?b) :precondition (and (at ?a) (next ?a ?b) (>= (battery) 2) (< (clock) 100))
     :effect (and (increase (clock) 1) (decrease (battery) 1)
                  (probabilistic 0.8 (and (not (at ?a)) (at ?b)) 0.1 (decrease (battery) 1))))

@@ -195,8 +195,11 @@ class GroundTask:
     has_goals: bool = True
     """False if the model names no goal. The goal's formula then never holds."""
     outcome_costs: Callable[["GroundTask"], Callable[[list[int], int], Any]] | None = None
-    """None if each outcome has its action's expected cost. Otherwise it makes, for this task or a reduction of
-    it, a function from a state's facts and an action to `(successor's facts, probability, unshifted cost)`s."""
+    """None if each outcome has its action's expected cost. Otherwise it takes this task or a reduction of it.
+
+    It returns a function from a state's facts and an action to `(successor's facts, probability, cost)` for
+    each outcome, without `cost_shift`.
+    """
 
     forgettable: Ragged | None = None
     """For each fact, the variables that can never again matter once it holds.

@@ -64,7 +64,7 @@ class _State(Meaning):
 
 
 class NumericInterpreted:
-    """As `Interpreted`. The names of state variables start with `level`, and those of resources with `used`."""
+    """As `Interpreted`. State variables are named `level...`, and resources `used...`."""
 
     def __init__(self, text, most_states):
         sections = [section for part in parse(text) for section in part[2:]]

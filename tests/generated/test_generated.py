@@ -5,6 +5,7 @@ from collections import Counter
 import attrs
 import pytest
 from generated import trials
+from generated.ppddl_families import NUMERIC_FAMILIES
 from generated.reference import Criterion
 from generated.tasks import FAMILIES, FEWEST_STATES, MOST_STATES, draw_task
 from generated.trials import RUNS_PER_TASK, STAGES, Trial, draw_trial, judge
@@ -15,6 +16,8 @@ from ssplan.registry import Registry
 def test_no_answer_is_wrong_and_every_stage_is_reached():
     faults, activity = [], Counter()
     for seed in range(3 * len(FAMILIES)):
+        if seed >= len(FAMILIES) and FAMILIES[seed % len(FAMILIES)] in NUMERIC_FAMILIES:
+            continue  # Their interpreter is slow.
         task = draw_task(seed)
         assert FEWEST_STATES <= task.graph.size <= MOST_STATES
         for number in range(RUNS_PER_TASK):

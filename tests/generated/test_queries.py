@@ -8,7 +8,6 @@ from generated.tasks import FAMILIES, draw_task
 
 from ssplan.plugins.shared.graph import topological
 
-
 FAMILY_NAMES = [family.__name__ for family in FAMILIES]
 
 

@@ -38,7 +38,7 @@ cdef class ExchangeCheck:
     cdef Array[int] stack
     cdef DistinctLists codes
     cdef int original_codes
-    # The codes of the large parts, which are tables and formulas; -1 if unknown. They stay as they are until an
+    # The codes of the large parts, which are tables and formulas; -1 if unknown. They stay until an
     # exchange moves a fact that one of them mentions.
     cdef Array[int] table_codes, formula_codes
     cdef Array[char] is_mentioned  # by fact

@@ -72,7 +72,7 @@ class Cost:
 
 @attrs.frozen
 class Use:
-    """Takes an amount of a named resource where this effect happens. A budget can limit the expected total."""
+    """Takes an amount of a named resource where this effect happens. A budget can limit the total."""
 
     resource: str
     amount: float

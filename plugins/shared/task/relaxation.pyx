@@ -4,7 +4,7 @@ The result is a STRIPS task without deletes. Formulas and negated facts become p
 which free operators derive. An outcome of an action becomes a *label*: one operator for each condition
 under which it adds something, all paid for at once. An action's top-level draws are multiplied out while
 that gives few outcomes; any other draw takes all its branches together, which only makes the task easier.
-So does letting a large table that many actions share become a proposition, from which its entries are derived.
+So does making a large table that many actions share a proposition, from which its entries are derived.
 """
 
 cimport cython

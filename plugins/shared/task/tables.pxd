@@ -1,6 +1,6 @@
-# A *table* is a large effect that many actions share, such as "lower the battery by 1", with a `when` for each
-# value. An action mentions it by a draw with one branch and no condition. It needs no special care to be read
-# right, but code that walks every action's tree saves much by reading each table once.
+# A *table* is a large effect that many actions share, such as "lower the battery by 1", with a `when` for
+# each value. An action mentions it by a draw with one branch and no condition. It needs no special care to be
+# read right, but code that walks every action's tree saves much by reading each table once.
 
 from ssplan.native.task_view cimport NO_FORMULA, TaskView, length, row
 

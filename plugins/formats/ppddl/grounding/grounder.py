@@ -39,7 +39,7 @@ class Grounded(NamedTuple):
     names: ActionNames
     placeholders: Placeholders
     heads: list[int]
-    """The last actions stand for ground rules, with the body as precondition. These are their placeholders."""
+    """The placeholder that each ground rule derives. The last actions stand for these rules."""
 
 
 def ground(lifted: LiftedTask, resources: set[int], limits: Limits, monitor: Monitor) -> Grounded:

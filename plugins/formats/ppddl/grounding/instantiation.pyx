@@ -93,7 +93,8 @@ cdef class Instantiator:
         self.lifted, self.assembler, self.limits, self.monitor = lifted, assembler, limits, monitor
         self.max_size = limits.max_size
         self.step_cost = lifted.scoring.step_cost
-        self.placeholders, self.compiled, self.unsettled, self.questions = placeholders, {}, [], DistinctLists()
+        self.placeholders, self.unsettled, self.questions = placeholders, [], DistinctLists()
+        self.compiled = {}
         self.range_starts = {}
         self.known, self.match_keys, self.matches = DistinctLists(), DistinctLists(), IntLists()
         self.match_starts.push(0)

@@ -35,7 +35,7 @@ def read_axioms(
 
 
 def _linearise(predicate: int, axioms: dict[int, list[Schema]], vocabulary: Vocabulary) -> None:
-    """Turns "a path is two paths" into "a path is a step and a path", which is far smaller once it is ground."""
+    """Turns "a path is two paths" into "a path is a step and a path", which grounds far smaller."""
     rules = [
         attrs.evolve(rule, precondition=part)
         for rule in axioms[predicate]

@@ -41,7 +41,7 @@ class Init:
         self.draws = [self._read_draw(node) for node in self._chances]
 
     def replace(self, state: Iterable[str], limits: Limits, monitor: Monitor) -> None:
-        """Starts from this state. Static atoms stay unless it negates them, as do numbers that it leaves out."""
+        """Starts from this state. The static atoms and the numbers that it does not mention stay."""
         fluents, values = self._reader.changed_predicates, self.values
         self.atoms = {atom for atom in self.atoms if atom[0] not in fluents}
         self.values, self.draws = {}, []

@@ -35,9 +35,9 @@ class FileObjective:
     def by_the_table(self) -> str:
         """The convention that `auto` picks for a file that has a goal and no negative cost."""
         direction, name = self._read_metric()
-        if direction == "minimize" and name in self._functions:
-            if ("increase", self._functions[name][0]) in self._changes:
-                return "total-cost"
+        symbol = self._functions[name][0] if name in self._functions else None
+        if direction == "minimize" and ("increase", symbol) in self._changes:
+            return "total-cost"
         if self.changes_reward:
             return "reward" if name == "reward" else "step-reward"
         return "unit"

@@ -1,6 +1,7 @@
 """Conditions over facts and numeric tests, in negation normal form, with equal parts stored once.
 
-A *term* is as in the assembler: `ALWAYS`, `NEVER`, or `4 * number + kind`. Here there is a fourth kind, a test.
+A *term* is as in the assembler: `ALWAYS`, `NEVER`, or `4 * number + kind`. Here there is a fourth kind, a
+test.
 """
 
 import math
@@ -175,9 +176,9 @@ class Circuit:
         for part in parts_of(quantity):
             if isinstance(part, Reading) and part.term in self._unset:
                 return True
-            if isinstance(part, Operation) and part.operator == "/":
-                if isinstance(part.right, tuple) or not part.right:
-                    return True
+            divisor = part.right if isinstance(part, Operation) and part.operator == "/" else 1
+            if isinstance(divisor, tuple) or not divisor:
+                return True
         return False
 
 

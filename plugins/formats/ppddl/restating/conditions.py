@@ -1,9 +1,10 @@
 """Translates a task's formulas into a circuit, in which each derived atom gives way to its definition.
 
-Derived atoms are defined from the bottom up, one strongly connected component at a time. Negation is stratified,
-so within a component the rules are monotone, and their meaning is the least fixed point. If no conjunction has two
-of the component's atoms, as in a transitive closure, the rules are linear equations over "and" and "or", which
-Gaussian elimination solves. Otherwise they are unrolled, for as many rounds as the component has atoms.
+Derived atoms are defined from the bottom up, one strongly connected component at a time. Negation is
+stratified, so within a component the rules are monotone, and their meaning is the least fixed point. If no
+conjunction has two of the component's atoms, as in a transitive closure, the rules are linear equations over
+"and" and "or", which Gaussian elimination solves. Otherwise they are unrolled, for as many rounds as the
+component has atoms.
 """
 
 import heapq

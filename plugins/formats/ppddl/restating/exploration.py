@@ -17,7 +17,7 @@ class _StopError(Exception):
 
 
 def explore(task: NumericTask) -> dict[Atom, list[Number | None]] | Atom | None:
-    """The values; or a variable that is changed twice at once; or None if there are too many states or values."""
+    """The values; or a variable that is changed twice at once; or None if there is too much to visit."""
     try:
         return _Exploration(task).run()
     except _StopError as stop:

@@ -1,9 +1,9 @@
 """Bounds a number by the state equation.
 
 Count how often each effect happens along a run. No fact is surely consumed more often than it is produced, or
-holds at the start. A number that changes only by constants is its initial value plus their sum, and stays within
-the bounds that its own guards give it. A linear program finds the least and the greatest value that counts like
-these allow.
+holds at the start. A number that changes only by constants is its initial value plus their sum, and stays
+within the bounds that its own guards give it. A linear program finds the least and the greatest value that
+counts like these allow.
 """
 
 import math
@@ -66,7 +66,7 @@ class _Program:
         return len(self.columns) - 1
 
     def add_effect(self, effect: int, column: int, required: dict[int, int], consumed: set[int]) -> set[int]:
-        """Returns the variables whose required fact it may consume. Those in `consumed` are counted already."""
+        """`consumed` has the variables whose required fact is used up already. Returns them with its own."""
         task, effects = self._task, self._effects
         task.work.monitor.poll()
         variables, consumed = task.circuit.fact_variables, set(consumed)

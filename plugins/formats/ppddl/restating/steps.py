@@ -1,10 +1,10 @@
 """Rearranges effect trees so that each outcome assigns a number at most once.
 
-Several increases of one number add up, wherever they stand in an effect, but a finite-domain variable can only be
-given a fact. So the changes of a number are *gathered*. Those under `when` become one assignment for each total
-that they can come to. Independent draws that change the same number are nested, one inside each branch of the other,
-and hand their changes down. Conditions that require different facts of one variable exclude each other, and are
-never combined.
+Several increases of one number add up, wherever they stand in an effect, but a finite-domain variable can
+only be given a fact. So the changes of a number are *gathered*. Those under `when` become one assignment for
+each total that they can come to. Independent draws that change the same number are nested, one inside each
+branch of the other, and hand their changes down. Conditions that require different facts of one variable
+exclude each other, and are never combined.
 """
 
 from collections import Counter, defaultdict

@@ -1,9 +1,9 @@
 """Finds the values that each numeric state variable can take.
 
 The first try is a relaxation: any values that were found may meet, and an assignment is held back only by the
-tests that guard it, the goal among them. That bounds a battery, but not a load that falls whenever a parcel is
-dropped. For a variable that overflows, a linear program looks for bounds (`linear_bounds.py`). Failing that, a small
-task is explored state by state (`exploration.py`). Only then is the variable refused.
+tests that guard it, the goal among them. That bounds a battery, but not a load that falls whenever a parcel
+is dropped. For a variable that overflows, a linear program looks for bounds (`linear_bounds.py`). Failing
+that, a small task is explored state by state (`exploration.py`). Only then is the variable refused.
 """
 
 import math
@@ -13,7 +13,13 @@ from typing import cast
 
 from ssplan.errors import InputError
 from ssplan.plugins.formats.ppddl.grounding.placeholders import Change
-from ssplan.plugins.formats.ppddl.parsing.arithmetic import Number, evaluate, is_too_long, terms_of
+from ssplan.plugins.formats.ppddl.parsing.arithmetic import (
+    Number,
+    evaluate,
+    is_too_long,
+    linear_form,
+    terms_of,
+)
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom
 from ssplan.plugins.formats.ppddl.parsing.syntax import error
 from ssplan.plugins.formats.ppddl.restating.circuit import (
@@ -75,16 +81,17 @@ def _too_many_values(task: NumericTask, term: Atom) -> InputError:
     return error(
         task.nodes[term],
         f"found no bound that keeps {name} to {task.work.limits.max_values:,} values, which is the limit "
-        f"max_values. Bound it with a precondition such as (< {name} 100) or (> {name} 0) on each action that "
-        "changes it, and change it in even steps. Or raise the limit with --format ppddl:max_values=N.",
+        f"max_values. Bound it with a precondition such as (< {name} 100) or (> {name} 0) on each action "
+        "that changes it, and change it in even steps. Or raise the limit with --format ppddl:max_values=N.",
     )
 
 
 def _clash(task: NumericTask, term: Atom) -> InputError:
     return error(
         task.nodes[term],
-        f"one outcome of an action may change {task.lifted.term_name(term)} twice, in ways whose order matters. "
-        "Only increases and decreases, or only scalings, can happen together; let the conditions exclude the rest.",
+        f"one outcome of an action may change {task.lifted.term_name(term)} twice, in ways whose order "
+        "matters. Only increases and decreases, or only scalings, can happen together; let the conditions "
+        "exclude the rest.",
     )
 
 
@@ -135,6 +142,10 @@ class _Relaxation:
                 self._add(term, value)
 
     def run(self, rules: list[Rule]) -> Domains:
+        for term, quantity, constraint in rules:
+            form = linear_form(quantity) if constraint == ALWAYS and term not in self._bounds else None
+            if form and form[()] and form == {(): form[()], term: 1}:  # a step that nothing holds back
+                raise _OverflowError(term)
         reads = [terms_of(rule.quantity) for rule in rules]
         # How many values of each variable a rule has met, and the combinations that may yet be let through.
         done: list[list[int] | None] = [None] * len(rules)

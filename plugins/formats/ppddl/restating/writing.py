@@ -1,8 +1,8 @@
 """Writes a numeric task as a ground task: a variable for each number, with a fact for each of its values.
 
-A test becomes the disjunction of the values that pass it. An assignment becomes a *table*, an effect with a `when`
-for each value that it reads, which all actions with that assignment share. So the size of the task is the sum,
-and not the product, of its actions and its values.
+A test becomes the disjunction of the values that pass it. An assignment becomes a *table*, an effect with a
+`when` for each value that it reads, which all actions with that assignment share. So the size of the task is
+the sum, and not the product, of its actions and its values.
 """
 
 import math
@@ -124,7 +124,7 @@ class _Writer:
         return written, origins, list(self._charges)
 
     def _cases(self, quantity: Quantity) -> Iterator[tuple[int, Quantity]]:
-        """For each value of one variable that it reads: the term for that value, and what is left to compute."""
+        """For each value of one variable that it reads: the term for that value, and what is left."""
         first, *others = terms_of(quantity)
         values, facts = self._domains[first], self._facts.get(first)
         self._work.spend(len(values) * (1 + len(others)))

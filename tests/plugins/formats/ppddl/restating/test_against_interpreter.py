@@ -1,4 +1,4 @@
-"""Generated tasks with numbers and derived predicates have the transitions that the interpreter gives them."""
+"""Generated tasks with numbers and derived predicates have the interpreter's transitions."""
 
 import random
 
