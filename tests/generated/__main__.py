@@ -7,29 +7,37 @@ from itertools import groupby
 from pathlib import Path
 
 import click
+from generated import limits
 from generated.tasks import draw_task
 from generated.trials import RUNS_PER_TASK, draw_trial, execute, judge
 
 
-def judge_task(seed, runs):
+def judge_run(task, seed, number, limited):
+    return limits.judge(task, seed, number) if limited else judge(task, draw_trial(task, seed, number))
+
+
+def judge_task(seed, runs, limited):
     started, task = time.process_time(), draw_task(seed)
-    verdicts = [judge(task, draw_trial(task, seed, number)) for number in range(runs)]
+    verdicts = [judge_run(task, seed, number, limited) for number in range(runs)]
     return task.graph.size, verdicts, time.process_time() - started
 
 
-def show(seed, number, path):
-    task = draw_task(seed)
-    trial = draw_trial(task, seed, number)
+def show(seed, number, path, limited):
+    drawn = task = draw_task(seed)
+    task, trial = (
+        limits.draw_trial(task, seed, number)[:2] if limited else (task, draw_trial(task, seed, number))
+    )
     click.echo(
         f"{task.family} as {task.kind}, {task.graph.size:,} states, at most {trial.work:,} units of work"
     )
     click.echo(" ".join(f"--{key.replace('_', '-')} {value}" for key, value in trial.settings.items()))
-    click.echo(f"The optimum, as a cost, is between {task.graph.optimum(trial.criterion)}")
+    if not limited:
+        click.echo(f"The optimum, as a cost, is between {task.graph.optimum(trial.criterion)}")
     if path is not None:
         task.save(path)
     result = execute(task, trial)[0]
     click.echo({key: item for key, item in result.to_json().items() if key != "config"})
-    fault = judge(task, trial).fault
+    fault = judge_run(drawn, seed, number, limited).fault
     click.echo(fault or "The run is right.")
     return fault
 
@@ -40,15 +48,17 @@ def show(seed, number, path):
 @click.option("--jobs", default=1, show_default=True, help="The number of processes.")
 @click.option("--show", "shown", type=(int, int), metavar="TASK RUN", help="Repeat one run, and describe it.")
 @click.option("--save", type=click.Path(path_type=Path), help="With --show, write the task to this file.")
-def main(runs, first, jobs, shown, save):
+@click.option("--limits", "limited", is_flag=True, help="Solve under --risk and --budget.")
+def main(runs, first, jobs, shown, save, limited):
     """Solves generated tasks under drawn settings, and holds each answer to an independent reference."""
     if shown:
-        raise SystemExit(show(*shown, save) is not None)
+        raise SystemExit(show(*shown, save, limited) is not None)
     shares = [min(RUNS_PER_TASK, runs - done) for done in range(0, runs, RUNS_PER_TASK)]
     seeds, activity, seconds = range(first, first + len(shares)), Counter(), Counter()
     sizes, faults, total, slowest = [], 0, 0.0, []
     with ProcessPoolExecutor(jobs) as pool:
-        for seed, (size, verdicts, spent) in zip(seeds, pool.map(judge_task, seeds, shares), strict=True):
+        judged = pool.map(judge_task, seeds, shares, [limited] * len(shares))
+        for seed, (size, verdicts, spent) in zip(seeds, judged, strict=True):
             sizes.append(size)
             total += spent
             for number, verdict in enumerate(verdicts):
@@ -57,9 +67,8 @@ def main(runs, first, jobs, shown, save):
                 seconds.update(dict.fromkeys(verdict.activity, verdict.seconds))
                 if verdict.fault is not None:
                     faults += 1
-                    click.echo(
-                        f"scripts/cross-check --show {seed} {number}  # {verdict.fault.splitlines()[0]}"
-                    )
+                    command = f"scripts/cross-check{' --limits' * limited} --show {seed} {number}"
+                    click.echo(f"{command}  # {verdict.fault.splitlines()[0]}")
     for topic, lines in groupby(sorted(activity), key=lambda line: line.partition(": ")[0]):
         click.echo(f"\n{topic:<52}{'runs':>7}{'ms a run':>10}")
         for line in lines:

@@ -87,6 +87,7 @@ class Tradeoff:
             axes.annotate(str(number), point, xytext=(5, 5), textcoords="offset points")
         for setter, label in zip((axes.set_xlabel, axes.set_ylabel), self._labels(), strict=True):
             setter(label, parse_math=False)
+        axes.margins(0.08)
         axes.grid(alpha=0.3)
         return axes
 

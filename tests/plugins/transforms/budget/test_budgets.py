@@ -1,5 +1,6 @@
 """Limits on small tasks, with values worked by hand."""
 
+import csv
 import json
 import math
 
@@ -201,3 +202,22 @@ def test_the_command_line_saves_and_evaluates_a_policy_that_draws(cli, tmp_path)
     [rule] = json.loads((tmp_path / "p.json").read_text())["rules"]
     assert rule["actions"] == pytest.approx({"(fly)": 0.5, "(drive)": 0.5})
     assert json.loads(cli("evaluate", "trip.pddl", "--policy", "p.json", "--json").out)["value"] == 2.5
+
+
+def risk_rows():
+    table = ROOT.parent / "shared/benchmarks/criteria-values.csv"
+    rows = csv.DictReader(table.read_text().splitlines()) if table.exists() else ()
+    return [
+        pytest.param(table.parent, row, id=row["id"] + row["options"])
+        for row in rows
+        if "--risk" in row["options"]
+    ]
+
+
+@pytest.mark.parametrize(("folder", "row"), risk_rows())
+def test_the_reference_values(folder, row):
+    result = ssplan.solve(
+        folder / row["domain_file"], folder / row["problem_file"], risk=row["options"].split()[1]
+    )
+    assert result.value == pytest.approx(float(row["value"]), rel=1e-4)
+    assert result.lower_bound <= float(row["value"]) * (1 + 1e-6)
