@@ -58,7 +58,7 @@ cdef class GraphBuilder:
         self._recent.resize(CACHE_SIZE, 0)
         cdef int* recent = &self._recent[mix(cost + 3 * chance + choice.size) % CACHE_SIZE]
         cdef bint is_earlier = recent[0] + choice.size < <Py_ssize_t>choice.weights
-        if is_earlier and memcmp(self._weights.data + recent[0], own, (choice.size + 1) * sizeof(double)) == 0:
+        if is_earlier and not memcmp(&self._weights[recent[0]], own, (choice.size + 1) * sizeof(double)):
             self._weights.size, choice.weights = choice.weights, recent[0]
         recent[0] = choice.weights
         return 0

@@ -5,19 +5,16 @@ import numpy as np
 
 from ssplan.monitor import Monitor
 from ssplan.native.table import Table
+from ssplan.plugins.shared.graph.backups import Backups
 from ssplan.task import Floats, Ints
 
 NEGLIGIBLE: float
 FEWEST_FOR_SWEEPS: int
 
 @final
-class Optimiser:
-    @property
-    def policy(self) -> Ints: ...
-    @property
-    def q_values(self) -> int: ...
-    @property
-    def rounding(self) -> float: ...
-    def __init__(self, table: Table, monitor: Monitor, *, is_probability: bool, maximises: bool, tolerance: float) -> None: ...
+class Optimiser(Backups):
+    def __init__(
+        self, table: Table, monitor: Monitor, *, is_probability: bool, maximises: bool, tolerance: float
+    ) -> None: ...
     def decompose(self, goals: np.ndarray[Any, np.dtype[np.bool_]], moves: Ints | None = None) -> None: ...
     def solve(self, cells: Floats, later: Sequence[Floats] = ...) -> None: ...

@@ -1,11 +1,9 @@
 """The least or greatest goal probability or expected cost of a `Table`, one component at a time, last first.
 
-Each state gets a *cell*: the value of its policy, and a bound that no policy beats. A state on no cycle takes
-one backup. A large component first tries optimistic value iteration (Hartmanns and Kaminski, 2020): sweeps
-from below, and a guess just above them that further sweeps must not raise. Where that is slow, the component
-is copied into a graph of its own, in which all ways out lead to two states, WIN and LOSE. There the graph
-settles what is 0, 1 or infinite, and policy iteration finds the rest. A probability is exactly 0 or 1 only if
-the graph says so, and none is ever taken from 1. The manual's page on objectives has the arguments.
+A state on no cycle takes one backup, and a large component first tries the sweeps of backups.pyx. Where those
+are slow, the component is copied into a graph of its own, in which all ways out lead to two states, WIN and
+LOSE. There the graph settles what is 0, 1 or infinite, and policy iteration finds the rest.
+docs/explanations/objectives.md has the arguments.
 
 A model that counts what it spends is solved in *layers*, one for each total: a choice that spends nothing
 stays in its layer, and any other reads the cells of a later one.
@@ -19,6 +17,7 @@ from libcpp.algorithm cimport reverse, sort
 
 from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.monitor cimport Monitor, tick
+from ssplan.plugins.shared.graph.backups cimport TINY, Backups, Cell, move_of, settled
 from ssplan.plugins.shared.graph.builder cimport GraphBuilder
 from ssplan.plugins.shared.graph.components cimport Components, component, enter, follow, next_unvisited
 from ssplan.plugins.shared.graph.lower_bound cimport bound_from_below, violation
@@ -39,27 +38,8 @@ NEGLIGIBLE = 1e-250
 FEWEST_FOR_SWEEPS = 2000
 """In a smaller component, policy iteration is cheap, and gives all digits."""
 
-cdef double TINY = 1e-300, NEARLY_ONE = 1 - DBL_EPSILON / 2, IGNORED = NEGLIGIBLE / 10
-cdef double CLEARLY_WORSE = tolerances.CLEARLY_WORSE, LEAST_GAIN = tolerances.LEAST_GAIN
-# Sweeps from below go on while so many of them shrink the changes to this share,
-cdef int TRIAL = 5
-cdef double SHRINKAGE = 0.3
-# until the greatest is this share of the tolerance.
-cdef double CONVERGED = 0.01
-cdef int MOST_VERIFYING_SWEEPS = 40
+cdef double IGNORED = NEGLIGIBLE / 10, CLEARLY_WORSE = tolerances.CLEARLY_WORSE
 cdef Py_ssize_t THOROUGH_WORK = 30_000_000
-
-# A backup takes half as long again where the compiler decides to call its parts.
-cdef extern from *:
-    """
-    #undef CYTHON_INLINE
-    #define CYTHON_INLINE inline __attribute__((always_inline))
-    """
-
-
-cdef struct Cell:
-    double value
-    double bound
 
 
 # What the copy of a component has seen of its ways out.
@@ -79,28 +59,11 @@ cdef class _InOrder(PolicyIteration):
 
 
 @cython.final
-cdef class Optimiser:
-    """Call `decompose`, and then `solve` for each layer. The `policy` has a choice for each state, or -1."""
+cdef class Optimiser(Backups):
+    """Call `decompose`, and then `solve` for each layer."""
 
-    cdef readonly object policy
-    cdef readonly Py_ssize_t q_values
-    cdef readonly double rounding  # no value is further than this from its policy's, relatively
-    cdef object _table, _arrays
-    cdef Monitor _monitor
-    cdef bint _is_probability, _maximises, _has_overflowed
-    cdef double _sign  # turns a value into a cost
-    cdef double _tolerance  # the share of its values that a component's bounds may give away
-    cdef double _strictness  # what a verifying sweep adds, which is more than rounding can take
+    cdef object _arrays  # behind `_goals` and `_moves`
     cdef int _size, _fewest_for_sweeps
-    cdef const int* _choice_starts
-    cdef const int* _outcome_starts
-    cdef const int* _successors
-    cdef const double* _costs
-    cdef const double* _probabilities
-    cdef const uint8_t* _goals
-    cdef const int* _moves  # NULL, or by choice: the place in `_layers` of the cells that it reads
-    cdef int* _policy
-    cdef Array[Cell*] _layers  # the first is being solved
     cdef Components _components
     # The component at hand.
     cdef GraphBuilder _builder
@@ -111,15 +74,9 @@ cdef class Optimiser:
     cdef PolicyIteration _iteration
     cdef Py_ssize_t _patience
 
-    def __init__(self, table, Monitor monitor not None, *, bint is_probability, bint maximises, double tolerance):
-        self._table, self._monitor, self._size = table, monitor, len(table.goals)
-        self._is_probability, self._maximises, self._sign = is_probability, maximises, 1 - 2 * maximises
-        self._choice_starts, self._outcome_starts = ints_of(table.choice_starts), ints_of(table.outcome_starts)
-        self._successors, self._probabilities = ints_of(table.successors), doubles_of(table.probabilities)
-        self._costs, self._tolerance = doubles_of(table.costs), tolerance
-        self._fewest_for_sweeps = FEWEST_FOR_SWEEPS
-        self.policy = np.full(self._size, GIVE_UP, np.int32)
-        self._policy = ints_of(self.policy)
+    def __init__(self, table, Monitor monitor not None, *, is_probability, maximises, tolerance):
+        super().__init__(table, monitor, is_probability, maximises, tolerance)
+        self._size, self._fewest_for_sweeps = len(table.goals), FEWEST_FOR_SWEEPS
         self._components, self._builder = Components(monitor), GraphBuilder()
         self._iteration, self._patience = _InOrder(monitor), THOROUGH_WORK
 
@@ -127,7 +84,7 @@ cdef class Optimiser:
         """Finds a layer's components. `moves` has for each choice 0, or its place among the later layers."""
         cdef const uint8_t[::1] is_goal = goals.view(np.uint8)
         cdef Components components = self._components
-        cdef int state, choice, outcome, root, widest = 0
+        cdef int state, choice, outcome, root
         self._arrays, self._goals = (goals, moves), &is_goal[0]
         self._moves = <int*>NULL if moves is None else ints_of(moves)
         components.start_from(States(NULL, 0), self._size)
@@ -137,13 +94,10 @@ cdef class Optimiser:
             while (state := next_unvisited(components)) >= 0:
                 enter(components, state)
                 for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
-                    if not self._goals[state] and not self._move(choice):
+                    if not self._goals[state] and not move_of(self, choice):
                         for outcome in range(self._outcome_starts[choice], self._outcome_starts[choice + 1]):
                             follow(components, self._successors[outcome])
                 tick(self._monitor, 6)
-        for choice in range(self._choice_starts[self._size]):
-            widest = max(widest, self._outcome_starts[choice + 1] - self._outcome_starts[choice])
-        self._strictness = 2 * LEAST_GAIN + 2 * (widest + 2) * DBL_EPSILON
         components.frames.release()
         components.pending.release()
         components.waiting.release()
@@ -159,7 +113,7 @@ cdef class Optimiser:
         for index in range(self._components.ends.size):
             span = component(self._components, index)
             if span.size == 1:
-                self._back_up(span.states[0])
+                self.back_up(span.states[0])
             else:
                 self._solve_component(span)
             if index % 256 == 0:
@@ -167,78 +121,15 @@ cdef class Optimiser:
         if self._has_overflowed:
             raise InputError("the expected costs of this model are too large for floating-point numbers")
 
-    cdef inline int _move(self, int choice) noexcept:
-        return 0 if self._moves == NULL else self._moves[choice]
-
-    cdef int _back_up(self, int state) except -1:
-        cdef double value
-        if self._goals[state] or self._choice_starts[state] == self._choice_starts[state + 1]:
-            value = self._goals[state] if self._is_probability else 0 if self._goals[state] else INFINITY
-            self._layers.data[0][state], self._policy[state] = Cell(value, value), GIVE_UP
-        else:
-            self._layers.data[0][state] = self._best(state, &self._policy[state])
-        return 0
-
-    cdef inline Cell _best(self, int state, int* policy) noexcept:
-        """The policy keeps its choice unless that is beaten, so it enters no free cycle and seldom changes."""
-        cdef int choice, first = self._choice_starts[state], end = self._choice_starts[state + 1]
-        cdef int held = policy[0], best = first
-        cdef double sign = self._sign, value = INFINITY, bound = INFINITY, held_value = INFINITY
-        cdef Cell cell
-        for choice in range(first, end):
-            cell = self._outlook(state, choice)
-            best = choice if sign * cell.value < value else best
-            held_value = sign * cell.value if choice == held else held_value
-            value, bound = min(value, sign * cell.value), min(bound, sign * cell.bound)
-        if held_value - value <= LEAST_GAIN * fabs(value) < INFINITY:
-            if not self._is_probability or (value == sign) == (held_value == sign):
-                best, value = held, held_value
-        policy[0] = best
-        self.q_values += end - first
-        return Cell(sign * value, sign * bound)
-
-    cdef inline Cell _outlook(self, int state, int choice) noexcept:
-        """The Q-value of a choice that is repeated until it leaves its state, and the bound on that."""
-        cdef int outcome, first = self._outcome_starts[choice], end = self._outcome_starts[choice + 1]
-        cdef int move = self._move(choice), own = -1 if move else state
-        cdef const Cell* cells = self._layers.data[move]
-        cdef double cost = 0 if self._is_probability else self._costs[choice]
-        cdef double value = cost, bound = cost, leaving = 0, least = INFINITY, greatest = 0, probability
-        cdef Cell cell
-        if end - first == 1 and cost == 0 and self._successors[first] != own:
-            return cells[self._successors[first]]
-        for outcome in range(first, end):
-            if self._successors[outcome] != own:
-                cell, probability = cells[self._successors[outcome]], self._probabilities[outcome]
-                value, bound = value + probability * cell.value, bound + probability * cell.bound
-                leaving += probability
-                least, greatest = min(least, cell.value), max(greatest, cell.value)
-        if leaving == 0:
-            return Cell(0, 0) if self._is_probability else Cell(INFINITY, INFINITY)
-        if greatest == INFINITY or (self._is_probability and (least == 1 or greatest == 0)):
-            return Cell(greatest, greatest)
-        if leaving != 1:
-            value, bound = value / leaving, bound / leaving
-        cdef double rounding = (end - first + 2) * DBL_EPSILON
-        self.rounding += rounding
-        return self._settled(value, bound * (1 - self._sign * rounding))
-
-    cdef inline Cell _settled(self, double value, double bound) noexcept:
-        """The cell of a state that is not 0, 1 or infinite on the graph."""
-        if self._is_probability:
-            return Cell(min(max(value, TINY), NEARLY_ONE), min(max(bound, 0.0), 1.0))
-        self._has_overflowed |= not value < INFINITY
-        return Cell(value, max(bound, 0.0))
-
     cdef int _solve_component(self, States span) except -1:
         # Reading the table in order saves more than the post-order would.
         sort(<int*>span.states, <int*>span.states + span.size)
         reverse(<int*>span.states, <int*>span.states + span.size)
         cdef bint sweeps = span.size >= self._fewest_for_sweeps and not self._is_surely_won(span)
-        if sweeps and self._converges(span):
+        if sweeps and self.converges(span):
             if self._is_probability and self._maximises:
                 self._find_sure_states(span)
-            if self._verify(span):
+            if self.verify(span):
                 return 0
         return self._solve_copy(span, sweeps)
 
@@ -251,15 +142,16 @@ cdef class Optimiser:
 
     cdef bint _is_surely_won(self, States span) except -1:
         """Whether every way out has the probability 1. If not, the least probability is 1 in no state."""
-        cdef int state, choice, successor, move
+        cdef int state, choice, outcome, successor, move
         cdef bint is_won = True
         if not self._is_probability:
             return False
         self._number(span, True)
         for state in span.states[:span.size]:
             for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
-                move = self._move(choice)
-                for successor in self._successors[self._outcome_starts[choice]:self._outcome_starts[choice + 1]]:
+                move = move_of(self, choice)
+                for outcome in range(self._outcome_starts[choice], self._outcome_starts[choice + 1]):
+                    successor = self._successors[outcome]
                     if move or self._places[successor] < 0:
                         is_won &= self._layers.data[move][successor].value == 1
             if not is_won:
@@ -281,68 +173,6 @@ cdef class Optimiser:
                 cells[near[place]] = Cell(1, 1)
                 self._policy[near[place]] = self._origins[self._iteration.policy[place]]
         return 0
-
-    cdef bint _converges(self, States span) except -1:
-        """Sweeps from 0 for as long as the sum of the relative changes falls fast."""
-        cdef Cell* cells = self._layers.data[0]
-        cdef Array[double] totals
-        cdef double change, greatest = 1, total
-        cdef int state
-        cdef Cell cell
-        for state in span.states[:span.size]:
-            cells[state] = Cell(0, 0)
-        while greatest > self._tolerance * CONVERGED:
-            if totals.size > 2 * TRIAL and totals.back() > SHRINKAGE * totals[totals.size - 1 - TRIAL]:
-                return False
-            greatest = total = 0
-            for state in span.states[:span.size]:
-                cell = self._best(state, &self._policy[state])
-                if cell.value == INFINITY:
-                    return False
-                change, cells[state] = fabs(cell.value - cells[state].value) / (cell.value + TINY), cell
-                greatest, total = max(greatest, change), total + change
-            totals.push(total)
-            tick(self._monitor, 3 * span.size)
-        return True
-
-    cdef bint _verify(self, States span) except -1:
-        """After `_converges`: guesses the upper side of each cell, and sweeps until none rises.
-
-        Each sweep adds a little, so it fails where a policy could stay for ever. That proves that runs end.
-        """
-        cdef Cell* cells = self._layers.data[0]
-        cdef double* upper
-        cdef double fresh, ceiling = INFINITY if not self._is_probability else 1 if self._maximises else NEARLY_ONE
-        cdef int state, choice
-        cdef bint rose
-        cdef Cell cell
-        for state in span.states[:span.size]:
-            if not self._is_exact(cells[state].value):
-                upper = &cells[state].bound if self._maximises else &cells[state].value
-                upper[0] *= 1 + self._tolerance
-                upper[0] = min(upper[0], ceiling)
-                if upper[0] == 0:
-                    return False  # only the graph can tell whether such a run ends
-        for _sweep in range(MOST_VERIFYING_SWEEPS):
-            rose = False
-            for state in span.states[:span.size]:
-                if not self._is_exact(cells[state].value):
-                    choice = self._policy[state]
-                    cell = self._best(state, &choice if self._maximises else &self._policy[state])
-                    upper = &cells[state].bound if self._maximises else &cells[state].value
-                    fresh = (cell.bound if self._maximises else cell.value) * (1 + self._strictness)
-                    fresh = min(fresh, ceiling)
-                    if fresh == 1 == ceiling and upper[0] < 1:
-                        return False  # the graph has not seen this state
-                    rose, upper[0] = rose or fresh > upper[0], fresh
-            tick(self._monitor, 3 * span.size)
-            if not rose:
-                self.rounding += 2 * self._tolerance
-                return True
-        return False
-
-    cdef inline bint _is_exact(self, double value) noexcept:
-        return value == INFINITY or (self._is_probability and (value == 0 or value == 1))
 
     cdef int _solve_copy(self, States span, bint has_guess) except -1:
         cdef PolicyIteration iteration = self._iteration
@@ -373,7 +203,7 @@ cdef class Optimiser:
             if self._graph.flags[place] == TERMINAL or iteration.reachability.lost[place]:
                 cells[span.states[place]] = Cell(value, value)
             else:
-                cells[span.states[place]] = self._settled(value, value * factor)
+                cells[span.states[place]] = settled(self, value, value * factor)
             self._policy[span.states[place]] = self._origins[choice] if choice >= 0 else GIVE_UP
         return 0
 
@@ -403,12 +233,13 @@ cdef class Optimiser:
 
     cdef inline int _copy_choice(self, int choice, int win, Exits* exits) except -1:
         cdef int outcome, first = self._outcome_starts[choice], end = self._outcome_starts[choice + 1]
-        cdef int move = self._move(choice)
+        cdef int place, move = move_of(self, choice)
         cdef double leaving = 0, gain = 0, miss = 0, probability
         cdef Cell cell
         for outcome in range(first, end):
             if move or self._places[self._successors[outcome]] < 0:
-                cell, probability = self._layers[move][self._successors[outcome]], self._probabilities[outcome]
+                cell = self._layers[move][self._successors[outcome]]
+                probability = self._probabilities[outcome]
                 if cell.value == INFINITY:
                     exits.loses = True
                     return 0
@@ -424,8 +255,8 @@ cdef class Optimiser:
         self._origins.push(choice)
         self._builder.add_choice(0 if self._is_probability else self._sign * (self._costs[choice] + gain))
         for outcome in range(first, first if move else end):
-            if self._places[self._successors[outcome]] >= 0:
-                self._builder.add_outcome(self._places[self._successors[outcome]], self._probabilities[outcome])
+            if (place := self._places[self._successors[outcome]]) >= 0:
+                self._builder.add_outcome(place, self._probabilities[outcome])
         if (gain if self._is_probability else leaving) > 0:
             self._builder.add_outcome(win, gain if self._is_probability else leaving)
         if miss > 0:
@@ -489,7 +320,7 @@ cdef class Optimiser:
         return False
 
     cdef int _optimise(self, States span, double slack) except -1:
-        """Solves the open states, and tries three proofs, the cheapest first. `slack` is that of the exits."""
+        """Solves the open states, and tries three proofs, the cheapest first. `slack` is the exits'."""
         cdef PolicyIteration iteration = self._iteration
         cdef States roots = States(self._open.data, self._open.size)
         cdef double loss, rounding
@@ -505,43 +336,14 @@ cdef class Optimiser:
             loss = self._loss_by_margins()
             if loss > self._tolerance and span.size >= self._fewest_for_sweeps:
                 self._copy_back(span, self._tolerance + slack)
-                if self._bounds_hold(span):
-                    return self._widen(span, rounding)
+                if self.bounds_hold(span):
+                    return self.widen(span, rounding)
             if loss > self._tolerance:
                 loss = min(loss, self._loss_by_optimism(roots), 1 / TINY)
             if loss <= self._tolerance or self._patience <= 0:
                 break
             iteration.patience = self._patience
         return self._copy_back(span, (loss + rounding) * (1 + slack) + slack)
-
-    cdef bint _bounds_hold(self, States span) except -1:
-        """Sweeps the bounds, which are a guess, until none gets weaker or that seems too far off."""
-        cdef Cell* cells = self._layers.data[0]
-        cdef Array[int] counts
-        cdef int state, choice, weakened
-        cdef double bound
-        while counts.size <= 2 * TRIAL or counts.back() < 0.9 * counts[counts.size - 1 - 2 * TRIAL]:
-            weakened = 0
-            for state in span.states[:span.size]:
-                if not self._is_exact(cells[state].value):
-                    choice = GIVE_UP
-                    bound = self._best(state, &choice).bound
-                    weakened += self._sign * bound < self._sign * cells[state].bound
-                    cells[state].bound = bound
-            tick(self._monitor, 3 * span.size)
-            if weakened == 0:
-                return True
-            counts.push(weakened)
-        return False
-
-    cdef int _widen(self, States span, double rounding) except -1:
-        """Keeps each bound as far from its value as the value may be from the policy's."""
-        cdef Cell* cells = self._layers.data[0]
-        cdef int state
-        for state in span.states[:span.size]:
-            if not self._is_exact(cells[state].value):
-                cells[state] = self._settled(cells[state].value, cells[state].bound * (1 - 2 * self._sign * rounding))
-        return 0
 
     cdef bint _iterate(self, States roots) except -1:
         """Returns False if an evaluation underflowed."""
@@ -553,18 +355,16 @@ cdef class Optimiser:
     cdef double _loss_by_margins(self) except -1:
         """Nothing is lost if every rival is clearly worse. Else the costs may pay for what choices gain."""
         cdef const double* values = self._iteration.values.data
-        cdef double excess, cost, share = 0, margin = CLEARLY_WORSE + 2 * self._iteration.chain.error
+        cdef double value, excess, cost, share = 0, margin = CLEARLY_WORSE + 2 * self._iteration.chain.error
         cdef bint is_clear = True
         cdef int place, choice
         for place in self._open.data[:self._open.size]:
+            if (value := values[place]) == INFINITY:
+                continue
             for choice in range(first_choice(&self._graph, place), end_choice(&self._graph, place)):
-                if values[place] == INFINITY:
-                    break
-                if choice != self._iteration.policy[place] and values[place] != 0:
-                    is_clear &= q_of(&self._graph, choice, values) - values[place] > margin * fabs(values[place])
-                elif choice != self._iteration.policy[place] and self._maximises:
-                    is_clear = False
-                if share < INFINITY and (excess := violation(&self._graph, choice, values[place], values)) > 0:
+                if choice != self._iteration.policy[place] and (value != 0 or self._maximises):
+                    is_clear &= q_of(&self._graph, choice, values) - value > margin * fabs(value)
+                if share < INFINITY and (excess := violation(&self._graph, choice, value, values)) > 0:
                     cost = fabs(outcomes_of(&self._graph, choice).cost)
                     share = max(share, 2 * excess / cost if 2 * excess < cost else INFINITY)
             if not is_clear and share == INFINITY:

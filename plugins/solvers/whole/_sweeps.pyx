@@ -1,9 +1,9 @@
 """The sweeps of modified policy iteration over a `Table`. _modified.py decides which to make.
 
-The policy's own rows are kept side by side, and a sweep that changes a choice copies its row at once. Two tests
-eliminate actions for one sweep (Hastings, 1976). A choice cannot win if its cost, with the least of all values
-to follow, is too high. And no rival can overtake the policy's choice until the values have moved against each
-other by as much as it was ahead.
+The policy's own rows are kept side by side, and a sweep that changes a choice copies its row at once. Two
+tests eliminate actions for one sweep (Hastings, 1976). A choice cannot win if its cost, with the least of all
+values to follow, is too high. And no rival can overtake the policy's choice until the values have moved
+against each other by as much as it was ahead.
 """
 
 cimport cython
@@ -173,7 +173,7 @@ cdef class Sweeps:
     cdef int _challenge(
         self, int start, int end, const double* values, double* updated, int* policy, double floor
     ) except -1:
-        """Backs up these states. It first lists the choices that may win, so that no load waits for a test."""
+        """Backs up these states. The choices that may win are listed first, so no load waits for a test."""
         cdef Rows rows = self._choices, own = self._policy_rows()
         cdef Best[BATCH] bests
         cdef Best* best

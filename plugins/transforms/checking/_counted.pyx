@@ -20,7 +20,7 @@ from ssplan.errors import UnsupportedError
 from ssplan.policy import Valuation
 from ssplan.wrapper import unwrapped, unwrapped_state
 
-# Totals are whole numbers of quanta, so that 0.1 + 0.2 is 0.3. This holds five decimals, and fractions up to 1/16.
+# Totals are whole numbers of quanta, so that 0.1 + 0.2 is 0.3. Five decimals fit, as do 1/3 or 1/7.
 cdef int64_t QUANTA = 7_207_200_000
 cdef double LARGEST_BOUND = 5e8
 cdef int FAILED = 0  # the state of a run that has spent too much
@@ -30,7 +30,8 @@ SPENT = "(spent)"  # in a `Valuation`, where no variable has this name
 cdef class Counted(Wrapper):
     """With `only_counts`, a run is over as soon as the window opens, wherever it is."""
 
-    cdef readonly int64_t least, most  # in quanta; `most` is -2 without a bound, and totals then stop at `least`
+    # In quanta. `most` is -2 without a bound, and totals then stop at `least`.
+    cdef readonly int64_t least, most
     cdef readonly bint counts_steps, only_counts
     cdef object _window, _outcome_costs
     cdef bint _keeps_bounds, _expands_goals
@@ -132,7 +133,7 @@ cdef class Counted(Wrapper):
             return QUANTA
         cdef double exact = min(cost, LARGEST_BOUND + 1) * QUANTA
         if fabs(exact - llround(exact)) > 1e-14 * exact:
-            raise UnsupportedError(f"a bounded reward may have at most five decimals, and one step has {cost!r}")
+            raise UnsupportedError(f"a bounded reward may have five decimals, and one step has {cost!r}")
         return llround(exact)
 
     def follow(self, table, const int64_t[::1] keys, const int[::1] choices, int64_t unit, Monitor monitor):
