@@ -23,6 +23,12 @@ _FAILURES = {
 }
 
 
+class _NoStateError(InputError, KeyError):
+    """To a policy, which is a mapping, it is a missing key."""
+
+    __str__ = Exception.__str__
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Terms:
     """Syncs and edges have the numbers that the generator knows them by."""
@@ -59,21 +65,21 @@ class Terms:
     def pack(self, values: object) -> list[int]:
         """The inverse of `valuation`, for what a user gives."""
         if not isinstance(values, Mapping):
-            raise InputError(
+            raise _NoStateError(
                 f"a state of this model maps its variables to values, and {values!r:.80} does not"
             )
         known = dict.fromkeys([variable.name for variable in self.variables] + [_DEFERRED] * self.defers)
         for name in values:
             if name not in known:
-                raise InputError(f"the model has no variable {name!r:.80}.{suggestion(str(name), known)}")
+                raise _NoStateError(f"the model has no variable {name!r:.80}.{suggestion(str(name), known)}")
         words = [0] * self.width
         for variable, (word, shift) in zip(self.variables, self.places, strict=True):
             if variable.name not in values:
-                raise InputError(f"the state has no value for {variable.name}")
+                raise _NoStateError(f"the state has no value for {variable.name}")
             words[word] |= _offset(variable, values[variable.name]) << shift
         if due := values.get(_DEFERRED):
             if not isinstance(due, int | float) or not 0 < due < 1e300:
-                raise InputError(f"{_DEFERRED} must be a positive number")
+                raise _NoStateError(f"{_DEFERRED} must be a positive number")
             words[-1] = struct.unpack("Q", struct.pack("d", due))[0]
         return words
 
@@ -131,4 +137,4 @@ def _offset(variable: Variable, value: Any) -> int:
         ):
             return int(value) - variable.lower
     allowed = ", ".join(map(str, variable.value_names)) or f"{variable.lower} to {variable.upper}"
-    raise InputError(f"{variable.name} cannot be {value!r:.80}: its values are {allowed}")
+    raise _NoStateError(f"{variable.name} cannot be {value!r:.80}: its values are {allowed}")

@@ -19,6 +19,7 @@ from ssplan.plugins.transforms.checking._answer import Answer
 from ssplan.query import Query
 from ssplan.run import Run
 from ssplan.tolerances import ROUNDING, SAME_NUMBER, SMALLEST_CHANCE
+from ssplan.wrapper import unwrapped
 
 # The first turn: the monitor's units for the search, and outcomes for the table.
 _FIRST_WORK, _FIRST_OUTCOMES = 3_000_000, 12_000_000
@@ -78,6 +79,8 @@ class Search:
         self.answer = Answer(upper=1.0 if self._is_probability else math.inf)
         """The best so far, also if a limit ends the search."""
         self.notes: list[str] = []
+        self.reductions: tuple[str, ...] = ()
+        """Those that have changed the ground task."""
         self._grounding: Any = None
         self._searched: Run | None = None
 
@@ -92,7 +95,7 @@ class Search:
         self._grounding = grounding
         heuristic = run.settings.heuristic if "heuristic" in run.given else None
         run.choose(dead_ends="max-prob" if self._is_probability else "avoid", heuristic=heuristic)
-        run.read(self._grounding.task, fold=True)
+        self.reductions = unwrapped(run.read(grounding.task, fold=True)).task.reductions
         self._run.choose(heuristic=run.settings.heuristic, reductions=run.settings.reductions or "none")
         return run
 

@@ -391,6 +391,7 @@ def test_a_policy_is_in_the_models_terms(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             result.policy.ssp.state_number(state)
+        assert state not in result.policy
 
 
 def test_a_table_can_be_explored_in_parts():
