@@ -47,16 +47,17 @@ def with_answer(
 def with_expected(result: Result, monitor: Monitor) -> Result:
     """The result with its policy's expected totals.
 
-    Without resources, the cost mostly follows from the value, and is left out where actions do not count.
+    Without resources, the cost mostly follows from the value. It is left out for a probability over runs that
+    need not end, where it means nothing.
     """
     policy, value = result.policy, result.value
     if policy is None or value is None or result.expected is not None or policy.is_wrapped:
         return result
     payoff = policy.payoff
     if not policy._ssp.cost_names:
-        if payoff.cost == 0:
+        if payoff.cost == 0 and payoff.endless is not None:
             return result
-        if (cost := _cost_in(value, policy, result.goal_probability)) is not None:
+        if payoff.cost and (cost := _cost_in(value, policy, result.goal_probability)) is not None:
             return attrs.evolve(result, expected={"cost": cost})
     try:
         after_a_limit = monitor.reason_to_stop() is not None

@@ -146,7 +146,9 @@ def test_actions_that_look_alike_stay_apart_in_a_draw(tmp_path):
         policy.save(path)
 
 
-@pytest.mark.parametrize("settings", [{}, {"discount": 0.9}, {"dead_ends": "mcmp"}], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{}, {"discount": 0.9}, {"dead_ends": "mcmp"}, {"dead_ends": "max-prob"}], ids=str
+)
 def test_a_loaded_policy_has_the_values_of_the_solved_one(settings, tmp_path):
     text = tyres(3).replace("(spare p1)", "")
     result = ssplan.solve(text, policy=tmp_path / "p.json", penalty=20, **settings)
