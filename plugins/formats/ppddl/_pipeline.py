@@ -29,7 +29,7 @@ from ssplan.plugins.formats.ppddl.parsing.sections import read_lifted_task
 from ssplan.plugins.shared.task.reachability import reachable
 from ssplan.reduction import Original
 from ssplan.source import Reducer, Source
-from ssplan.task import TRUE, GroundTask, Ints
+from ssplan.task import GroundTask, Ints
 
 if TYPE_CHECKING:
     from ssplan.plugins.formats.ppddl._outcome_costs import OutcomeCosts
@@ -126,8 +126,6 @@ def _ground_task(
     if placeholders.need_restating:
         task, origins, charges = _restate(task, origins, grounded, lifted, limits, monitor)
         task = with_resources(task, charges, resources, whole, notes)
-        if lifted.has_goal and not notes and _is_false(task, task.goal_formula):
-            notes.append("The goal cannot hold, whatever values its numbers and derived predicates take.")
         dropped = [
             lifted.atom_name(each.atom) for each in placeholders.atoms if isinstance(each, DerivedAtom)
         ]
@@ -135,12 +133,6 @@ def _ground_task(
     task = check_costs(task, lifted, names, monitor)
     task = attrs.evolve(task, action_names=names, dropped_atoms=dropped, reductions=tuple(changed))
     return task, original, notes
-
-
-def _is_false(task: GroundTask, formula: int) -> bool:
-    formulas = task.formulas
-    is_empty = formula != TRUE and not len(formulas.literals[formula]) + len(formulas.children[formula])
-    return is_empty and bool(formulas.is_or[formula])
 
 
 def _resources(lifted: LiftedTask, plain: bool) -> set[int]:

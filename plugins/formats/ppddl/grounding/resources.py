@@ -6,11 +6,9 @@ import attrs
 import numpy as np
 
 from ssplan.plugins.formats.ppddl.grounding.placeholders import Charge
-from ssplan.plugins.formats.ppddl.parsing.arithmetic import Number
+from ssplan.plugins.formats.ppddl.parsing.arithmetic import Number, is_in_range
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom, LiftedTask, Update, leaves
 from ssplan.task import GroundTask, Ragged
-
-_LARGEST_AMOUNT = 1e300
 
 
 def with_resources(
@@ -28,15 +26,15 @@ def with_resources(
             if isinstance(leaf, Update) and leaf.target.symbol in resources and not leaf.target.terms:
                 terms.add((leaf.target.symbol,))
     for term, amount in listed:
-        least = -_LARGEST_AMOUNT if term[0] == lifted.scoring.account else 0
-        if term in terms and not least <= amount < _LARGEST_AMOUNT:
+        falls = amount < 0 and term[0] != lifted.scoring.account
+        if term in terms and (falls or not is_in_range(amount)):
             terms.remove(term)
             notes.append(
                 f"{lifted.term_name(term)} is no resource, since an amount is negative or overflows."
             )
 
     numbers = {term: number for number, term in enumerate(sorted(terms))}
-    kept = np.array([term in terms and abs(amount) < _LARGEST_AMOUNT for term, amount in uses], bool)
+    kept = np.array([term in terms and is_in_range(amount) for term, amount in uses], np.bool_)
     effects = task.effects
     if effects.uses is not None:
         left = effects.uses.where(kept[effects.uses.items])

@@ -90,6 +90,11 @@ def terms_of(quantity: Quantity) -> list[Atom]:
     return sorted({part.term for part in parts_of(quantity) if isinstance(part, Reading)})
 
 
+def is_in_range(number: Number) -> bool:
+    """Whether it is safe to compute with as a float."""
+    return -1e300 < number < 1e300
+
+
 def is_too_long(number: Number | None) -> bool:
     """Whether it is past the range of a float, or has as many digits. Repeated scaling gets there."""
     return number is not None and max(number.numerator.bit_length(), number.denominator.bit_length()) > 1000

@@ -32,7 +32,7 @@ class Sums:
 
     def complete(self, probabilities: Sequence[Number], node: Element, place: str = "") -> list[float]:
         """The probabilities, and at last that of no change."""
-        total = sum(probabilities, Fraction(0))
+        total = Fraction(sum(probabilities))
         rest = Fraction(0)
         if total > 1 + _SHORT_PRINT_ERROR:
             raise error(node, f"{_stated(total, place)}, which is more than 1.")

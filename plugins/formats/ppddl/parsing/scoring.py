@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from ssplan.errors import suggestion
-from ssplan.plugins.formats.ppddl.parsing.arithmetic import instantiate
+from ssplan.plugins.formats.ppddl.parsing.arithmetic import instantiate, is_in_range
 from ssplan.plugins.formats.ppddl.parsing.formulas import FormulaReader, application, is_number, number
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom, Scoring
 from ssplan.plugins.formats.ppddl.parsing.syntax import Group, error, expect_word, operands, unsupported
@@ -120,7 +120,7 @@ class FileObjective:
             return self._static_values.get(term)
 
         amount = instantiate(self._reader.expression(node, {}), (), read)
-        if not isinstance(amount, int | Fraction) or abs(amount) > 1e300:
+        if not isinstance(amount, int | Fraction) or not is_in_range(amount):
             raise error(
                 node, "the goal reward reads a function without a value, divides by zero or overflows."
             )

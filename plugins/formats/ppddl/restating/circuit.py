@@ -156,7 +156,7 @@ class Circuit:
         self, term: int, facts: Mapping[int, int], values: Values, ranges: Mapping[Atom, Interval]
     ) -> bool:
         """Exact if `facts` and `values` have all that it reads. Otherwise it errs towards True."""
-        true = set()
+        true: set[int] = set()
         for part in self.parts(term):
             if part < 0:
                 holds = part == ALWAYS

@@ -129,4 +129,4 @@ class _Program:
 def _is_constant_step(change: Change) -> bool:
     if change.operator != "+" or not isinstance(change.amount, int | Fraction):
         return False
-    return change.amount == 0 or _SMALLEST < abs(change.amount) < _LARGEST
+    return change.amount == 0 or _SMALLEST < max(change.amount, -change.amount) < _LARGEST

@@ -20,6 +20,7 @@ from ssplan.plugins.formats.ppddl.parsing.arithmetic import (
     Reading,
     canonical,
     evaluate,
+    is_in_range,
     substitute,
     terms_of,
 )
@@ -45,7 +46,6 @@ from ssplan.tolerances import SAME_NUMBER
 _NO_EFFECT = 0
 # Past one of these, a formula is too much for a recursive walk.
 _MOST_TREE_PARTS, _MOST_TREE_DEPTH = 5_000, 100
-_LARGEST_AMOUNT = 1e300
 
 
 def write(task: NumericTask, domains: Domains) -> tuple[GroundTask, Ints, list[Charge]]:
@@ -224,7 +224,7 @@ class _Writer:
     def _charge(self, charge: Charge) -> tuple[int, float]:
         """Its least amount needs no condition, which lets heuristics count it."""
         amounts = self._amounts(charge.amount, {})
-        if max(map(abs, amounts), default=0) > _LARGEST_AMOUNT:
+        if not all(map(is_in_range, amounts)):
             return _NO_EFFECT, math.inf
         least = min(amounts, default=0)
 

@@ -217,8 +217,3 @@ def test_a_task_with_shared_formulas_is_solved(settings):
 def test_faulty_rules_are_errors(rules, init, message):
     with pytest.raises(InputError, match=message):
         read(Source(problem=text([("", "(done)")], init, "(done)", "", rules)))
-
-
-def test_a_goal_that_no_value_meets_gets_a_note():
-    result = ssplan.solve(text([("(< (x) 3)", "(increase (x) 1)")], "(= (x) 0)", "(= (x) 4)"))
-    assert result.value == 500 and "The goal cannot hold" in result.notes[0]
