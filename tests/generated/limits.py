@@ -7,9 +7,8 @@ import time
 from functools import lru_cache
 
 import numpy as np
-from generated import occupation, trials
-from generated.interpreter import Interpreted
-from generated.tasks import MOST_STATES
+from generated import occupation, ppddl_families, trials
+from generated.tasks import MOST_STATES, Interpreted, NumericInterpreted
 
 _PAYMENT = re.compile(r"\(increase \(total-cost\) [\d./]+\)")
 # HiGHS is trusted only where no outcome is rare, and is slow on large tasks.
@@ -30,7 +29,9 @@ def with_fuel(task, seed):
     fuelled = copy.copy(task)
     fuelled.text = rewritten("(and {} (increase (fuel-used) {}))")
     fuelled.text = fuelled.text.replace("(:functions ", "(:functions (fuel-used) ")
-    graph = Interpreted(rewritten("(increase (total-cost) {1})"), MOST_STATES).graph
+    is_numeric = task.family in [family.__name__ for family in ppddl_families.NUMERIC_FAMILIES]
+    interpreter = NumericInterpreted if is_numeric else Interpreted
+    graph = interpreter(rewritten("(increase (total-cost) {1})"), MOST_STATES).graph
     assert np.array_equal(graph.actions, task.graph.actions)
     return fuelled, graph.costs
 

@@ -146,6 +146,8 @@ def _refuse_what_has_no_meaning(run: Run, objective: Objective) -> None:
             f"--budget and --risk do not go with what '{criterion}' asks here. They limit a search for the "
             "least expected cost, or for the greatest chance of reaching a goal."
         )
+    if run.registry.find("expansion", settings.expansion.name).plugin.needs_task:
+        raise UsageError(f"the expansion '{settings.expansion.name}' does not go with --budget and --risk")
     model = unwrapped(run.ssp)
     if getattr(getattr(model, "query", None), "threshold", None) is not None:
         raise UsageError("--budget and --risk need a property that asks for a value, without a threshold")

@@ -140,6 +140,7 @@ def test_limits_that_cannot_be_kept(model, given, note, least):
         ({"risk": 1.5}, "from 0 to 1"),
         ({"risk": 0.1, "discount": 0.9}, "no dead ends"),
         ({"budget": {"fuel": 1}, "dead_ends": "mcmp"}, "--risk"),
+        ({"risk": 0.1, "expansion": "ff-ao"}, "does not go with"),
         ({"dead_ends": "constrained"}, "no criterion"),
     ],
 )
