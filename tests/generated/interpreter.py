@@ -32,6 +32,16 @@ def typed(words):
     return [(name, kind) for names, kind in re.findall(r"(.+?) - (\S+)", text) for name in names.split()]
 
 
+def read_sections(text):
+    """All sections, their contents by name, and the objects by type."""
+    sections = [section for part in parse(text) for section in part[2:]]
+    named = {section[0]: section[1:] for section in sections}
+    objects = defaultdict(list)
+    for name, kind in typed(named.get(":constants", []) + named.get(":objects", [])):
+        objects[kind].append(name)
+    return sections, named, objects
+
+
 class Meaning:
     """What conditions and effects mean, given a function that tells whether an atom is true."""
 
@@ -109,11 +119,7 @@ class Interpreted:
     """A domain and a problem with flat types and a total cost, and its reachable states."""
 
     def __init__(self, text, most_states):
-        sections = [section for part in parse(text) for section in part[2:]]
-        named = {section[0]: section[1:] for section in sections}
-        self._objects = defaultdict(list)
-        for name, kind in typed(named.get(":constants", []) + named.get(":objects", [])):
-            self._objects[kind].append(name)
+        sections, named, self._objects = read_sections(text)
         schemas = {
             section[1]: dict(zip(section[2::2], section[3::2], strict=True))
             for section in sections

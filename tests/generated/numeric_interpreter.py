@@ -12,9 +12,9 @@ from itertools import count
 
 import numpy as np
 import scipy.sparse as sp
-from generated.interpreter import NOTHING, Meaning, TooLargeError, atom_of, changed_predicates, typed
+from generated.interpreter import NOTHING, Meaning, TooLargeError, atom_of, changed_predicates, read_sections
 from generated.reference import Graph
-from ppddl_reference import fraction, parse
+from ppddl_reference import fraction
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": Fraction}
@@ -67,11 +67,7 @@ class NumericInterpreted:
     """As `Interpreted`. State variables are named `level...`, and resources `used...`."""
 
     def __init__(self, text, most_states):
-        sections = [section for part in parse(text) for section in part[2:]]
-        named = {section[0]: section[1:] for section in sections}
-        self._objects = defaultdict(list)
-        for name, kind in typed(named.get(":constants", []) + named.get(":objects", [])):
-            self._objects[kind].append(name)
+        sections, named, self._objects = read_sections(text)
         self._rules = [section[1:] for section in sections if section[0] == ":derived"]
         schemas = [section for section in sections if section[0] == ":action"]
         self._fluents = changed_predicates(["and", *(schema[7] for schema in schemas)])

@@ -26,7 +26,7 @@ def explore(task: NumericTask) -> dict[Atom, list[Number | None]] | Atom | None:
 
 class _Exploration:
     def __init__(self, task: NumericTask) -> None:
-        self._task, self._steps_left = task, task.work.steps_left
+        self._task, self._steps_left = task, task.work.steps_left // 2
         self._facts: dict[int, int] = {}
         self._values: dict[Atom, Number | None] = {}
 
