@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 from ssplan import log
-from ssplan.errors import InputError, UnsupportedError
-from ssplan.monitor import Monitor, Stopped
+from ssplan.errors import InputError, Stopped, UnsupportedError
+from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl import holds_only_domain, read
 from ssplan.source import Source
 

@@ -7,12 +7,15 @@ from ssplan.plugins.formats.ppddl.parsing.lifted_task import (
     Derived,
     Formula,
     Junction,
+    Literal,
     Quantified,
     Schema,
     leaves,
 )
 from ssplan.plugins.formats.ppddl.parsing.syntax import Group, error, operands
 from ssplan.plugins.formats.ppddl.parsing.vocabulary import Vocabulary
+
+_DEEPEST_UNFOLDING = 2
 
 
 def read_axioms(
@@ -32,6 +35,30 @@ def read_axioms(
     for predicate in list(axioms):
         _linearise(predicate, axioms, vocabulary)
     return axioms
+
+
+def with_implied_atoms(schema: Schema, axioms: dict[int, list[Schema]]) -> Schema:
+    """Adds to the precondition what its derived atoms plainly imply, which narrows the bindings to try."""
+    required = [part for part in _operands(schema.precondition, is_or=False) if isinstance(part, Derived)]
+    if not required:
+        return schema
+    identity = [~slot for slot in range(len(schema.parameters))]
+    implied = [_implied(part, identity, axioms, _DEEPEST_UNFOLDING) for part in required]
+    return attrs.evolve(schema, precondition=Junction(False, [schema.precondition, *implied]))
+
+
+def _implied(formula: Formula, arguments: list[int], axioms: dict[int, list[Schema]], depth: int) -> Formula:
+    """A weaker formula, of basic atoms and without quantifiers. `arguments` has the term for each slot."""
+    if isinstance(formula, Junction):
+        return Junction(formula.is_or, [_implied(part, arguments, axioms, depth) for part in formula.parts])
+    if isinstance(formula, Literal | Derived) and formula.positive:
+        terms = [term if term >= 0 else arguments[~term] for term in formula.terms]
+        if isinstance(formula, Literal):
+            return Literal(formula.predicate, tuple(terms), True)
+        if depth:
+            rules = axioms[formula.predicate]
+            return Junction(True, [_implied(rule.precondition, terms, axioms, depth - 1) for rule in rules])
+    return Junction(False, [])
 
 
 def _linearise(predicate: int, axioms: dict[int, list[Schema]], vocabulary: Vocabulary) -> None:

@@ -8,7 +8,7 @@ from ssplan import log
 from ssplan.errors import InputError, UsageError, suggestion
 from ssplan.monitor import Monitor
 from ssplan.plugins.formats.ppddl._limits import Limits
-from ssplan.plugins.formats.ppddl.parsing.axioms import read_axioms
+from ssplan.plugins.formats.ppddl.parsing.axioms import read_axioms, with_implied_atoms
 from ssplan.plugins.formats.ppddl.parsing.files import domain_beside, read_file
 from ssplan.plugins.formats.ppddl.parsing.formulas import FormulaReader, is_number
 from ssplan.plugins.formats.ppddl.parsing.initial import Init
@@ -97,7 +97,7 @@ def read_lifted_task(
     vocabulary = _read_vocabulary(domain, problem, source.monitor)
     reader = FormulaReader(vocabulary, limits)
     axioms = read_axioms(domain.sections(":derived"), vocabulary, reader)
-    schemas = _read_schemas(domain, reader)
+    schemas = [with_implied_atoms(schema, axioms) for schema in _read_schemas(domain, reader)]
     reader.terms_read.clear()
     init = Init(reader, problem.sections(":init"))
     if source.initial_state is not None:

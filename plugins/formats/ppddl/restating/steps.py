@@ -7,8 +7,11 @@ branch of the other, and hand their changes down. Conditions that require differ
 exclude each other, and are never combined.
 """
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import product
 from typing import Final, NamedTuple, TypeVar
 
 import attrs
@@ -163,6 +166,10 @@ class Steps:
 
     def _nested(self, pending: tuple[_Pending, ...], depth: int) -> Step:
         """Makes one draw, or some that exclude each other, and leaves the rest to their branches."""
+        pure = {index: found for index, item in enumerate(pending) if (found := self._increases(item))}
+        if len(pure) > 1:
+            rest = [item for index, item in enumerate(pending) if index not in pure]
+            return self._convolved(list(pure.values()), rest, depth)
         draws = [(item.guard, index) for index, item in enumerate(pending) if isinstance(item.part, int)]
         chosen = dict(next(self._exclusive(draws)))
         taken = set(chosen.values())
@@ -180,6 +187,37 @@ class Steps:
             otherwise = self._circuit.negation(self._circuit.either(*chosen))
             step.when(otherwise, self._joined(Step(), rest, depth + 1))
         return step
+
+    def _increases(self, item: _Pending) -> list[tuple[float, list[_Pending]]]:
+        """The branches of a draw that is always made and only adds constants; empty for any other item."""
+        if item.guard != ALWAYS or isinstance(item.part, Change):
+            return []
+        branches = []
+        for probability, branch in self._branches(item.part):
+            plain, inner = self._split(branch)
+            has_more = plain.adds or plain.deletes or plain.cost or plain.numeric or plain.draws
+            if has_more or not all(guard == ALWAYS and _adds_constant(part) for guard, part in inner):
+                return []
+            branches.append((probability, inner))
+        return branches
+
+    def _convolved(
+        self, draws: list[list[tuple[float, list[_Pending]]]], rest: list[_Pending], depth: int
+    ) -> Step:
+        """One draw for the sum of many, which has far fewer branches than their tree."""
+        sums: dict[tuple[_Pending, ...], float] = {(): 1.0}
+        for branches in draws:
+            self._work.spend(len(sums) * len(branches))
+            before, sums = sums, defaultdict(float)
+            for (total, chance), (probability, inner) in product(before.items(), branches):
+                # An outcome must not vanish by underflow: it may be a dead end.
+                sums[tuple(sorted(_folded([*total, *inner])))] += max(
+                    chance * probability, sys.float_info.min
+                )
+        outcomes = [
+            (chance, self._joined(Step(), [*rest, *total], depth + 1)) for total, chance in sums.items()
+        ]
+        return Step(draws=[(ALWAYS, outcomes)])
 
     def _gathered(self, pending: tuple[_Pending, ...]) -> Step:
         """Assignments for the changes of one number."""
@@ -245,12 +283,16 @@ class Steps:
             left = [each for place, each in enumerate(left) if place not in taken]
 
 
+def _adds_constant(part: Change | int) -> bool:
+    return isinstance(part, Change) and part.operator == "+" and isinstance(part.amount, int | Fraction)
+
+
 def _folded(pending: Iterable[_Pending]) -> list[_Pending]:
     """Adds up the constant increases that have one guard, so that equal totals are placed once."""
     totals: dict[tuple[int, Atom], Quantity] = {}
     rest = []
     for guard, part in pending:
-        if isinstance(part, Change) and part.operator == "+" and not isinstance(part.amount, tuple):
+        if isinstance(part, Change) and _adds_constant(part):
             totals[guard, part.term] = combine("+", totals.get((guard, part.term), 0), part.amount)
         else:
             rest.append(_Pending(guard, part))

@@ -1,5 +1,8 @@
 """Numeric state variables and derived predicates, on tasks with values worked out by hand."""
 
+import math
+from itertools import pairwise
+
 import pytest
 
 import ssplan
@@ -217,3 +220,18 @@ def test_a_task_with_shared_formulas_is_solved(settings):
 def test_faulty_rules_are_errors(rules, init, message):
     with pytest.raises(InputError, match=message):
         read(Source(problem=text([("", "(done)")], init, "(done)", "", rules)))
+
+
+def test_forty_independent_increases_are_one_draw():
+    actions = [("(not (p))", "(p) (increase x 1) (forall (?o) (probabilistic 1/2 (increase (x) 1)))")]
+    chance = ssplan.solve(text(actions, "(= x 0)", "(= x 21)", " ".join(OBJECTS))).goal_probability
+    assert chance == pytest.approx(math.comb(40, 20) / 2**40)
+
+
+def test_a_derived_atom_narrows_the_bindings():
+    rules = """(:derived (near ?a ?b) (or (road ?a ?b) (road ?b ?a)))
+      (:action go :parameters (?a ?b) :precondition (and (has ?a) (near ?b ?a))
+        :effect (and (not (has ?a)) (has ?b)))"""
+    roads = "".join(f"(road {a} {b})" for a, b in pairwise(OBJECTS))
+    task = text([], f"(has o39) {roads}", "(has o0)", " ".join(OBJECTS), rules)
+    assert ssplan.solve(task, format="ppddl:max_actions=100").value == 39
