@@ -7,6 +7,8 @@ from ssplan.plugins.formats.ppddl.parsing.lifted_task import Atom, Formula, Lift
 from ssplan.plugins.shared.task.assembler import Assembler
 from ssplan.task import Ints
 
+UNDEFINED: int
+
 class Instantiator:
     def __init__(
         self,
