@@ -59,7 +59,7 @@ def beside_no_limit(problem: Problem, most_ratio: float) -> tuple[float, bool]:
     risk = risk_beside(free["goal_probability"])
     limited, ours = solved(problem, most_ratio * seconds, "--risk", repr(risk))
     print(
-        f"{problem.name:<46}{risk:>8.4f}{seconds:>9.2f}{ours:>9.2f}{ours / seconds:>8.1f}"
+        f"{problem.name:<60}{risk:>8.4f}{seconds:>9.2f}{ours:>9.2f}{ours / seconds:>8.1f}"
         f"{limited['statistics'].get('priced_solves', 0):>8}  {limited['status']}",
         flush=True,
     )
@@ -92,14 +92,15 @@ def beside_highs(problem: Problem, time_limit: float) -> tuple[float, bool]:
     ours = time.process_time() - started
 
     files = dict(zip(("problem", "domain"), reversed(problem.files), strict=False))
-    run = Run(Settings(**files, costs=problem.costs))
+    run = Run(Settings.of({**files, "costs": problem.costs}))
     exploration = Exploration(run.read(prune=False), run.monitor)
     exploration.grow(math.inf)
     whole = program(table := exploration.table(), risk)
     started = time.process_time()
     found = linprog(**whole, options={"time_limit": time_limit})
     theirs = time.process_time() - started
-    if result.value is None or (found.success and abs(result.value - found.fun) > 2e-4 * max(1, found.fun)):
+    optimum = found.fun if found.success else None
+    if result.value is None or (optimum is not None and abs(result.value - optimum) > 2e-4 * max(1, optimum)):
         sys.exit(f"{problem.name}: WRONG, {result.value} against {found.fun}")
     ending = "solved" if found.success else "not finished"
     print(
@@ -130,7 +131,7 @@ def main() -> None:
         print(f"{'problem':<46}{'states':>10}{'ours s':>9}{'HiGHS s':>9}{'ratio':>8}")
         rows = [beside_highs(problem, given.highs_limit) for problem in problems]
     else:
-        print(f"{'problem':<46}{'risk':>8}{'free s':>9}{'risk s':>9}{'ratio':>8}{'solves':>8}")
+        print(f"{'problem':<60}{'risk':>8}{'free s':>9}{'risk s':>9}{'ratio':>8}{'solves':>8}")
         rows = [beside_no_limit(problem, given.most_ratio) for problem in problems]
     ratios, finished = zip(*rows, strict=True)
     print(f"Geometric mean of the ratios: {'' if all(finished) else 'at least '}", end="")

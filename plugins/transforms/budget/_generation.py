@@ -45,6 +45,8 @@ class Generation:
         self.candidates: list[Candidate] = []
         self._solves: list[tuple[Floats, float]] = []
         """The prices of each, and its lower bound."""
+        self._mixtures: dict[tuple[object, ...], Mixture | None] = {}
+        """Of the present candidates, by costs and limits."""
         self._was_guided = False
         self._task = unwrapped(pricing.explored.ssp).task
 
@@ -62,7 +64,10 @@ class Generation:
             is_relaxation = (added >= 0).all() and not np.delete(added, list(limits)).any()
             if is_relaxation and charge < math.inf:
                 bound = max(bound, float(priced_bound - charge * (1 + 2 * SAME_NUMBER)))
-        return Optimum(cheapest_mixture([each.totals for each in self.candidates], costs, limits), bound)
+        key = (*costs, *limits.items())
+        if key not in self._mixtures:
+            self._mixtures[key] = cheapest_mixture([each.totals for each in self.candidates], costs, limits)
+        return Optimum(self._mixtures[key], bound)
 
     def minimise(self, costs: Floats, limits: Limits, allowed: Allowed) -> Optimum:
         """Goes on from a mixture that keeps the limits. Those of 0 need none."""
@@ -185,6 +190,7 @@ class Generation:
         self._solves.append((prices, bound))
         if found is not None and not any((found.totals == each.totals).all() for each in self.candidates):
             self.candidates.append(found)
+            self._mixtures.clear()
         if self.watcher is not None:
             self.watcher()
         return found

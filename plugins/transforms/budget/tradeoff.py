@@ -73,7 +73,7 @@ class Tradeoff:
         return text.getvalue()
 
     def __str__(self) -> str:
-        rows = [("Corner", *self._labels(), "Goal probability")]
+        rows: list[tuple[str, ...]] = [("Corner", *self._labels(), "Goal probability")]
         rows += [tuple("" if cell is None else f"{cell:.8g}" for cell in row) for row in self._rows()]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in rows)

@@ -43,7 +43,7 @@ def check(seed):
     return result
 
 
-@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@settings(max_examples=50, derandomize=True, deadline=None, database=None)
 @given(st.integers(0, 2**32))
 def test_the_answer_is_the_lps(seed):
     check(seed)

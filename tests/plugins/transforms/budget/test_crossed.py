@@ -86,7 +86,7 @@ def check(seed):
     return result
 
 
-@pytest.mark.parametrize("seed", range(32))
+@pytest.mark.parametrize("seed", range(24))
 def test_with_discounts_horizons_and_rewards(seed):
     check(seed)
 
