@@ -18,9 +18,19 @@ import attrs
 import ssplan
 import ssplan.policy
 import ssplan.testing
+from ssplan.plugins.transforms.budget.tradeoff import Corner, Tradeoff
+from ssplan.policy._simulation import Simulation
 
 _FIRST = ("solve", "evaluate", "load_policy", "Controller", "Model", "Matrices", "Result", "Policy")
-_HANDED_OUT = ("result.Progress", "run.Run", "source.Source", "monitor.Monitor", "check.Solution")
+_HANDED_OUT = (
+    "result.Progress",
+    "run.Run",
+    "source.Source",
+    "monitor.Monitor",
+    "check.Solution",
+    "policy.analysis.Evaluation",
+    "policy.analysis.ActionValue",
+)
 """Classes that users are given, and need not import."""
 
 
@@ -42,6 +52,7 @@ def page() -> Iterator[str]:
         module, _, name = path.rpartition(".")
         public[path] = getattr(import_module(f"ssplan.{module}"), name)
     public |= {f"testing.{name}": getattr(ssplan.testing, name) for name in ssplan.testing.__all__}
+    public |= {kind.__name__: kind for kind in (Simulation, Tradeoff, Corner)}
     for name, item in public.items():
         if callable(item):
             yield from _section(name, item)

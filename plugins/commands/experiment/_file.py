@@ -13,6 +13,7 @@ import attrs
 from ssplan.config import read_toml
 from ssplan.errors import InputError, UsageError, suggestion
 from ssplan.plugins.formats.ppddl import holds_only_domain
+from ssplan.plugins.formats.prism import PROPERTY_SUFFIXES
 from ssplan.registry import Registry
 from ssplan.settings import Settings
 
@@ -23,7 +24,6 @@ _MAX_BYTES: Final = 1 << 24
 _OWN_KEYS: Final = ("problems", "seeds", "groups", "configurations", "baseline", "plugin", "include", "slurm")
 _OF_THE_PROBLEM: Final = ("property", "constants")
 """A list of these at the top of the file makes further problems, where any other makes configurations."""
-PROPERTY_FILES: Final = (".props", ".pctl", ".prctl")
 _NOT_SETTINGS: Final = {
     "problem": "list the files under 'problems'",
     "seed": "list them under 'seeds', at the top of the file",
@@ -101,7 +101,7 @@ def read(path: Path, root: Path | None = None, plugins: Sequence[Path] = ()) -> 
     with placed(path):
         shared = _settings({k: v for k, v in top.items() if k not in _OWN_KEYS}, [*known, *_OWN_KEYS])
         lists = {key: value for key, value in shared.items() if _varies(value)}
-        variants = {key: lists[key] for key in _OF_THE_PROBLEM if key in lists}
+        variants: dict[str, Any] = {key: lists[key] for key in _OF_THE_PROBLEM if key in lists}
         tables = _tables(top, "configurations") or {"default": {}}
         baseline = top.get("baseline")
         if baseline is not None and baseline not in list(tables):
@@ -220,7 +220,7 @@ def _matches(patterns: Any, root: Path, has_domain: bool) -> list[Path]:
             names = glob.glob(expanded, root_dir=root, recursive=True)  # noqa: PTH207 (takes absolute ones)
             found = [path for name in sorted(names) if (path := root / name).is_file()]
         found = [path for path in found if not holds_only_domain(path)]
-        found = [path for path in found if has_domain or path.suffix.lower() not in PROPERTY_FILES]
+        found = [path for path in found if has_domain or path.suffix.lower() not in PROPERTY_SUFFIXES]
         if not found:
             raise InputError(f"no problem file matches '{pattern}' under {root} (--root sets that folder)")
         files += found

@@ -11,7 +11,6 @@ import attrs
 from ssplan.errors import InputError, UsageError
 from ssplan.plugins.commands.experiment._file import (
     MAX_RUNS,
-    PROPERTY_FILES,
     Configuration,
     Experiment,
     Group,
@@ -23,6 +22,7 @@ from ssplan.plugins.commands.experiment._machine import version_of
 from ssplan.plugins.commands.experiment._store import PlannedRun
 from ssplan.plugins.commands.experiment._worker import Job, seconds_until_killed
 from ssplan.plugins.formats.ppddl import find_domain
+from ssplan.plugins.formats.prism import find_properties
 from ssplan.run import resolve
 from ssplan.settings import Settings
 
@@ -167,14 +167,14 @@ class Plan:
         root, described = self.experiment.root, self.experiment.groups[group]
         paths = {"problem": path}
         is_ppddl = path.suffix.lower() in self._registry.find("format", "ppddl").plugin.suffixes
-        beside = [] if is_ppddl else [path.with_suffix(suffix) for suffix in PROPERTY_FILES]
+        beside = None if is_ppddl else find_properties(path)
         if given := (self.experiment.settings | described.settings).get("domain"):
             paths["domain"] = root / given
         elif is_ppddl:
             if (found := find_domain(path)) is None:
                 raise InputError(f"{path}: no domain file was found beside it; set 'domain' for its group")
             paths["domain"] = found
-        files = {str(each): file_digest(each) for each in [*paths.values(), *filter(Path.is_file, beside)]}
+        files = {str(each): file_digest(each) for each in [*paths.values(), beside] if each}
         return _Problem(
             group=group,
             domain=described.name or _printable(path.parent.resolve().name),

@@ -72,7 +72,7 @@ def _letter(letter: str) -> str:
     """One that LaTeX's standard fonts lack is shown by its code point."""
     if letter in _LETTERS or letter.isascii():
         return _LETTERS.get(letter, letter)
-    base, *marks = unicodedata.normalize("NFKD", letter)
+    base, *marks = list(unicodedata.normalize("NFKD", letter))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return f"{{[}}U+{ord(letter):04X}{{]}}" if marks or base == letter else _letter(base)

@@ -156,7 +156,7 @@ def _draw_areas(axes: Axes, results: Results, names: list[str], domain: str, run
         line = _line(results, name)
         box.set(facecolor=line["color"] + "44", edgecolor=line["color"], linestyle=line["linestyle"])
         median.set(color=line["color"], linewidth=2)
-        axes.plot([names.index(name)], [areas[name].median()], **line | {"markevery": None})
+        axes.plot([names.index(name)], [areas[name].median()], **_unspaced(line))
     axes.set(title=_short(domain, 20), xticks=[], xlim=(-0.6, len(names) - 0.4))
     axes.set(xlabel="configuration", ylabel="mean density")
 
@@ -251,8 +251,13 @@ def _line(results: Results, name: str) -> dict[str, Any]:
     }
 
 
+def _unspaced(style: dict[str, Any]) -> dict[str, Any]:
+    """For a line so short that spaced markers would miss it."""
+    return style | {"markevery": None}
+
+
 def _legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> None:
-    handles = [Line2D([], [], **style | {"markevery": None}) for style in styles.values()]
+    handles = [Line2D([], [], **_unspaced(style)) for style in styles.values()]
     labels = [_short(name, 60) for name in styles]
     columns = math.ceil(len(styles) / 25)
     figure.legend(

@@ -78,7 +78,8 @@ def load(folder: Path, baseline: str | None = None) -> Results:
         outline, planned_runs = store.snapshot() if store else (None, iter(()))
     if outline is None:
         raise InputError(f"{folder} holds no experiment; `ssplan experiment FILE --out DIR` starts one")
-    rows, seeds = [], {}
+    rows = []
+    seeds: dict[int, None] = {}
     counters = dict.fromkeys(("seconds", *_COUNTERS, "peak_memory_mb", "wall_seconds"))
     planned: Counter[tuple[str, str]] = Counter()
     for run, result in planned_runs:
@@ -134,7 +135,7 @@ def _row(run: _store.PlannedRun, result: dict[str, Any]) -> dict[str, Any]:
         "_settings": sys.intern(json.dumps(shared)) if "lower_bound" in result else "",
         "_exit_code": result.get("exit_code"),
     }
-    further = {key: result[key] for key in _LATER_ANSWERS if key in result}
+    further: dict[str, Any] = {key: result[key] for key in _LATER_ANSWERS if key in result}
     further |= {f"expected_{name}": total for name, total in (result.get("expected") or {}).items()}
     further |= {key: as_text(value) if key == "reductions" else value for key, value in statistics.items()}
     further |= {"host": result["machine"]["host"]} if "machine" in result else {}
@@ -155,7 +156,7 @@ def _objective(settings: dict[str, Any]) -> str:
     if Selection.of(settings["dead_ends"]).name in ("avoid", "max-prob", "mcmp"):
         idle.add("penalty")
     # A run that was stored before a setting existed counts as one without it.
-    unset = (None, "none", {}, [])
+    unset: tuple[Any, ...] = (None, "none", {}, [])
     shaping = {key: value for key, value in settings.items() if key not in idle and value not in unset}
     return json.dumps(shaping, sort_keys=True)
 

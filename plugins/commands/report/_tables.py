@@ -80,7 +80,7 @@ def bounds(results: Results) -> Iterator[Table]:
         results, "bound-ranks", "bounds", rule, lambda names: _statistics.ranks_by_bounds(runs, names)
     )
     groups = runs.groupby(["domain", "problem", "configuration"], sort=False)
-    means = groups[["floor", "ceiling", "gap"]].agg(lambda figures: figures.sum() / len(figures))
+    means = groups[["floor", "ceiling", "gap"]].sum().div(groups.size(), axis=0)
     tried = groups.agg(solved=("covered", "sum"), count=("covered", "size"), helped=("helped", "any"))
     best = (
         means.groupby(["domain", "problem"])

@@ -48,6 +48,19 @@ def test_a_list_in_a_group_makes_further_problems(tmp_path):
     assert found == [("default", "coin/p1.pddl penalty=1", 1), ("default", "coin/p1.pddl penalty=9", 9)]
 
 
+def test_constants_and_properties_make_problems_that_depend_on_the_file_of_properties(tmp_path):
+    (tmp_path / "m.2.prism").touch()
+    (tmp_path / "m.props").touch()
+    path = lay_out(tmp_path, 'problems = "m.*"\nproperty = ["p", "q"]\nconstants = {K = [2, 4], N = 3}')
+    plan = Plan(_file.read(path))
+    assert [run.problem for run in plan.runs()] == [
+        f"m.2.prism {name} K={k}" for name in "pq" for k in (2, 4)
+    ]
+    assert plan.job(3).given["constants"] == {"K": 4, "N": 3}
+    (tmp_path / "m.props").write_text("// edited")
+    assert len({run.key for each in (plan, Plan(_file.read(path))) for run in each.runs()}) == 8
+
+
 def test_a_default_that_is_not_named_is_left_to_the_model(tmp_path):
     (tmp_path / "model.npz").touch()
     text = 'problems = "*.npz"\n[configurations.free]\n[configurations.named]\nsolver = "cg-ilao"'
