@@ -58,8 +58,8 @@ class Terms:
         for variable, offset in zip(self.variables, self.offsets(words), strict=True):
             names = variable.value_names
             values[variable.name] = names[offset] if names else variable.lower + offset
-        if self.defers and words[-1]:
-            values[_DEFERRED] = struct.unpack("d", struct.pack("Q", words[-1]))[0]
+        if self.defers:
+            values[_DEFERRED] = struct.unpack("d", struct.pack("Q", words[-1]))[0] or 0
         return Valuation(values)
 
     def pack(self, values: object) -> list[int]:

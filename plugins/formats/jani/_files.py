@@ -41,10 +41,13 @@ def read(source: Source, limits: Limits) -> SSP:
         return to_ssp(network, asked, model.rewards, source)
 
 
+def _refuse_constant(word: str) -> None:
+    raise Mistake(f"{word} is no number of JSON")
+
+
 def _parsed(text: Text) -> Any:
-    number = cache(literal)
     try:
-        return json.loads(text.content, parse_float=number, parse_constant=number)
+        return json.loads(text.content, parse_float=cache(literal), parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
         raise InputError(Document(*text).cite(error.pos, f"this is not JSON: {error.msg}.")) from None
     except ValueError:

@@ -88,7 +88,7 @@ class Model:
                 if kind in _OTHER_TYPES
                 else Mistake(f"there is no model type {kind!r:.60}")
             )
-        if field(document, "jani-version") != 1:
+        if field(document, "jani-version", int) != 1:
             raise Refusal("versions of JANI other than 1")
         self._actions = {field(action, "name", str) for action in objects(document, "actions")}
         for constant in objects(document, "constants"):

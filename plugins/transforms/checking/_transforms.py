@@ -150,6 +150,13 @@ class PropertyOptions:
 
 
 class Property(_Checking):
+    _reductions: tuple[str, ...] = ()
+    """Those that made the search's ground task smaller."""
+
+    def report(self, result: Result) -> Result:
+        statistics = result.statistics | {"reductions": list(self._reductions)}
+        return super().report(attrs.evolve(result, statistics=statistics))
+
     def query(self) -> Query:
         query: Query | None = getattr(unwrapped(getattr(self.run, "ssp", None)), "query", None)
         if query is None:
@@ -182,6 +189,7 @@ class Property(_Checking):
             try:
                 has_ended = search.attempt(allowance)
             finally:
+                self._reductions = search.reductions
                 self._publish(search.answer)
             if has_ended:
                 answer, threshold = search.answer, query.threshold

@@ -270,7 +270,7 @@ def lit(name):
         ("[]\n", "expected an object"),
         ("[" * 100_000 + "\n", "max_depth"),
         (model(), "one or more objects"),
-        (model(automaton(edge(to(("x", float("nan")))))), "too large"),
+        (model(automaton(edge(to(("x", float("nan")))))), "NaN is no number"),
         (
             model(automaton(edge(to(), guard="y"))),
             r"automata\[0\].edges\[0\].guard: the name 'y' is not declared",

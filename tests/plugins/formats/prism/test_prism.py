@@ -403,3 +403,13 @@ def test_a_table_can_be_explored_in_parts():
     assert vars(parts.tabulate()).keys() == vars(whole).keys()
     for name in ("choice_starts", "outcome_starts", "successors"):
         assert getattr(parts.table(), name).tolist() == getattr(whole, name).tolist()
+
+
+def test_constant_updates_get_heuristics_and_reductions():
+    noise = " module n0 b0 : bool; [] true -> .5 : (b0' = true) + .5 : (b0' = false); endmodule"
+    noise += "".join(f" module n{n} = n0 [b0 = b{n}] endmodule" for n in range(1, 40))
+    model = module("[go] x = 0 -> .25 : (x' = 1) + .75 : true;", "[end] x = 1 & !b7 -> (x' = 2);") + noise
+    result = solve(model, "Tmin=? [F x = 2]")
+    assert (result.value, result.config["heuristic"]) == (pytest.approx(5), "auto")
+    assert "relevance" in result.statistics["reductions"]
+    assert {state["x"]: action for state, action in result.policy.items()} == {0: "[go] m:3", 1: "[end] m:4"}
