@@ -43,8 +43,8 @@ def main() -> int:
         path, name, constants = str(options.folder / row["jani_file"]), row["property"], row["constants"]
         settings = ["--property", name, *(["--constants", constants] if constants else [])]
         ours = measure([*SSPLAN, "solve", path, *settings, "--json", "--no-history"], TIME_LIMIT)
-        value, reference = ours.output and json.loads(ours.output)["value"], float(row["reference"])
-        is_right = ours.exit_code == 0 and math.isclose(value, reference, rel_tol=1e-6)
+        value, reference = json.loads(ours.output or "{}").get("value"), float(row["reference"])
+        is_right = ours.exit_code == 0 and value is not None and math.isclose(value, reference, rel_tol=1e-6)
         seconds, memory, best = (
             float(row[key]) for key in ("sparse_seconds", "sparse_memory_mb", "best_seconds")
         )

@@ -5,7 +5,7 @@ Usage: storm_peer.py ENGINE FILE PROPERTY [CONSTANTS]
 
 import sys
 
-import stormpy
+import stormpy  # type: ignore[import-not-found]
 
 
 def main(engine: str, path: str, name: str, constants: str = "") -> None:

@@ -19,7 +19,6 @@ from ssplan.plugins.transforms.checking._answer import Answer
 from ssplan.query import Query
 from ssplan.run import Run
 from ssplan.tolerances import ROUNDING, SAME_NUMBER, SMALLEST_CHANCE
-from ssplan.wrapper import unwrapped
 
 # The first turn: the monitor's units for the search, and outcomes for the table.
 _FIRST_WORK, _FIRST_OUTCOMES = 3_000_000, 12_000_000
@@ -96,7 +95,8 @@ class Search:
         self._grounding = grounding
         heuristic = run.settings.heuristic if "heuristic" in run.given else None
         run.choose(dead_ends="max-prob" if self._is_probability else "avoid", heuristic=heuristic)
-        self.reductions = unwrapped(run.read(grounding.task, fold=True)).task.reductions
+        task = run.read(grounding.task, fold=True).task
+        self.reductions = task.reductions if task else ()
         self._run.choose(heuristic=run.settings.heuristic, reductions=run.settings.reductions or "none")
         return run
 

@@ -21,8 +21,9 @@ from ssplan.wrapper import unwrapped
 
 PROTOCOL = (ROOT / "examples/protocol/protocol.prism").read_text().replace("FRAMES;", "FRAMES = 2;", 1)
 PROTOCOL += "module copy = link [noisy = windy, loud = gust] endmodule\n"
-WORDS = """( ) [ ] { } ; : , ' " = -> .. ? + - / ^ ! & <= 0 -1 0.5 1e308 1e-320 99999999999 true min mod( log( func(
-module endmodule init endinit rewards const formula label global bool dtmc "init" "deadlock" F U C P R T filter( /* é ²"""
+WORDS = """( ) [ ] { } ; : , ' " = -> .. ? + - / ^ ! & <= 0 -1 0.5 1e308 1e-320 99999999999 true
+min mod( log( func( module endmodule init endinit rewards const formula label global bool dtmc
+"init" "deadlock" F U C P R T filter( /* é ²"""
 VALUES = [
     None,
     True,
@@ -110,7 +111,7 @@ def model_of(text, settings):
 
 @pytest.mark.parametrize("kind", range(4))
 def test_damaged_models_get_a_message(kind):
-    assert not all([attempt(seed) for seed in range(kind, 120, 4)])
+    assert sum(not attempt(seed) for seed in range(kind, 120, 4)) > 10
 
 
 if __name__ == "__main__":
