@@ -30,7 +30,8 @@ WITH_DEAD_ENDS = [
     "exploding-blocks-08/p08-*",
     "exploding-blocks-08/p1[01]-*",
     "ippc/2006/ex-blocksworld/p10",
-    "ippc/2008/ex-blocksworld/p1[01]-*",
+    "ippc/2008/ex-blocksworld/p10-*",
+    "wild/massle/agricola/stage1-seed1.pddl",
     "ippc/2006/schedule/p08",
     "ippc/2008/rectangle-tireworld/p1[34]-*",
 ]
@@ -124,9 +125,9 @@ def main() -> None:
         "--most-ratio", type=float, default=20, help="at which a run within a limit is stopped"
     )
     given = parser.parse_args()
-    problems = Collection(given.data).select(
-        given.problems or (OF_MIDDLE_SIZE if given.lp else WITH_DEAD_ENDS)
-    )
+    words = given.problems or (OF_MIDDLE_SIZE if given.lp else WITH_DEAD_ENDS)
+    files = [str(given.data / word) if (given.data / word).is_file() else word for word in words]
+    problems = Collection(given.data).select(files)
     if given.lp:
         print(f"{'problem':<46}{'states':>10}{'ours s':>9}{'HiGHS s':>9}{'ratio':>8}")
         rows = [beside_highs(problem, given.highs_limit) for problem in problems]
