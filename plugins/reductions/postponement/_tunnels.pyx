@@ -9,7 +9,7 @@ lost by allowing no action in between. docs/explanations/reductions.md has the a
 cimport cython
 from libc.stdint cimport uint64_t
 
-from ssplan.containers cimport Array
+from ssplan.containers cimport Array, ints_of
 from ssplan.monitor cimport Monitor
 from ssplan.native.packing cimport Canonicaliser, StateRegistry, fact_in
 from ssplan.native.task_view cimport Span, TaskView, length, listed, row, view_of
@@ -99,8 +99,8 @@ cdef class _Finder:
 
     cdef object candidates(self):
         """Flags for the facts that pass the cheap tests: sure makers, and users that end them."""
-        flags = np.zeros(self.task.fact_count, np.uint8)
-        cdef unsigned char[::1] passed = flags
+        flags = np.zeros(self.task.fact_count, np.int32)
+        cdef int* passed = ints_of(flags)
         cdef Array[char] failed
         cdef int action, fact
         failed.assign(self.task.fact_count, False)
