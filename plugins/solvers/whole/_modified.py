@@ -26,6 +26,8 @@ _ROUNDS_BETWEEN_TRIALS = 4
 _MOST_JACOBI_ROUNDS = 40
 # Gauss-Seidel rounds have stalled if so many of them do not halve the sum of the changes.
 _PATIENCE = 60
+# Over-relaxation, and the rounds without such progress that end it, once as many have spread the values.
+_DAMPING, _DAMPED_PATIENCE = 0.5, 15
 # The value is a bound on the policy's cost, within the gap. Up to this size it is cheap to make it the cost.
 _MOST_OUTCOMES_FOR_ALL_DIGITS = 500_000
 
@@ -53,7 +55,7 @@ class _Iteration:
         self._rounding = (int(np.diff(table.outcome_starts).max()) + 4) * ROUNDING
         # The span that closes the gap in every state, as far as is known, and that of the last judged sweep.
         self._enough, self._span = 0.0, math.inf
-        self._backwards, self._until_trial = True, 0
+        self._backwards, self._until_trial, self._damping = True, 0, _DAMPING
         self._has_core, self._core_size = False, len(table.goals) // 16
 
     def run(self) -> bool:
@@ -94,6 +96,8 @@ class _Iteration:
             totals.append(total)
             if not math.isfinite(total):
                 return False
+            if len(totals) > 2 * _DAMPED_PATIENCE and total > totals[-1 - _DAMPED_PATIENCE] / 2:
+                self._damping = 0
             if change <= self._enough and self._judge():
                 return True
             if self._has_core:
@@ -106,7 +110,7 @@ class _Iteration:
         last, self._until_trial = math.inf, self._until_trial - 1
         for sweep in range(most_sweeps):
             is_trial = sweep > 0 and self._until_trial <= 0
-            change, total = self._sweeps.evaluate_in_place(self._backwards != is_trial)
+            change, total = self._sweeps.evaluate_in_place(self._backwards != is_trial, self._damping)
             if is_trial and total > last:
                 self._backwards = not self._backwards
             elif is_trial:

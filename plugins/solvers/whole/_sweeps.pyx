@@ -72,6 +72,7 @@ cdef class Sweeps:
     cdef Array[double] _seen  # the values that the last Jacobi improvement read
     cdef double _drift  # the sum of the spans by which they have changed from one to the next
     cdef Array[Rival] _rivals
+    cdef Array[float] _boosts  # by state, for sweeps forwards, and then for sweeps backwards
     cdef Array[double] _safe_until  # by state: the drift up to which its choice stays the best
 
     def __init__(self, table, double give_up_cost, Monitor monitor not None):
@@ -222,6 +223,7 @@ cdef class Sweeps:
         if not self._in_place:
             self._in_place = True
             self._extracted.assign(self._size, UNDECIDED)
+            self._boosts.extend(2 * self._size)
             self._seen.release()
             self._safe_until.release()
         cdef const int* extracted = self._extracted.data
@@ -243,7 +245,7 @@ cdef class Sweeps:
         cdef Py_ssize_t outcome, start = self._starts.data[state], entry = start
         cdef int* successors = self._successors.data
         cdef double* probabilities = self._probabilities.data
-        cdef double cost = self._give_up_cost, staying = 0
+        cdef double cost = self._give_up_cost, staying = 0, below = 0, above = 0
         if choice >= 0:
             cost = rows.costs[choice]
             for outcome in range(rows.starts[choice], rows.starts[choice + 1]):
@@ -267,6 +269,11 @@ cdef class Sweeps:
                 probabilities[outcome] /= 1 - staying
         for outcome in range(entry, self._starts.data[state + 1]):
             successors[outcome], probabilities[outcome] = state, 0
+        if self._in_place:
+            for outcome in range(start, entry):
+                below += probabilities[outcome] * (successors[outcome] < state)
+                above += probabilities[outcome] * (successors[outcome] > state)
+            self._boosts.data[state], self._boosts.data[self._size + state] = _boost(above), _boost(below)
         self._costs.data[state], self._extracted.data[state] = cost, choice
 
     def evaluate(self):
@@ -284,27 +291,28 @@ cdef class Sweeps:
         tick(self._monitor, self.terms // 8)
         return highest - lowest
 
-    def evaluate_in_place(self, bint backwards):
+    def evaluate_in_place(self, bint backwards, double damping):
         """Gauss-Seidel sweeps under the policy. Returns the last one's greatest change, and the sum of all.
 
         They follow each other closely, so the rows are still in the cache, and none waits for its last value.
+        They over-relax: a successor that is yet to be swept is expected to change by `damping` times as much.
         """
         cdef double* values = doubles_of(self.values)
         cdef Rows rows = self._policy_rows()
-        cdef double value, change, greatest = 0, total = 0
+        cdef double change, greatest = 0, total = 0
         cdef Py_ssize_t index, state, size = self._size, step = -1 if backwards else 1
+        cdef const float* boosts = self._boosts.data + backwards * size
         cdef Py_ssize_t origin = size - 1 if backwards else 0
         for index in range(size + 2 * LAG):
             state = origin + step * index
             if index < size:
-                values[state] = _backup(rows, state, rows.costs[state], values)
+                _relax(rows, state, values, damping * boosts[state])
             state -= step * LAG
             if <size_t>state < <size_t>size:
-                values[state] = _backup(rows, state, rows.costs[state], values)
+                _relax(rows, state, values, damping * boosts[state])
             state -= step * LAG
             if <size_t>state < <size_t>size:
-                value = _backup(rows, state, rows.costs[state], values)
-                change, values[state] = fabs(value - values[state]), value
+                change = _relax(rows, state, values, damping * boosts[state])
                 greatest, total = max(greatest, change), total + change
         self.q_values += 3 * size
         tick(self._monitor, self.terms // 3)
@@ -345,11 +353,16 @@ cdef class Sweeps:
         return Rows(self._starts.data, self._costs.data, self._successors.data, self._probabilities.data)
 
 
-cdef double _least(const double* values, Py_ssize_t size) noexcept:
-    cdef double value, least = INFINITY
-    for value in values[:size]:
-        least = min(least, value)
-    return least
+cdef inline double _boost(double unswept) noexcept:
+    """What a change grows by if successors of this chance follow it. Where they dominate, that diverges."""
+    return unswept / (1 - unswept) if unswept < 0.25 else 0
+
+
+cdef inline double _relax(Rows rows, Py_ssize_t state, double* values, double boost) noexcept:
+    """Returns the size of the residual."""
+    cdef double value = _backup(rows, state, rows.costs[state], values), change = value - values[state]
+    values[state] = value + boost * change
+    return fabs(change)
 
 
 cdef inline double _backup(Rows rows, Py_ssize_t row, double total, const double* values) noexcept:
