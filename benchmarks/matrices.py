@@ -6,6 +6,7 @@ with a tenth of the states.
 """
 
 import argparse
+import ctypes
 import os
 import resource
 import runpy
@@ -36,11 +37,19 @@ def timed(call: Callable[[], Any], repeats: int) -> tuple[Any, float]:
     return answer, statistics.median(seconds)
 
 
+def _forget_free_memory() -> None:
+    """Otherwise a solve could reuse resident memory, unseen."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def added_bytes(call: Callable[[], Any]) -> int:
     """How far the call raises the resident memory. It runs in a child, whose peak starts afresh."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
+            if sys.platform == "linux":
+                _forget_free_memory()
             before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             call()
             os.write(writing, b"%d" % (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before))
@@ -71,7 +80,6 @@ def quantecon(transitions: list[Any], rewards: Any, discount: float, accuracy: f
 def compare(name: str, build: Callable[[], Any], discount: float, repeats: int) -> float:
     transitions, rewards = build()
     model = ssplan.Matrices(transitions, rewards)
-    peak = added_bytes(lambda: solve(model, discount=discount))
     values, seconds = timed(lambda: solve(model, discount=discount), repeats)
     given = rewards.nbytes + sum(
         part.data.nbytes + part.indices.nbytes + part.indptr.nbytes for part in transitions
@@ -80,6 +88,7 @@ def compare(name: str, build: Callable[[], Any], discount: float, repeats: int) 
     theirs, other = timed(quantecon(transitions, rewards, discount, accuracy), repeats)
     if np.abs(values - theirs).max() > 2 * accuracy:
         sys.exit(f"WRONG: the values of {name} differ by {np.abs(values - theirs).max():g}")
+    peak = added_bytes(lambda: solve(model, discount=discount))
     print(f"{name:<16}{seconds:>9.3f}{other:>12.3f}{other / seconds:>7.1f}{peak / given:>15.1f}", flush=True)
     return other / seconds
 

@@ -91,8 +91,9 @@ class _Iteration:
             sweeps.values.fill(min(highest * steps, self._objective.give_up_cost))
         self._enough = self._enough or self._gap * self._least_cost / 2
         totals: list[float] = []
+        reach = math.inf
         while len(totals) <= _PATIENCE or totals[-1] < totals[-1 - _PATIENCE] / 2:
-            change, total = sweeps.improve_in_place(self._backwards != (len(totals) == 1))
+            change, total = sweeps.improve_in_place(self._backwards != (len(totals) == 1), reach)
             totals.append(total)
             if not math.isfinite(total):
                 return False
@@ -100,6 +101,8 @@ class _Iteration:
                 self._damping = 0
             if change <= self._enough and self._judge():
                 return True
+            # Actions that lag by far more than values still move are left out, until a judged sweep objects.
+            reach = math.inf if change <= self._enough or len(totals) % _PATIENCE < 2 else 2 * change
             if self._has_core:
                 self._has_core = sweeps.evaluate_core(self._core_size, self._enough / 100)
             self._evaluate_in_place(max(_FEWEST_SWEEPS, len(table.successors) // (5 * sweeps.terms)), change)

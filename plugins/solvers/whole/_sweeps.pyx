@@ -72,6 +72,8 @@ cdef class Sweeps:
     cdef Array[double] _seen  # the values that the last Jacobi improvement read
     cdef double _drift  # the sum of the spans by which they have changed from one to the next
     cdef Array[Rival] _rivals
+    cdef Array[float] _lags  # by choice: how far it was behind its state's best
+    cdef Array[Best] _looked_at
     cdef Array[float] _boosts  # by state, for sweeps forwards, and then for sweeps backwards
     cdef Array[double] _safe_until  # by state: the drift up to which its choice stays the best
 
@@ -212,8 +214,28 @@ cdef class Sweeps:
         self.q_values += count + end - start
         return 0
 
-    def improve_in_place(self, bint backwards):
-        """A Gauss-Seidel sweep that solves self-loops. Returns the greatest change, and the sum of all."""
+    cdef Best _best_nearby(self, Py_ssize_t state, const double* values, float reach) noexcept:
+        """The best of the choices that were no further behind than `reach` when they were last looked at."""
+        cdef Best best = Best(GIVE_UP, self._give_up_cost, 0)
+        cdef int choice, index, count = 0
+        cdef double q
+        for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
+            if self._lags.data[choice] <= reach:
+                q = self._choices.costs[choice] + self._discount * _backup(self._choices, choice, 0, values)
+                self._looked_at.data[count] = Best(choice, q, 0)
+                count += 1
+                if q < best.q:
+                    best.choice, best.q = choice, q
+        for index in range(count):
+            self._lags.data[self._looked_at.data[index].choice] = self._looked_at.data[index].q - best.q
+        self.q_values += count
+        return best if count else self._best_choice(state, values)
+
+    def improve_in_place(self, bint backwards, double reach):
+        """A Gauss-Seidel sweep that solves self-loops. Returns the greatest change, and the sum of all.
+
+        Where choices are many, it passes over those that lag by more than `reach`.
+        """
         cdef double* values = doubles_of(self.values)
         cdef int* policy = ints_of(self.policy)
         cdef Rows own = self._policy_rows()
@@ -224,12 +246,16 @@ cdef class Sweeps:
             self._in_place = True
             self._extracted.assign(self._size, UNDECIDED)
             self._boosts.extend(2 * self._size)
+            if self._choice_starts[self._size] > 8 * self._size:
+                self._lags.assign(self._choice_starts[self._size], 0)
+                self._looked_at.extend(np.diff(self._table.choice_starts).max())
             self._seen.release()
             self._safe_until.release()
+        cdef bint sifts = self._lags.size > 0
         cdef const int* extracted = self._extracted.data
         for index in range(self._size):
             state = self._size - 1 - index if backwards else index
-            best = self._best_choice(state, values)
+            best = self._best_nearby(state, values, reach) if sifts else self._best_choice(state, values)
             if best.choice != extracted[state]:
                 self._extract_row(state, best.choice)
                 best.q = _backup(own, state, own.costs[state], values)
@@ -237,7 +263,7 @@ cdef class Sweeps:
             greatest, total = max(greatest, change), total + change
             if index % BLOCK == 0:
                 tick(self._monitor, self._block_work)
-        self.q_values += self._choice_starts[self._size]
+        self.q_values += 0 if sifts else self._choice_starts[self._size]
         return greatest, total
 
     cdef void _extract_row(self, int state, int choice) noexcept:
