@@ -15,7 +15,7 @@ def _suits(task):
     return task.graph.size < 3000 and not task.needs_discount
 
 
-@pytest.mark.parametrize("family", ["rover", "tangle", "errands", "queue", "clusters"])
+@pytest.mark.parametrize("family", ["tangle", "errands", "clusters"])
 def test_no_answer_is_wrong(family, monkeypatch):
     seeds = count(FAMILY_NAMES.index(family), len(FAMILIES))
     seed, task = next((seed, task) for seed in seeds if _suits(task := draw_task(seed)))

@@ -8,7 +8,7 @@ from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.native.packing cimport StateRegistry, tag_of, words_of
 from ssplan.plugins.shared.containers.arrays cimport take_ints
-from ssplan.ssp cimport Transitions
+from ssplan.ssp cimport FurtherCost, Transitions
 from ssplan.wrapper cimport Wrapper
 
 import math
@@ -98,25 +98,38 @@ cdef class Counted(Wrapper):
         cdef Py_ssize_t index, outcome, start = 0
         cdef int own = self.parent_state(state)
         cdef int64_t total
+        cdef FurtherCost further
         if own < 0 or not self._expands_goals and self.parent.is_goal(own):
             return 0
         inner.clear()
         self.parent.expand(own, inner)
+        for index in range(0 if self._outcome_costs is None else inner.actions.size):
+            self._check_cost(own, inner.actions[index])
+        if not self._affords_any(self._spent(state), inner.costs.data, inner.costs.size):
+            return 0
         for index in range(inner.actions.size):
-            if self._outcome_costs is not None:
-                self._check_cost(own, inner.actions[index])
-            transitions.add_action(inner.actions[index], inner.costs[index])
-            total = self._spent(state) + self.amount(inner.costs[index])
-            if total > self.most > -2:
-                transitions.add_outcome(FAILED, 1)
-            else:
+            if self._affords_any(self._spent(state), &inner.costs[index], 1):
+                total = self._spent(state) + self.amount(inner.costs[index])
+                transitions.add_action(inner.actions[index], inner.costs[index])
                 for outcome in range(start, inner.ends[index]):
                     transitions.add_outcome(
                         self.number(inner.successors[outcome], total), inner.probabilities[outcome]
                     )
+            else:  # The run fails before the action has any effect.
+                transitions.add_action(inner.actions[index], 0)
+                transitions.add_outcome(FAILED, 1)
             start = inner.ends[index]
-        transitions.further_costs.swap(inner.further_costs)
+        for further in inner.further_costs.data[:inner.further_costs.size]:
+            if self._affords_any(self._spent(state), &inner.costs[further.position], 1):
+                transitions.further_costs.push(further)
         return 0
+
+    cdef bint _affords_any(self, int64_t spent, const double* costs, Py_ssize_t count) except -1:
+        cdef double cost
+        for cost in costs[:count]:
+            if not spent + self.amount(cost) > self.most > -2:
+                return True
+        return False
 
     cdef int _check_cost(self, int state, int action) except -1:
         outcomes = self._outcome_costs(unwrapped_state(self.parent, state), action) or ()
@@ -141,6 +154,7 @@ cdef class Counted(Wrapper):
 
         A key is `state << 32 | layer`, and they ascend. Its choice holds down to the state's previous key.
         """
+        cdef const int* firsts = ints_of(table.choice_starts)
         cdef const int* starts = ints_of(table.outcome_starts)
         cdef const int* successors = ints_of(table.successors)
         cdef const int* names = ints_of(table.actions)
@@ -160,7 +174,7 @@ cdef class Counted(Wrapper):
             if seen[state] or own >= 0 and spent >= self.least and (self.only_counts or goals[own]):
                 continue
             seen[state] = True
-            if own >= 0:
+            if own >= 0 and self._affords_any(spent, costs + firsts[own], firsts[own + 1] - firsts[own]):
                 key = <int64_t>own << 32 | (spent + unit - 1) // unit
                 choice = choices[lower_bound(listed, listed + keys.shape[0], key) - listed]
             states.push(state)

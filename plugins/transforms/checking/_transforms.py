@@ -128,6 +128,11 @@ class MinProb(_Checking):
     def query(self) -> Query:
         return Query(text="", measure="probability", maximises=False)
 
+    def solve(self) -> Solution:
+        if not unwrapped(self.run.ssp).has_goals:
+            raise UsageError("'min-prob' needs a model with goals")
+        return super().solve()
+
 
 class MaxCost(_Checking):
     def query(self) -> Query:
@@ -135,7 +140,7 @@ class MaxCost(_Checking):
 
     def solve(self) -> Solution:
         model = unwrapped(self.run.ssp)
-        if model.maximises or model.cost_shift or getattr(model, "goal_reward", 0):
+        if model.maximises or model.cost_shift or model.goal_reward:
             raise UnsupportedError(
                 "'max-cost' needs a model with costs that are not negative, and no rewards"
             )

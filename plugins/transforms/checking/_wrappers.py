@@ -23,7 +23,7 @@ def window(context: Context, least: float | None, most: float | None, steps: boo
         return Counted(context, query.window, counts_steps=False, only_counts=False)
     if query is not None:
         raise UsageError("for this model, write the bounds into the property")
-    if model.cost_shift or not getattr(model, "has_goals", True):
+    if model.cost_shift or not model.has_goals:
         raise UnsupportedError("the wrapper 'window' needs a model with goals, and without negative costs")
     if any(bound is not None and not bound >= 0 for bound in (least, most)):
         raise UsageError("the bounds of the wrapper 'window' must be at least 0")
@@ -46,6 +46,12 @@ class Until(Wrapper):
                 raise UsageError(
                     f"{atom} cannot be avoided: it is no atom that an action of this task changes"
                 )
+        if (goals := getattr(unwrapped(self.parent), "goals", None)) is not None:
+            for name in sorted(
+                name for name in self._avoided if not (name.isdecimal() and int(name) < len(goals))
+            ):
+                raise UsageError(f"{name} cannot be avoided: the states are 0 to {len(goals) - 1}")
+            self._avoided = {str(int(name)) for name in self._avoided}
         self._keeps_bounds = not context.objective.dead_ends_are_free
 
     def expand(self, state: int, transitions: Transitions) -> int:

@@ -122,3 +122,17 @@ def test_the_result_outlives_changes_to_the_matrices():
     for part in matrices:
         part.indices[:] = 0
     assert pickle.loads(pickle.dumps(result)).policy.simulate(runs=20).mean == mean
+
+
+@pytest.mark.parametrize("has_core", [False, True])
+def test_many_actions_that_mix_slowly(size_limit, has_core):
+    """With a core, every action of an odd number leads to one of the first few states, and pays more."""
+    drawn = [draw(seed, 4) for seed in range(3)]
+    matrices = [matrix for each in drawn for matrix in each[0]]
+    rewards, available = (np.hstack([each[part] for each in drawn]) for part in (1, 2))
+    if has_core:
+        matrices[1::2] = [matrix[np.arange(SIZE) % 3] for matrix in matrices[1::2]]
+        rewards[:, 1::2] += 1
+    result = ssplan.solve(ssplan.Matrices(matrices, rewards, available=available), discount=0.99)
+    assert result.statistics["heuristic_calls"] == 0
+    hold(result, matrices, -rewards, available, 0.99, sign=-1)

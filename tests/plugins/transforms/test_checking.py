@@ -228,3 +228,13 @@ def test_the_greatest_cost_of_matrices():
 def test_bad_usage(settings, message):
     with pytest.raises(UsageError, match=message):
         ssplan.solve(RIVER, **settings)
+
+
+def test_an_action_that_would_pass_the_bound_costs_nothing():
+    """Each try costs 2 and succeeds by half. Two tries fit into 5, and then the run pays the penalty."""
+    model = ssplan.Matrices([[[0.5, 0.5], [0, 1]]], costs=[2, 0], goals=[1], initial=0)
+    result = ssplan.solve(model, wrappers="window:most=5", penalty=100)
+    assert result.value == pytest.approx(2 + 1 + 25)
+    assert dict(result.policy) == {(0, 0): 0, (0, 2): 0, (0, 4): None}
+    with pytest.raises(UsageError, match="the states are 0 to 1"):
+        ssplan.solve(model, wrappers="until:avoid=2")
