@@ -32,7 +32,7 @@ class Answer:
     def verdict(self, threshold: tuple[str, float], is_probability: bool) -> bool | None:
         """None if the bounds do not decide."""
         relation, number = _RELATIONS[threshold[0]], threshold[1]
-        if self.is_final and (number == 0 or (number == 1 and is_probability)):
+        if self.is_final and self.value is not None and (number == 0 or (number == 1 and is_probability)):
             return bool(relation(self.value, number))
         low, high = relation(self.lower, number), relation(self.upper, number)
         return bool(low) if low == high else None

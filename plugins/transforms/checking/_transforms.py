@@ -163,7 +163,8 @@ class Property(_Checking):
         return super().report(attrs.evolve(result, statistics=statistics))
 
     def query(self) -> Query:
-        query: Query | None = getattr(unwrapped(getattr(self.run, "ssp", None)), "query", None)
+        model = unwrapped(self.run.ssp) if hasattr(self.run, "ssp") else None
+        query: Query | None = getattr(model, "query", None)
         if query is None:
             raise UsageError("'property' needs a model that has a property, as PRISM and JANI models do")
         return query

@@ -55,7 +55,7 @@ class Until(Wrapper):
         self._keeps_bounds = not context.objective.dead_ends_are_free
 
     def expand(self, state: int, transitions: Transitions) -> int:
-        label = self.parent.state_label(state)
+        label: Any = self.parent.state_label(state)
         is_allowed = self._avoided.isdisjoint([str(label)] if self._task is None else label)
         return self.parent.expand(state, transitions) if is_allowed else 0
 
