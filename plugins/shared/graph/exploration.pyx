@@ -74,7 +74,8 @@ def envelope(table, policy, Monitor monitor not None):
     cdef const int* successors = ints_of(table.successors)
     cdef const int* choices = ints_of(policy)
     is_initial = table.initial > 0
-    cdef uint8_t[::1] is_closed = (is_initial | table.goals).view(np.uint8)
+    closed = np.ascontiguousarray(is_initial | table.goals)
+    cdef uint8_t* is_closed = <uint8_t*><size_t>closed.ctypes.data
     cdef Array[int] states
     cdef Py_ssize_t place = 0
     cdef int state, choice

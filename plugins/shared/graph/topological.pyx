@@ -82,10 +82,10 @@ cdef class Optimiser(Backups):
 
     def decompose(self, goals, moves=None):
         """Finds a layer's components. `moves` has for each choice 0, or its place among the later layers."""
-        cdef const uint8_t[::1] is_goal = goals.view(np.uint8)
+        goals = np.ascontiguousarray(goals, bool)
         cdef Components components = self._components
         cdef int state, choice, outcome, root
-        self._arrays, self._goals = (goals, moves), &is_goal[0]
+        self._arrays, self._goals = (goals, moves), <uint8_t*><size_t>goals.ctypes.data
         self._moves = <int*>NULL if moves is None else ints_of(moves)
         components.start_from(States(NULL, 0), self._size)
         # The states are listed breadth first, so from the last one back, searches are short and stay near.

@@ -149,7 +149,7 @@ cdef class Counted(Wrapper):
             raise UnsupportedError(f"a bounded reward may have five decimals, and one step has {cost!r}")
         return llround(exact)
 
-    def follow(self, table, const int64_t[::1] keys, const int[::1] choices, int64_t unit, Monitor monitor):
+    def follow(self, table, keys, choices, int64_t unit, Monitor monitor):
         """The states, other than goals, that a policy on the parent's table reaches, and its action in each.
 
         A key is `state << 32 | layer`, and they ascend. Its choice holds down to the state's previous key.
@@ -159,8 +159,11 @@ cdef class Counted(Wrapper):
         cdef const int* successors = ints_of(table.successors)
         cdef const int* names = ints_of(table.actions)
         cdef const double* costs = doubles_of(table.costs)
-        cdef const unsigned char[::1] goals = table.goals.view(np.uint8)
-        cdef int64_t* listed = <int64_t*>&keys[0]
+        is_goal, halves = table.goals.astype(np.int32), np.ascontiguousarray(keys, np.int64).view(np.int32)
+        cdef const int* goals = ints_of(is_goal)
+        cdef const int* chosen = ints_of(choices)
+        cdef int64_t* listed = <int64_t*>ints_of(halves)
+        cdef Py_ssize_t count = len(keys)
         cdef Array[int] pending, states, actions
         cdef Array[char] seen
         cdef int state, own, choice, successor
@@ -176,7 +179,7 @@ cdef class Counted(Wrapper):
             seen[state] = True
             if own >= 0 and self._affords_any(spent, costs + firsts[own], firsts[own + 1] - firsts[own]):
                 key = <int64_t>own << 32 | (spent + unit - 1) // unit
-                choice = choices[lower_bound(listed, listed + keys.shape[0], key) - listed]
+                choice = chosen[lower_bound(listed, listed + count, key) - listed]
             states.push(state)
             actions.push(-1)
             if choice >= 0:
