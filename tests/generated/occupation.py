@@ -50,7 +50,7 @@ def least(graph, costs, limits=(), discount=1):
         b_ub=np.ones(len(rows)) if rows else None,
         A_eq=(_owning(graph) - discount * graph.outcomes.T).tocsc()[:, usable],
         b_eq=graph.initial,
-        options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+        options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10, "time_limit": 5},
     )
     return {0: found.fun, 2: np.inf}.get(found.status)
 
