@@ -75,6 +75,8 @@ class Actions:
 
     def numbered(self, named: Iterable[tuple[Any, float]], state: int, who: str) -> Chances:
         """The chances by the actions' numbers. The label None gives up."""
+        if self._ssp is not unwrapped(self._ssp) and not self._applicable(state):
+            return {-1: 1.0}  # a wrapper has ended the run, which a rule for the model's state cannot know
         chances: dict[int, float] = {}
         for label, chance in named:
             if chance > 0:

@@ -87,8 +87,10 @@ cdef class Process:
     cdef int row_count, resource_count, start  # of the countdown, or -1
     cdef double cost_shift
     cdef bint counts_steps, in_runs
-    cdef const int[::1] states, left
-    cdef const int64_t[::1] order  # the rows; under a countdown, by state and then by what is left
+    cdef list arrays  # keeps the next three alive
+    cdef const int* states
+    cdef const int* left
+    cdef const int* order  # the rows; under a countdown, by state and then by what is left
     cdef Array[Share] shares  # of all rows, end to end
     cdef Array[int] share_starts  # by row
     cdef Array[Known] known  # by state
@@ -105,17 +107,18 @@ cdef class Process:
     def __init__(self, rules):
         cdef int row
         cdef Known* known
-        cdef const int[::1] actions = np.ascontiguousarray(rules.actions, np.int32)
+        self.arrays = []
+        cdef const int* actions = self.keep(rules.actions)
         self.rules, self.ssp, self.buffer, self.in_runs = rules, rules.ssp, Transitions(), rules.in_runs
         self.cost_shift = rules.cost_shift
-        self.states = np.ascontiguousarray(rules.states, np.int32)
-        self.row_count, self.resource_count, self.start = len(actions), len(self.ssp.cost_names), -1
+        self.states = self.keep(rules.states)
+        self.row_count, self.resource_count, self.start = len(rules.actions), len(self.ssp.cost_names), -1
         if rules.countdown is not None:
             self.start, self.counts_steps = rules.countdown.start, rules.countdown.resource is None
-            self.left = np.ascontiguousarray(rules.left, np.int32)
-            self.order = np.argsort(np.asarray(self.states, np.int64) << 32 | np.asarray(self.left))
+            self.left = self.keep(rules.left)
+            self.order = self.keep(np.argsort(np.asarray(rules.states, np.int64) << 32 | rules.left))
         else:
-            self.order = np.arange(self.row_count, dtype=np.int64)
+            self.order = self.keep(np.arange(self.row_count))
         draws = rules.draws
         for row in range(self.row_count):
             known = self.about(self.states[self.order[row]])
@@ -136,9 +139,9 @@ cdef class Process:
         """
         self.monitor = monitor
         self.adopt(payoff)
-        starts = self.ssp.initial_arrays()[0]
-        cdef const int[::1] roots = np.ascontiguousarray(starts, np.int32)
-        by_row, by_root = np.full(self.row_count + FADED + 1, NAN), np.empty(len(roots))
+        starts = np.ascontiguousarray(self.ssp.initial_arrays()[0], np.int32)
+        cdef States roots = States(ints_of(starts), len(starts))
+        by_row, by_root = np.full(self.row_count + FADED + 1, NAN), np.empty(roots.size)
         cdef double* values = doubles_of(by_row)
         cdef double* at_roots = doubles_of(by_root)
         cdef int looping = -1
@@ -147,8 +150,8 @@ cdef class Process:
             self.induce(discount, self.start if left is None else left, values, roots, at_roots)
         else:
             looping = self.solve(discount, payoff, by_row)
-            for index in range(len(roots)):
-                at_roots[index] = values[self.node(roots[index], self.start)]
+            for index in range(roots.size):
+                at_roots[index] = values[self.node(roots.states[index], self.start)]
         return by_row[:self.row_count], by_root, looping
 
     def sample(
@@ -175,7 +178,8 @@ cdef class Process:
         for run in range(runs):
             results[run] = uniform(&generator)
         places = np.searchsorted(np.cumsum(chances)[:-1], totals, "right")
-        cdef const int[::1] roots = np.asarray(starts, np.int32)[places]
+        starts = np.asarray(starts, np.int32)[places]
+        cdef const int* roots = ints_of(starts)
         for run in range(runs):
             state, left, total, weight, last_weight, steps = roots[run], self.start, 0, 1, 1, 0
             while True:
@@ -205,6 +209,10 @@ cdef class Process:
             counts[ending] += 1
             all_steps += steps
         return totals, all_steps, [counts[ending] for ending in range(5)]
+
+    cdef const int* keep(self, numbers) except? NULL:
+        self.arrays.append(np.ascontiguousarray(numbers, np.int32))
+        return ints_of(self.arrays[-1])
 
     cdef int adopt(self, payoff) except -1:
         self.cost_weight = payoff.cost
@@ -388,11 +396,12 @@ cdef class Process:
         return looping
 
     cdef int induce(
-        self, double discount, int steps, double* by_row, const int[::1] roots, double* at_roots
+        self, double discount, int steps, double* by_row, States roots, double* at_roots
     ) except -1:
         cdef Array[double] values, earlier
         cdef Array[int] active, rows  # the states that have a row by now; by state, that row
-        cdef const int64_t[::1] order = np.argsort(self.left, kind="stable")
+        by_left = np.argsort(self.rules.left, kind="stable").astype(np.int32)
+        cdef const int* order = ints_of(by_left)
         cdef Py_ssize_t index, taken = 0
         cdef int row, state, left
         cdef Share share
@@ -401,8 +410,8 @@ cdef class Process:
                 self.move(self.states[row], share.action)
         for index in range(self.outcomes.size):
             self.about(self.outcomes[index].successor)
-        for index in range(len(roots)):
-            self.about(roots[index])
+        for index in range(roots.size):
+            self.about(roots.states[index])
         for state in range(self.known.size):
             values.push(self.worth[GOAL if self.is_goal(state) else RAN_OUT])
             earlier.push(values.back())
@@ -419,8 +428,8 @@ cdef class Process:
             tick(self.monitor, 1 + 4 * active.size)
         for state in active.data[:active.size]:
             by_row[rows[state]] = values[state]
-        for index in range(len(roots)):
-            at_roots[index] = values[roots[index]]
+        for index in range(roots.size):
+            at_roots[index] = values[roots.states[index]]
         return 0
 
     cdef double backup(self, int row, double discount, const double* values) except? -1:
