@@ -153,7 +153,10 @@ class _Iteration:
 
     def _record(self, factor: float, addend: float) -> None:
         table, solution, policy = self._table, self._solution, self._sweeps.policy
-        values = self._sweeps.values * factor + addend
+        self._sweeps.close()
+        values = self._sweeps.values
+        values *= factor
+        values += addend
         states, without_choice = np.arange(len(policy), dtype=np.int32), policy < 0
         actions = table.actions[policy]
         if without_choice.any():

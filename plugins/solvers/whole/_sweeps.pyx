@@ -21,8 +21,6 @@ cdef enum:
     AHEAD = 12  # choices that are fetched before their turn
     LAG = 1500  # states between two Gauss-Seidel sweeps that run together
 
-cdef double HUGE = 1e300  # above any Q-value, and 0 when it is multiplied by 0
-
 # A sweep takes half as long again where the compiler decides to call `_backup`.
 cdef extern from *:
     """
@@ -180,23 +178,23 @@ cdef class Sweeps:
         cdef Rows rows = self._choices, own = self._policy_rows()
         cdef Best[BATCH] bests
         cdef Best* best
-        cdef int state, choice, index, count = 0
-        cdef double q
-        cdef bint may_win
+        cdef int state, choice, index, held, count = 0
+        cdef double q, value, rival
+        cdef double[2] exempt = [0, INFINITY]  # added, in place of a branch
+        cdef int may_win
         self._rivals.resize(self._choice_starts[end] - self._choice_starts[start] + AHEAD + 1, Rival(0, 0))
         cdef Rival* rivals = self._rivals.data
         for state in range(start, end):
             updated[state] = _backup(own, state, own.costs[state], values)
         for state in range(start, end):
-            best = &bests[state - start]
-            best[0] = Best(policy[state], updated[state], INFINITY)
-            if self._drift < self._safe_until.data[state]:
-                continue
-            for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
-                q, rivals[count] = rows.costs[choice] + floor, Rival(state - start, choice)
-                may_win = q < best.q
-                count += may_win & (choice != best.choice)
-                best.rival = min(best.rival, q + may_win * HUGE + (choice == best.choice) * HUGE)
+            held, value, rival = policy[state], updated[state], INFINITY
+            if not self._drift < self._safe_until.data[state]:
+                for choice in range(self._choice_starts[state], self._choice_starts[state + 1]):
+                    q, rivals[count] = rows.costs[choice] + floor, Rival(state - start, choice)
+                    may_win = q < value
+                    count += may_win & (choice != held)
+                    rival = min(rival, q + exempt[may_win | (choice == held)])
+            bests[state - start] = Best(held, value, rival)
         for index in range(count):
             choice = rows.starts[rivals[index + AHEAD].choice]
             prefetch(rows.successors + choice)
@@ -374,6 +372,13 @@ cdef class Sweeps:
             if greatest <= tolerance:
                 break
         return True
+
+    def close(self):
+        """Frees most of its memory. No sweep may follow."""
+        self._spare = None
+        self._successors.release()
+        self._probabilities.release()
+        self._costs.release()
 
     cdef inline Rows _policy_rows(self) noexcept:
         return Rows(self._starts.data, self._costs.data, self._successors.data, self._probabilities.data)
