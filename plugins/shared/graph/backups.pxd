@@ -26,7 +26,7 @@ cdef class Backups:
     cdef bint _is_probability, _maximises  # the objective
     cdef double _sign  # turns a value into a cost
     cdef double _tolerance  # the share of its values that a component's bounds may give away
-    cdef double _strictness  # what a verifying sweep adds, which is more than rounding can take
+    cdef double _inflation  # the share that a sweep adds to the upper side, far more than rounding can take
     cdef bint _has_overflowed  # a finite cost came out as infinite
     # The table, and its arrays.
     cdef object _table
@@ -43,7 +43,6 @@ cdef class Backups:
 
     cdef int back_up(self, int state) except -1
     cdef bint converges(self, States span) except -1
-    cdef bint verify(self, States span) except -1
     cdef bint bounds_hold(self, States span) except -1
     cdef int widen(self, States span, double rounding) except -1
 

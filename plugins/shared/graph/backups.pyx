@@ -1,8 +1,12 @@
-"""Bellman backups on a `Table`, and optimistic value iteration (Hartmanns and Kaminski, 2020) on a component.
+"""Bellman backups on a `Table`, and value iteration with bounds on one of its components.
 
 Each state has a *cell*: the value of its policy, and a bound that no policy beats, which is rounded outwards.
-A probability is exactly 0 or 1 only if the graph says so, and none is ever taken from 1. Sweeps from 0 stay
-below the optimum. A guess is above it once a sweep raises it nowhere.
+A probability is exactly 0 or 1 only if the graph says so, and none is ever taken from 1.
+
+Sweeps from 0 stay below the optimum, which gives one side of a cell. Each backup inflates the other side by a
+small share. Once a sweep moves it by less than that, a plain backup would lower it everywhere, so it is above
+the optimum, as in optimistic value iteration (Hartmanns and Kaminski, 2020). That cannot happen where a
+policy stays for ever, so it also proves that runs end.
 """
 
 from libc.math cimport fabs
@@ -16,12 +20,11 @@ import numpy as np
 from ssplan import tolerances
 
 cdef double LEAST_GAIN = tolerances.LEAST_GAIN
-# Sweeps from below go on while so many of them shrink the changes to this share,
+# Sweeps from below go on while so many of them shrink the changes to this share.
 cdef int TRIAL = 5
 cdef double SHRINKAGE = 0.3
-# until the greatest is this share of the tolerance.
-cdef double CONVERGED = 0.01
-cdef int MOST_VERIFYING_SWEEPS = 40
+# A run's steps within a component may each give away this share of the tolerance.
+cdef double INFLATION = 0.005
 
 # A backup takes half as long again where the compiler decides to call its parts.
 cdef extern from *:
@@ -43,7 +46,7 @@ cdef class Backups:
         cdef int choice, widest = 0
         for choice in range(len(table.costs)):
             widest = max(widest, self._outcome_starts[choice + 1] - self._outcome_starts[choice])
-        self._strictness = 2 * LEAST_GAIN + 2 * (widest + 2) * DBL_EPSILON
+        self._inflation = max(INFLATION * tolerance, 4 * LEAST_GAIN + 4 * (widest + 2) * DBL_EPSILON)
 
     cdef int back_up(self, int state) except -1:
         cdef double value
@@ -55,15 +58,17 @@ cdef class Backups:
         return 0
 
     cdef bint converges(self, States span) except -1:
-        """Sweeps from 0 for as long as the sum of the relative changes falls fast."""
+        """Sweeps from 0 while the sum of the relative changes falls fast. Returns whether the cells hold."""
         cdef Cell* cells = self._layers.data[0]
         cdef Array[double] totals
-        cdef double change, greatest = 1, total
+        cdef double change, greatest = 1, total, ceiling = INFINITY
         cdef int state
         cdef Cell cell
+        if self._is_probability:
+            ceiling = 1 if self._maximises else 1 - DBL_EPSILON / 2
         for state in span.states[:span.size]:
             cells[state] = Cell(0, 0)
-        while greatest > self._tolerance * CONVERGED:
+        while greatest > self._inflation / 2:
             if totals.size > 2 * TRIAL and totals.back() > SHRINKAGE * totals[totals.size - 1 - TRIAL]:
                 return False
             greatest = total = 0
@@ -71,49 +76,19 @@ cdef class Backups:
                 cell = _best(self, state, &self._policy[state])
                 if cell.value == INFINITY:
                     return False
-                change, cells[state] = fabs(cell.value - cells[state].value) / (cell.value + TINY), cell
-                greatest, total = max(greatest, change), total + change
+                if self._maximises:
+                    cell.bound = min(cell.bound * (1 + self._inflation), ceiling)
+                elif not _is_exact(self, cell.value):
+                    cell.value = min(cell.value * (1 + self._inflation), ceiling)
+                change = fabs(cell.value - cells[state].value) / (cell.value + TINY)
+                change = max(change, fabs(cell.bound - cells[state].bound) / (cell.bound + TINY))
+                cells[state], greatest, total = cell, max(greatest, change), total + change
             totals.push(total)
             tick(self._monitor, 3 * span.size)
+        for state in span.states[:0 if self._is_probability else span.size]:
+            if cells[state].value < TINY:
+                return False  # only the graph can tell whether such a run ends
         return True
-
-    cdef bint verify(self, States span) except -1:
-        """After `converges`: guesses the upper side of each cell, and sweeps until none rises.
-
-        Each sweep adds a little, so it fails where a policy could stay for ever. That proves that runs end.
-        """
-        cdef Cell* cells = self._layers.data[0]
-        cdef double* upper
-        cdef double fresh, ceiling = INFINITY
-        cdef int state, choice
-        cdef bint rose
-        cdef Cell cell
-        if self._is_probability:
-            ceiling = 1 if self._maximises else 1 - DBL_EPSILON / 2
-        for state in span.states[:span.size]:
-            if not _is_exact(self, cells[state].value):
-                upper = &cells[state].bound if self._maximises else &cells[state].value
-                upper[0] *= 1 + self._tolerance
-                upper[0] = min(upper[0], ceiling)
-                if upper[0] == 0:
-                    return False  # only the graph can tell whether such a run ends
-        for _sweep in range(MOST_VERIFYING_SWEEPS):
-            rose = False
-            for state in span.states[:span.size]:
-                if not _is_exact(self, cells[state].value):
-                    choice = self._policy[state]
-                    cell = _best(self, state, &choice if self._maximises else &self._policy[state])
-                    upper = &cells[state].bound if self._maximises else &cells[state].value
-                    fresh = (cell.bound if self._maximises else cell.value) * (1 + self._strictness)
-                    fresh = min(fresh, ceiling)
-                    if fresh == 1 == ceiling and upper[0] < 1:
-                        return False  # the graph has not seen this state
-                    rose, upper[0] = rose or fresh > upper[0], fresh
-            tick(self._monitor, 3 * span.size)
-            if not rose:
-                self.rounding += 2 * self._tolerance
-                return True
-        return False
 
     cdef bint bounds_hold(self, States span) except -1:
         """Sweeps the bounds, which are a guess, until none gets weaker or that seems too far off."""

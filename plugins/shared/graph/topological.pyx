@@ -127,10 +127,7 @@ cdef class Optimiser(Backups):
         reverse(<int*>span.states, <int*>span.states + span.size)
         cdef bint sweeps = span.size >= self._fewest_for_sweeps and not self._is_surely_won(span)
         if sweeps and self.converges(span):
-            if self._is_probability and self._maximises:
-                self._find_sure_states(span)
-            if self.verify(span):
-                return 0
+            return self._find_sure_states(span) if self._is_probability and self._maximises else 0
         return self._solve_copy(span, sweeps)
 
     cdef int _number(self, States span, bint is_inside) except -1:
@@ -160,12 +157,12 @@ cdef class Optimiser(Backups):
         return is_won
 
     cdef int _find_sure_states(self, States span) except -1:
-        """Asks the graph which of the probabilities that sweeps have brought near 1 are 1."""
+        """Asks the graph which of the probabilities whose bound is 1 are 1."""
         cdef Cell* cells = self._layers.data[0]
         cdef Array[int] near
         cdef int state, place
         for state in span.states[:span.size]:
-            if cells[state].value < 1 <= cells[state].bound * (1 + self._tolerance):
+            if cells[state].value < 1 == cells[state].bound:
                 near.push(state)
         self._settle_probabilities(self._copy(States(near.data, near.size)))
         for place in range(near.size):
