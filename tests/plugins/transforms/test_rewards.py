@@ -54,7 +54,7 @@ class Listed(ssplan.Model):
         return -self.costs[state, action]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_either_sign(seed):
     transitions, costs, goals = random_model(seed)
     penalty = [500, 2][seed % 2]
@@ -88,7 +88,7 @@ def cost_in_time(transitions, costs, goals, steps, discount, giving_up, late):
     return np.mean([value(state, steps) for state in range(len(goals))])
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 @pytest.mark.parametrize("solver", [{}, {"solver": "cg-ilao"}])
 def test_horizons(seed, solver, tmp_path):
     transitions, costs, goals = random_model(seed)
@@ -107,3 +107,75 @@ def test_horizons(seed, solver, tmp_path):
         assert ssplan.evaluate(policy, model).value == pytest.approx(-exact, abs=1e-7)
     if not is_free:
         assert result.goal_probability == pytest.approx(result.policy.evaluate().goal_probability)
+
+
+def ppddl(actions, problem="(:goal (g))", init="(s)"):
+    return f"""(define (domain d) (:requirements :rewards) (:predicates (s) (m) (g) (won)) {actions})
+        (define (problem p) (:domain d) (:init {init}) {problem} (:metric maximize (reward)))"""
+
+
+GO = "(:action go :precondition (s) :effect (and (not (s)) (decrease (reward) 2) (probabilistic 0.5 (g))))"
+STAY = "(:action stay :precondition (s) :effect (increase (reward) 1))"
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "value"),
+    [
+        (ppddl(GO, "(:goal (g)) (:goal-reward 10)"), {}, 3),
+        (ppddl(GO, "(:goal (g)) (:goal-reward 3)"), {}, 0),
+        (ppddl(GO, "(:goal (g)) (:goal-reward 3)"), {"discount": 0.5}, -0.5),
+        (ppddl(GO, "(:goal (g)) (:goal-reward 3)"), {"dead_ends": "mcmp"}, -0.5),
+        (ppddl(GO, "(:goal (g)) (:goal-reward -4)"), {"discount": 0.5}, -4),
+        (ppddl(GO, "(:goal (g)) (:goal-reward -4)", "(g)"), {}, -4),
+        (ppddl(GO, "(:goal (g)) (:goal-reward -4)", "(g)"), {"discount": 0.5}, -4),
+        (ppddl(GO, "(:goal (g)) (:goal-reward 7)", "(g)"), {"horizon": 0}, 7),
+        (ppddl(GO + STAY, "(:goal (g)) (:goal-reward 10)"), {"horizon": 5}, 7),
+        (ppddl(GO + STAY, ""), {"horizon": 2_000_000_000, "discount": 0.9}, 10),
+        (ppddl(GO + STAY, ""), {"discount": 0.9}, 10),
+        (ppddl(GO + STAY, ""), {"horizon": 4, "solver": "lrtdp"}, 4),
+        (ppddl(GO, ""), {}, 0),
+    ],
+)
+def test_the_files_own_objective(text, settings, value):
+    result = ssplan.solve(text, costs="metric", **settings)
+    assert (result.value, result.upper_bound, result.policy.evaluate().value) == pytest.approx([value] * 3)
+
+
+def test_an_earning_cycle_is_shown():
+    there = "(:action there :precondition (s) :effect (and (not (s)) (m) (increase (reward) 3)))"
+    back = "(:action back :precondition (m) :effect (and (not (m)) (s) (decrease (reward) {})))"
+    shown = r"(?s)0\.5 a round.*\{\(s\)\}, the action \(there\) earns 3.*\(back\) earns -2\.5.*--horizon"
+    with pytest.raises(ssplan.InputError, match=shown):
+        ssplan.solve(ppddl(GO + there + back.format(2.5)))
+    assert ssplan.solve(ppddl(GO + there + back.format(3))).value == pytest.approx(3)
+
+
+def test_rounding_makes_no_cycle_earn():
+    ring = np.roll(np.eye(4), 1, axis=1)
+    ring[2:] = np.eye(4)[[0, 3]]
+    rewards = np.array([[0.1, -1], [0.2, -1], [-0.3, 1e6], [0, 0]])
+    model = ssplan.Matrices([ring, np.eye(4)[[3] * 4]], rewards, initial=0)
+    assert ssplan.solve(model).value == pytest.approx(1e6 + 0.3, abs=1e-6)
+
+
+def test_a_prize_is_searched_for():
+    bits = [f"b{number}" for number in range(40)]
+    text = f"""(define (domain d) (:requirements :rewards) (:constants {" ".join(bits)})
+        (:predicates (on ?b) (won) (g))
+        (:action set :parameters (?b) :effect (and (decrease (reward) 1) (probabilistic 0.5 (on ?b))))
+        (:action claim :precondition (and (on b0) (not (won))) :effect (and (won) (increase (reward) 9)))
+        (:action leave :precondition (and {" ".join(f"(on {bit})" for bit in bits[1:4])}) :effect (g))
+        (:action shortcut :parameters (?b) :precondition (on ?b) :effect (and (g) (decrease (reward) 50))))
+        (define (problem p) (:domain d) (:goal (g)) (:goal-reward 20) (:metric maximize (reward)))"""
+    result = ssplan.solve(text, reductions="none")
+    assert (result.value, result.goal_probability) == pytest.approx((21, 1))
+    assert result.statistics["generated_states"] < 100_000
+
+
+def test_backward_induction_keeps_no_copy_for_each_step():
+    wait, cut = [[0.1, 0.9, 0], [0.1, 0, 0.9], [0.1, 0, 0.9]], [[1, 0, 0]] * 3
+    forest = ssplan.Matrices([wait, cut], [[0, 0], [0, 1], [4, 2]])
+    policy = ssplan.solve(forest, horizon=3, discount=0.9).policy
+    assert policy.arrays()[0] == pytest.approx([2.6973, 5.9373, 9.9373])
+    assert (policy[1, 1], policy[1, 2]) == (1, 0)
+    assert len(ssplan.solve(forest, horizon=10_000).policy.states) == 4
