@@ -14,18 +14,10 @@ Stack = Any
 class OutcomeCosts(NamedTuple):
     """Each outcome's own cost, in the rows of a stack. A successor may repeat in a row."""
 
-    size: int
     starts: Any
     successors: Any
     probabilities: Any
     costs: Any
-
-    def of(self, state: int, action: int) -> list[tuple[int, float, float]]:
-        row = slice(*self.starts[action * self.size + state :][:2])
-        chances = self.probabilities[row] / self.probabilities[row].sum()
-        return list(
-            zip(self.successors[row].tolist(), chances.tolist(), self.costs[row].tolist(), strict=True)
-        )
 
 
 def _is_sparse(value: Any) -> bool:

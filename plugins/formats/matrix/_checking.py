@@ -101,7 +101,7 @@ def _amounts(name: str, given: Any, stack: Stack | None, costs: Any) -> Any:
 def _outcome_costs(model: Matrices, given: Any, stack: Stack) -> OutcomeCosts:
     values = by_outcome(stacked(given, "rewards"), stack)
     costs = values if model.rewards is None else 0.0 - values
-    return OutcomeCosts(stack.shape[1], stack.indptr, stack.indices, stack.data, costs)
+    return OutcomeCosts(stack.indptr, stack.indices, stack.data, costs)
 
 
 def _refuse(values: Any, wrong: Any, name: str, rule: str = "") -> None:

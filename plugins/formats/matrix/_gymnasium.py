@@ -48,7 +48,7 @@ def environment_ssp(environment: Any, source: Source) -> SSP:
         initial=initial,
     )
     starts = np.searchsorted(rows, np.arange(count * size + 1))
-    ssp = to_ssp(model, source, OutcomeCosts(size, starts, successors, chances, 0.0 - outcomes["reward"]))
+    ssp = to_ssp(model, source, OutcomeCosts(starts, successors, chances, 0.0 - outcomes["reward"]))
     if not ssp.has_goals and source.discount is None and source.settings.horizon is None:
         raise InputError("no episode of this environment terminates; give a discount or a horizon")
     # As in gymnasium, an episode that is truncated pays nothing for it.

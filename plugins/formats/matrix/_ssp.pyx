@@ -15,6 +15,9 @@ cdef class MatrixSSP(SSP):
     cdef public bint has_goals
     cdef object _table, _resources, _outcomes
     cdef const double[:, ::1] _amounts  # by resource and choice
+    # The arrays of `_outcomes`.
+    cdef const int[::1] _row_starts, _targets
+    cdef const double[::1] _chances, _own_costs
     # The table's arrays.
     cdef const unsigned char[::1] _is_goal
     cdef const int* _choice_starts
@@ -26,6 +29,9 @@ cdef class MatrixSSP(SSP):
 
     def __init__(self, table, *, double cost_shift, bint maximises, has_goals, resources, outcomes):
         self.has_goals, self._resources, self._outcomes = has_goals, resources, outcomes
+        if outcomes is not None:
+            self._row_starts, self._targets = [np.ascontiguousarray(it, np.int32) for it in outcomes[:2]]
+            self._chances, self._own_costs = [np.ascontiguousarray(it, float) for it in outcomes[2:]]
         self.cost_names = tuple(resources)
         self._amounts = np.array(list(resources.values()), float).reshape(len(resources), len(table.costs))
         self._table, self.goals, self.cost_shift, self.maximises = table, table.goals, cost_shift, maximises
@@ -39,7 +45,16 @@ cdef class MatrixSSP(SSP):
         return partial(MatrixSSP, **terms, resources=self._resources, outcomes=self._outcomes), (self._table,)
 
     def outcome_costs(self, int state, int action):
-        return None if self._outcomes is None else self._outcomes.of(state, action)
+        if self._outcomes is None:
+            return None
+        cdef Py_ssize_t entry, row = action * self._is_goal.shape[0] + state
+        cdef double total = 0
+        for entry in range(self._row_starts[row], self._row_starts[row + 1]):
+            total += self._chances[entry]
+        return [
+            (self._targets[entry], self._chances[entry] / total, self._own_costs[entry])
+            for entry in range(self._row_starts[row], self._row_starts[row + 1])
+        ]
 
     def table(self):
         return self._table

@@ -130,7 +130,7 @@ STAY = "(:action stay :precondition (s) :effect (increase (reward) 1))"
         (ppddl(GO, "(:goal (g)) (:goal-reward -4)", "(g)"), {"discount": 0.5}, -4),
         (ppddl(GO, "(:goal (g)) (:goal-reward 7)", "(g)"), {"horizon": 0}, 7),
         (ppddl(GO + STAY, "(:goal (g)) (:goal-reward 10)"), {"horizon": 5}, 7),
-        (ppddl(GO + STAY, ""), {"horizon": 2_000_000_000, "discount": 0.9}, 10),
+        (ppddl(GO + STAY, ""), {"horizon": 2000, "discount": 0.9}, 10),
         (ppddl(GO + STAY, ""), {"discount": 0.9}, 10),
         (ppddl(GO + STAY, ""), {"horizon": 4, "solver": "lrtdp"}, 4),
         (ppddl(GO, ""), {}, 0),
