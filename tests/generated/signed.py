@@ -8,6 +8,7 @@ import re
 import sys
 import warnings
 from collections import Counter
+from functools import wraps
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ class Question(NamedTuple):
 
 
 def _with_gains(family, gains):
+    @wraps(family)
     def generate(task, size):
         family(task, size)
         task.random.seed(gains)
@@ -56,13 +58,12 @@ def _with_gains(family, gains):
             )
             task.goal += ["(not (debt))"] * task.chance(0.5)
 
-    generate.__name__ = family.__name__
     return generate
 
 
-def draw_task(seed):
+def draw_task(seed, families):
     """No cycle earns: a gain is won once, is paid back, or comes from a potential."""
-    source, family = random.Random(f"signed {seed}"), FAMILIES[seed % len(FAMILIES)]
+    source, family = random.Random(f"signed {seed}"), families[seed % len(families)]
     if family in matrix_families.FAMILIES:
         return _with_potential(ExplicitTask(family, seed, source.randint(_FEWEST_STATES, 1500)), seed)
     while True:
@@ -110,9 +111,7 @@ def draw_run(task, seed, number):
 
 
 def _as_rewards(text, goal_reward):
-    text = re.sub(r"\(increase \(total-cost\)", "(decrease (reward)", text).replace(
-        "(:functions (total-cost))", ""
-    )
+    text = re.sub(r"\(increase \(total-cost\)", "(decrease (reward)", text).replace("(total-cost)", "", 1)
     metric = f"(:goal-reward {goal_reward}) (:metric maximize (reward))"
     return text.replace("(:metric minimize (total-cost))", metric).replace(":action-costs", ":rewards")
 
@@ -175,9 +174,9 @@ def judge(task, question, settings, activity):
     return None
 
 
-def faults(seeds, activity):
+def faults(seeds, activity, families=FAMILIES):
     for seed in seeds:
-        task = draw_task(seed)
+        task = draw_task(seed, families)
         for number in range(RUNS_PER_TASK):
             question, settings = draw_run(task, seed, number)
             try:

@@ -27,7 +27,7 @@ class PpddlTask:
         draft.random.seed(seed)  # the same garnish at each size
         draft.garnish()
         self.family, self.text = family.__name__, draft.text()
-        is_numeric = family in ppddl_families.NUMERIC_FAMILIES
+        is_numeric = getattr(family, "__wrapped__", family) in ppddl_families.NUMERIC_FAMILIES
         interpreted = (NumericInterpreted if is_numeric else Interpreted)(self.text, most_states)
         self.graph, self.state_label = interpreted.graph, interpreted.atoms_of
         self.action_number = {name: number for number, name in enumerate(interpreted.action_names)}.get

@@ -2,8 +2,11 @@
 
 This is policy iteration on costs of either sign, from the policy that stops everywhere. A choice changes only
 for a gain above rounding. So a policy that is not sure to end has a cycle that earns, and one that earns and
-pays in turn is never entered. Policy evaluation cannot take terms that differ in sign, so gains and losses
-are evaluated apart. Their sum then tells how much rounding can hide.
+pays in turn is never entered.
+
+Policy evaluation takes no terms that differ in sign, and a long run's gains and losses would cancel. So it
+works on the *residuals* of the values so far, each sign apart, and corrects the values until those are at the
+level of rounding (iterative refinement).
 """
 
 cimport cython
@@ -14,15 +17,21 @@ from ssplan.monitor cimport Monitor, tick
 from ssplan.plugins.shared.graph.builder cimport GraphBuilder
 from ssplan.plugins.shared.graph.chain cimport Chain
 from ssplan.plugins.shared.graph.components cimport Components, component
-from ssplan.plugins.shared.graph.view cimport Graph, States
+from ssplan.plugins.shared.graph.view cimport States
 from ssplan.space cimport GENERATED, GIVE_UP, TERMINAL
 
 import numpy as np
 
 from ssplan import tolerances
 
-cdef double SAME_NUMBER = tolerances.SAME_NUMBER
-cdef int FEWEST_SWEEPS = 8
+cdef double ROUNDING = tolerances.ROUNDING, OVERESTIMATE = tolerances.OVERESTIMATE
+cdef int FEWEST_SWEEPS = 16, MOST_CORRECTIONS = 5, ROUNDS_BEFORE_DOUBT = 4
+
+
+cdef struct Residual:
+    double amount  # by which a choice's Q-value exceeds its state's value
+    double size  # of the terms that were rounded
+    double leaving  # the chance that the state changes
 
 
 @cython.final
@@ -38,9 +47,12 @@ cdef class Earnings:
     cdef Monitor monitor
     cdef Chain chain
     cdef Components components
-    cdef object table, costs, ended, gains, losses
-    cdef double goal_reward, threshold
+    cdef object table, costs, ended
+    cdef double threshold  # the least gain, relative to a residual's size
     cdef int size
+    # The arrays' memory.
+    cdef double* value_of
+    cdef const double* cost_of
     cdef const int* choice_starts
     cdef const int* outcome_starts
     cdef const int* successors
@@ -48,103 +60,133 @@ cdef class Earnings:
 
     def __init__(self, table, costs, double noise, double goal_reward, ended, Monitor monitor not None):
         self.monitor, self.chain, self.components = monitor, Chain(monitor), Components(monitor)
-        self.table, self.size, self.goal_reward = table, len(table.goals), goal_reward
+        self.table, self.size, self.threshold = table, len(table.goals), 2 * ROUNDING
         self.costs = np.where(costs == 0, 0, costs + noise)  # so that rounding makes no cycle earn
         self.ended = (ended | table.goals).view(np.uint8)
+        self.values, self.policy = -goal_reward * table.goals, np.full(self.size, GIVE_UP, np.int32)
+        self.value_of, self.cost_of = doubles_of(self.values), doubles_of(self.costs)
         self.choice_starts, self.outcome_starts = ints_of(table.choice_starts), ints_of(table.outcome_starts)
         self.successors, self.probabilities = ints_of(table.successors), doubles_of(table.probabilities)
-        self.policy, self.threshold = np.full(self.size, GIVE_UP, np.int32), 2 * tolerances.EVALUATION
-        self.gains, self.losses = np.zeros(self.size), np.zeros(self.size)
 
     def solve(self):
         """Returns False if a cycle earns for ever."""
-        cdef Py_ssize_t sweep, sweeps
-        everywhere = np.arange(self.size, dtype=np.int32)
-        self.evaluate(everywhere)
+        cdef Py_ssize_t sweep, doubts = 0
         while True:
-            sweeps = FEWEST_SWEEPS + self.chain.work // (self.size + len(self.table.successors))
-            before = self.policy.copy()
-            for sweep in range(sweeps):
+            policy, values = self.policy.copy(), self.values.copy()
+            for sweep in range(FEWEST_SWEEPS + self.chain.work // (self.size + len(self.table.successors))):
                 if not self.improve(sweep % 2 == 0):
                     break
-            if np.array_equal(before, self.policy):
-                self.values = self.losses - self.gains
+            if sweep == 0:
                 return True
-            if (trap := self.evaluate(everywhere)) is not None:
+            if (trap := self.evaluate()) is not None:
                 if self.earns(trap):
                     return False
-                self.policy, self.threshold = before, 10 * self.threshold
-                self.evaluate(everywhere)
+                self.policy[:], self.values[:] = policy, values
+            # Rounding alone could keep the policy changing.
+            doubts += not self.values.sum() < values.sum() - OVERESTIMATE * np.abs(values).max()
+            if trap is not None or doubts == ROUNDS_BEFORE_DOUBT:
+                self.threshold, doubts = 2 * self.threshold, 0
+
+    cdef inline Residual residual(self, int state, int choice) noexcept:
+        cdef Residual residual = Residual(self.cost_of[choice], fabs(self.cost_of[choice]), 0)
+        cdef double chance, theirs, own = self.value_of[state]
+        cdef int outcome
+        for outcome in range(self.outcome_starts[choice], self.outcome_starts[choice + 1]):
+            chance, theirs = self.probabilities[outcome], self.value_of[self.successors[outcome]]
+            residual.leaving += chance if self.successors[outcome] != state else 0
+            if theirs != own:
+                residual.amount += chance * (theirs - own)
+                residual.size += chance * (fabs(theirs) + fabs(own))
+        return residual
 
     cdef bint improve(self, bint backwards) except -1:
-        """One sweep, in which a lower value counts at once. Returns whether any fell."""
+        """One sweep, in which a lower value counts at once. Returns whether it found a gain."""
         cdef const unsigned char[::1] ended = self.ended
-        cdef const double* costs = doubles_of(self.costs)
-        cdef const double* losses = doubles_of(self.losses)
-        cdef double* values = doubles_of(self.values)
         cdef int* policy = ints_of(self.policy)
-        cdef int index, state, choice, outcome, successor
-        cdef double change, leaving, scale
-        cdef bint fell = False
+        cdef int index, state, choice
+        cdef double change, least
+        cdef Residual residual
+        cdef bint found = False
         self.hidden = 0
         for index in range(self.size):
-            state = self.size - 1 - index if backwards else index
+            state, least = self.size - 1 - index if backwards else index, 0
             if ended[state]:
                 continue
             for choice in range(self.choice_starts[state], self.choice_starts[state + 1]):
-                # A choice stands for repeating it until it leaves, or a rare outcome would pass for rounding.
-                change, leaving, scale = costs[choice], 0, fabs(costs[choice])
-                for outcome in range(self.outcome_starts[choice], self.outcome_starts[choice + 1]):
-                    if (successor := self.successors[outcome]) != state:
-                        change += self.probabilities[outcome] * (values[successor] - values[state])
-                        scale += self.probabilities[outcome] * (losses[successor] + fabs(values[successor]))
-                        leaving += self.probabilities[outcome]
-                if change < -self.threshold * (scale + leaving * (losses[state] + fabs(values[state]))):
-                    values[state] += change / leaving if leaving else change
-                    policy[state], fell = choice, True
-                else:
-                    self.hidden = max(self.hidden, -change)
+                residual = self.residual(state, choice)
+                if residual.amount >= -self.threshold * residual.size:
+                    self.hidden = max(self.hidden, -residual.amount)
+                    continue
+                # A choice stands for repeating it until it leaves.
+                change = residual.amount / residual.leaving if residual.leaving else residual.amount
+                if change < least:
+                    least, policy[state], found = change, choice, True
+            self.value_of[state] += least
             tick(self.monitor, 2 + 3 * (self.choice_starts[state + 1] - self.choice_starts[state]))
-        return fell
+        return found
 
-    cdef object evaluate(self, sources):
-        """Evaluates the states that the sources reach, or returns some that are never left."""
-        cdef GraphBuilder builder
-        cdef Graph graph
-        cdef Array[int] choices
-        cdef States part
-        cdef Py_ssize_t index
-        cdef double* totals
+    cdef object evaluate(self):
+        """Makes the values the policy's, or returns some states that it never leaves."""
+        everywhere = np.arange(self.size, dtype=np.int32)
         self.chain.work = 0
-        for sign, array in ((-1, self.gains), (1, self.losses)):
-            builder, totals = GraphBuilder(), doubles_of(array)
-            self.build(builder, &choices, sign)
-            array[self.policy < 0] = 0
-            array[self.table.goals] = max(-sign * self.goal_reward, 0)
-            self.chain.graph = graph = builder.view(0)
-            self.chain.policy = choices.data
-            if sign < 0:
-                self.components.find_under(&graph, States(ints_of(sources), len(sources)), choices.data)
-            for index in range(self.components.ends.size):
-                part = component(self.components, index)
-                if not self.chain.solve(part, totals):
-                    return np.array([state for state in part.states[:part.size]], np.int32)
-        if not (np.isfinite(self.gains).all() and np.isfinite(self.losses).all()):
-            raise OverflowError("the expected rewards are too large for floating-point numbers")
-        self.values = self.losses - self.gains
+        for correction in range(MOST_CORRECTIONS):
+            amounts = self.residuals()[0]
+            if correction and not amounts.any():
+                break
+            changes, trap = self.totals(amounts, everywhere)
+            if trap is not None:
+                return trap
+            self.values += changes
+            if not np.isfinite(self.values).all():
+                raise OverflowError("the expected rewards are too large for floating-point numbers")
         return None
 
-    cdef int build(self, GraphBuilder builder, Array[int]* choices, double sign) except -1:
-        """The policy's chain, with the costs of this sign alone."""
+    cdef tuple residuals(self):
+        """The amounts and sizes of the policy's, by state. An amount that is only rounding is 0."""
+        amounts, sizes = np.zeros(self.size), np.zeros(self.size)
+        cdef double[::1] amount_of = amounts, size_of = sizes
         cdef const int* policy = ints_of(self.policy)
-        cdef const double* costs = doubles_of(self.costs)
+        cdef Residual residual
+        cdef int state
+        for state in range(self.size):
+            if policy[state] >= 0:
+                residual = self.residual(state, policy[state])
+                size_of[state] = residual.size
+                if fabs(residual.amount) > self.threshold / 2 * residual.size:
+                    amount_of[state] = residual.amount
+        return amounts, sizes
+
+    cdef tuple totals(self, amounts, sources):
+        """The expected sum of the amounts from each state that the sources reach, or else a trap's states."""
+        cdef GraphBuilder builder
+        cdef Array[int] choices
+        cdef States part, roots = States(ints_of(sources), len(sources))
+        cdef Py_ssize_t index
+        cdef double* sums
+        result = np.zeros(self.size)
+        for sign in [-1, 1] if (amounts > 0).any() else [-1]:
+            builder, array = GraphBuilder(), np.zeros(self.size)
+            self.build(builder, &choices, np.maximum(sign * amounts, 0))
+            self.chain.graph, self.chain.policy, sums = builder.view(0), choices.data, doubles_of(array)
+            if sign < 0:
+                self.components.find_under(&self.chain.graph, roots, choices.data)
+            for index in range(self.components.ends.size):
+                part = component(self.components, index)
+                if not self.chain.solve(part, sums):
+                    return None, np.array([state for state in part.states[:part.size]], np.int32)
+            result += sign * array
+        return result, None
+
+    cdef int build(self, GraphBuilder builder, Array[int]* choices, const double[::1] costs) except -1:
+        """The policy's chain, with these costs by state."""
+        cdef const int* policy = ints_of(self.policy)
         cdef int state, choice, outcome
         choices.assign(self.size, GIVE_UP)
         for state in range(self.size):
             choice = policy[state]
             builder.add_state(GENERATED if choice >= 0 else TERMINAL)
             if choice >= 0:
-                choices.data[state] = builder.add_choice(max(sign * costs[choice], 0))
+                choices.data[state] = builder.add_choice(costs[state])
                 for outcome in range(self.outcome_starts[choice], self.outcome_starts[choice + 1]):
                     builder.add_outcome(self.successors[outcome], self.probabilities[outcome])
         return tick(self.monitor, 5 * self.size)
@@ -152,11 +194,12 @@ cdef class Earnings:
     cdef bint earns(self, trap) except -1:
         """Whether a round trip in these states, which the policy never leaves, gains more than rounding."""
         state = self.cycle_state = trap[self.costs[self.policy[trap]].argmin()]
+        amounts, sizes = self.residuals()
         choice, self.policy[state] = self.policy[state], GIVE_UP
-        self.evaluate(trap)
-        self.policy[state] = choice
         outcomes = slice(self.outcome_starts[choice], self.outcome_starts[choice + 1])
         chances, successors = self.table.probabilities[outcomes], self.table.successors[outcomes]
-        losses = chances @ self.losses[successors]
-        self.cycle_gain = chances @ self.gains[successors] - losses - self.costs[choice]
-        return self.cycle_gain > SAME_NUMBER * losses
+        # On the way back to the state, the values' differences cancel.
+        self.cycle_gain = -amounts[state] - chances @ self.totals(amounts, trap)[0][successors]
+        size = sizes[state] + chances @ self.totals(sizes, trap)[0][successors]
+        self.policy[state] = choice
+        return self.cycle_gain > 64 * ROUNDING * size

@@ -93,14 +93,16 @@ def test_a_prize_that_a_search_would_miss_is_found():
     assert (result.value, result.expected["steps"]) == (-50, 50)
 
 
-def test_a_prize_that_turns_up_late_starts_the_run_again():
+def test_a_prize_that_turns_up_late_starts_the_run_again(monkeypatch):
+    monkeypatch.setattr("ssplan.plugins.formats._model_ssp._SURVEY_OF_COSTS", 10)
+
     class OneWay(Corridor):
         def actions(self, cell):
             return ["leave"] if cell == self.length else ["on"]
 
-    assert ssplan.solve(OneWay(11_000), dead_ends="avoid").value == -11_000
+    assert ssplan.solve(OneWay(50), dead_ends="avoid").value == -50
     with pytest.raises(ssplan.InputError, match="Set largest_reward"):
-        ssplan.solve(OneWay(11_000), dead_ends="avoid", format="python:max_states=10500")
+        ssplan.solve(OneWay(50), dead_ends="avoid", format="python:max_states=40")
 
 
 def test_a_model_may_have_its_own_use_for_the_name_resources():
