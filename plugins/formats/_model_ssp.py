@@ -1,7 +1,7 @@
 """The SSP of an `ssplan.Model`, which is explored on demand.
 
 A search may leave states out only if it knows the largest reward. Where the model does not state that, a
-*survey* looks at the nearest states first. If an action earns, there or later, it goes on through all of them.
+*survey* looks at the nearest states first. If an action earns, there or later, it visits them all.
 """
 
 import inspect
@@ -143,6 +143,10 @@ class ModelSSP(SSP):
     def state_number(self, label: Any) -> int | None:
         return self._states.get(label)
 
+    def add_state(self, label: Hashable) -> int:
+        """The number of any state of the model, new if need be."""
+        return self._states[label]
+
     def action_label(self, action: int) -> Hashable:
         return self._actions.labels[action]
 
@@ -158,7 +162,8 @@ class ModelSSP(SSP):
             self._resource(name)
         if is_thorough and self.cost_shift == 0:
             source.notes.append(
-                "No action near the start earns anything, so it is assumed that none does. Set largest_reward."
+                "No action near the start earns anything, and the answer assumes that none does. "
+                "Say what the most is in largest_reward."
             )
 
     def _survey(self, monitor: Monitor, outcomes: int, earns: bool) -> bool:

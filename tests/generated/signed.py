@@ -152,7 +152,8 @@ def judge(task, question, settings, activity):
         None if it is None else sign * it
         for it in (result.value, (result.lower_bound, result.upper_bound)[sign < 0])
     )
-    margin = 1e-7 * max(1, abs(least)) if least < np.inf else 0
+    # Each cost is rounded, and some runs take a billion steps.
+    margin = 1e-6 * max(1, abs(least)) if least < np.inf else 0
     if bound is not None and bound > most + margin:
         return f"the bound {bound} is beyond the optimum {most}"
     if value is None:

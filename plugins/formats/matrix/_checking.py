@@ -74,7 +74,7 @@ def to_ssp(model: Matrices, source: Source, outcomes: OutcomeCosts | None = None
 
 
 def ends_at_horizon(settings: Settings) -> bool:
-    """Whether absorbing states are no goals: a horizon ends the run, and giving up is left at its defaults."""
+    """Whether absorbing states are no goals: a horizon ends the run, and giving up has its defaults."""
     if settings.horizon is None:
         return False
     usual = Settings()

@@ -1,8 +1,11 @@
 """Makes a `Table` of any SSP, and finds the states of a table that a policy reaches."""
 
-from libc.stdint cimport uint8_t
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport INT32_MAX, uint8_t
+from libc.string cimport memcpy
 
-from ssplan.containers cimport Array, ints_of
+from ssplan.containers cimport Array, doubles_of, ints_of
 from ssplan.monitor cimport Monitor, tick
 from ssplan.plugins.shared.containers.arrays cimport take_doubles, take_ints
 from ssplan.ssp cimport SSP, Transitions
@@ -11,61 +14,140 @@ import numpy as np
 
 from ssplan.native.table import Table
 
-cdef enum:
-    MOST_OUTCOMES = 2_000_000_000
+
+@cython.final
+cdef class Exploration:
+    """A breadth-first search that can be resumed.
+
+    Its table numbers the states as they are met. One that is not expanded has no choices there.
+    """
+
+    cdef SSP ssp
+    cdef Monitor monitor
+    cdef object initial  # the probabilities of the first places
+    cdef Array[int] places  # by state; -1 until it is met
+    cdef Array[int] met, goals  # by place
+    cdef Array[int] layer_ends  # by depth: how many states are no deeper
+    cdef Array[int] choice_starts, actions, outcome_starts, successors
+    cdef Array[double] costs, probabilities
+
+    def __init__(self, SSP ssp not None, Monitor monitor not None):
+        self.ssp, self.monitor = ssp, monitor
+        states, chances = ssp.initial_arrays()
+        states = np.asarray(states)[np.asarray(chances) > 0]
+        places = [self.place_of(state) for state in states.tolist()]
+        self.initial = np.bincount(places, np.asarray(chances)[np.asarray(chances) > 0])
+        self.layer_ends.push(self.met.size)
+        self.choice_starts.push(0)
+        self.outcome_starts.push(0)
+
+    def grow(self, double outcomes, Py_ssize_t depth=INT32_MAX):
+        """Expands the states that are less than `depth` deep. Returns False if it stops at `outcomes`."""
+        cdef Transitions transitions = Transitions()
+        cdef Py_ssize_t place
+        while (place := self.choice_starts.size - 1) < self.met.size:
+            if place == self.layer_ends.back():
+                self.layer_ends.push(self.met.size)
+            if self.layer_ends.size > depth:
+                break
+            if self.successors.size >= outcomes:
+                return False
+            transitions.clear()
+            if not self.goals[place]:
+                self.ssp.expand(self.met[place], transitions)
+            self.add(transitions)
+        return True
+
+    cdef int add(self, Transitions transitions) except -1:
+        cdef Py_ssize_t index, start = self.successors.size
+        if start + transitions.successors.size >= INT32_MAX:
+            raise MemoryError("too many transitions for 32-bit numbers")
+        for index in range(transitions.successors.size):
+            self.successors.push(self.place_of(transitions.successors[index]))
+            self.probabilities.push(transitions.probabilities[index])
+        for index in range(transitions.actions.size):
+            self.actions.push(transitions.actions[index])
+            self.costs.push(transitions.costs[index])
+            self.outcome_starts.push(start + transitions.ends[index])
+        self.choice_starts.push(self.actions.size)
+        return tick(self.monitor, 30 + 10 * transitions.successors.size)
+
+    cdef int place_of(self, int state) except -1:
+        if state >= self.places.size:
+            self.places.resize(state + 1, -1)
+        if self.places[state] < 0:
+            self.places[state] = self.met.size
+            self.met.push(state)
+            self.goals.push(self.ssp.is_goal(state))
+        return self.places[state]
+
+    def states(self):
+        """The SSP's number of each of the table's states."""
+        return _ints(&self.met, False)
+
+    def layers(self):
+        """How many states are no deeper than 0, 1 and so on; None if every state is expanded."""
+        return None if self.choice_starts.size > self.met.size else _ints(&self.layer_ends, False)
+
+    def table(self, bint is_last=False):
+        """What is explored so far. The last table takes over the memory, and ends the exploration."""
+        unexpanded = self.met.size + 1 - self.choice_starts.size
+        return Table(
+            choice_starts=np.pad(_ints(&self.choice_starts, is_last), (0, unexpanded), "edge"),
+            actions=_ints(&self.actions, is_last),
+            costs=_doubles(&self.costs, is_last),
+            outcome_starts=_ints(&self.outcome_starts, is_last),
+            successors=_ints(&self.successors, is_last),
+            probabilities=_doubles(&self.probabilities, is_last),
+            goals=_ints(&self.goals, False).astype(bool),
+            initial=np.pad(self.initial, (0, self.met.size - len(self.initial))),
+        )
 
 
 def explore(SSP ssp not None, Monitor monitor not None):
     """The table of all reachable states, and the SSP's number of each. They are listed breadth first."""
-    cdef Transitions found = Transitions(), choices = Transitions()
-    cdef Array[int] states, places, choice_starts, goals, roots
-    cdef Py_ssize_t index, place = 0, start
-    starts, chances = (np.asarray(part) for part in ssp.initial_arrays())
-    for state in starts[chances > 0].tolist():
-        roots.push(_place(state, states, places))
-    choices.ends.push(0)
-    while place < states.size:
-        start = choices.successors.size
-        choice_starts.push(choices.actions.size)
-        found.clear()
-        if ssp.is_goal(states[place]):
-            goals.push(place)
-        else:
-            ssp.expand(states[place], found)
-        if start + found.successors.size > MOST_OUTCOMES:
-            raise MemoryError("too many outcomes for 32-bit numbers")
-        for index in range(found.actions.size):
-            choices.actions.push(found.actions[index])
-            choices.costs.push(found.costs[index])
-            choices.ends.push(start + found.ends[index])
-        for index in range(found.successors.size):
-            choices.successors.push(_place(found.successors[index], states, places))
-            choices.probabilities.push(found.probabilities[index])
-        place += 1
-        tick(monitor, 30 + 10 * found.successors.size)
-    choice_starts.push(choices.actions.size)
-    goal_flags = np.zeros(place, bool)
-    goal_flags[take_ints(&goals)] = True
-    table = Table(
-        choice_starts=take_ints(&choice_starts),
-        actions=take_ints(&choices.actions),
-        costs=take_doubles(&choices.costs),
-        outcome_starts=take_ints(&choices.ends),
-        successors=take_ints(&choices.successors),
-        probabilities=take_doubles(&choices.probabilities),
-        goals=goal_flags,
-        initial=np.bincount(take_ints(&roots), chances[chances > 0], place),
-    )
-    return table, take_ints(&states)
+    exploration = Exploration(ssp, monitor)
+    exploration.grow(INFINITY)
+    return exploration.table(True), exploration.states()
 
 
-cdef inline int _place(int state, Array[int]& states, Array[int]& places) except -1:
-    if state >= places.size:
-        places.resize(state + 1, -1)
-    if places[state] < 0:
-        places.data[state] = states.size
-        states.push(state)
-    return places[state]
+def whole_table(SSP ssp):
+    """The SSP's own table if a run may start in every state, so that there is nothing to explore."""
+    table = ssp.table()
+    return table if table is not None and table.first_state == 0 and table.initial.all() else None
+
+
+def expectations(table, values):
+    """For each of the table's choices, the expectation of `values`, which are by state."""
+    cdef const double[::1] by_state = np.ascontiguousarray(values, float)
+    cdef const int* starts = ints_of(table.outcome_starts)
+    cdef const int* successors = ints_of(table.successors)
+    cdef const double* probabilities = doubles_of(table.probabilities)
+    result = np.zeros(len(table.costs))
+    cdef double* totals = doubles_of(result)
+    cdef Py_ssize_t choice, outcome
+    for choice in range(len(result)):
+        for outcome in range(starts[choice], starts[choice + 1]):
+            totals[choice] += probabilities[outcome] * by_state[successors[outcome]]
+    return result
+
+
+cdef object _ints(Array[int]* source, bint take):
+    if take:
+        return take_ints(source)
+    copy = np.empty(source.size, np.int32)
+    if source.size:
+        memcpy(ints_of(copy), source.data, source.size * sizeof(int))
+    return copy
+
+
+cdef object _doubles(Array[double]* source, bint take):
+    if take:
+        return take_doubles(source)
+    copy = np.empty(source.size)
+    if source.size:
+        memcpy(doubles_of(copy), source.data, source.size * sizeof(double))
+    return copy
 
 
 def envelope(table, policy, Monitor monitor not None):

@@ -10,7 +10,7 @@ from ssplan.check import Solution
 from ssplan.context import Context
 from ssplan.native.table import Table
 from ssplan.objective import Objective
-from ssplan.plugins.transforms._exploration import Exploration, expectations, whole_table
+from ssplan.plugins.shared.graph.exploration import Exploration, expectations, whole_table
 from ssplan.plugins.transforms.horizon._backups import Backups
 from ssplan.plugins.transforms.horizon._ssp import Horizon
 from ssplan.policy import Countdown, Policy
@@ -50,7 +50,7 @@ def by_induction(run: Run, objective: Objective) -> Solution | None:
         exploration = Exploration(model, run.monitor)
         if not exploration.grow(math.inf if is_blind or model.table() else _SMALL, horizon.steps):
             return None
-        table, states, layers = exploration.table(), exploration.states(), exploration.layers()
+        layers, states, table = exploration.layers(), exploration.states(), exploration.table(is_last=True)
     run.choose(solver="vi", heuristic="zero")
     run.monitor.enter("search")
     backups = _backups(run, objective, horizon, table)

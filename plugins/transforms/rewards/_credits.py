@@ -8,7 +8,7 @@ from ssplan.context import Context
 from ssplan.errors import InputError
 from ssplan.ground import GroundSSP
 from ssplan.native.table import Table
-from ssplan.plugins.transforms._exploration import Exploration, expectations, whole_table
+from ssplan.plugins.shared.graph.exploration import Exploration, expectations, whole_table
 from ssplan.plugins.transforms.rewards._earnings import Earnings
 from ssplan.plugins.transforms.rewards._prizes import Prizes
 from ssplan.plugins.transforms.rewards._ssp import ByPrizes, ByState, BySteps, Shaped
@@ -54,7 +54,7 @@ def _reachable(context: Context) -> tuple[Table, Ints]:
         table, outcomes = exploration.table(), outcomes * _GROWTH
         if _uniform_credit(context.ssp, table) is None and not context.objective.dead_ends_are_free:
             _earnings(context, table, exploration.states(), table.goals)
-    return exploration.table(), exploration.states()
+    return exploration.table(is_last=True), exploration.states()
 
 
 def _uniform_credit(ssp: SSP, table: Table) -> float | None:

@@ -20,7 +20,7 @@ import numpy as np
 from ssplan import tolerances
 from ssplan.errors import PluginError, UsageError
 from ssplan.objective import Objective
-from ssplan.plugins.transforms._exploration import expectations
+from ssplan.plugins.shared.graph.exploration import expectations
 
 cdef double ROUNDING = tolerances.ROUNDING, OVERESTIMATE = tolerances.OVERESTIMATE
 

@@ -158,6 +158,15 @@ def test_rounding_makes_no_cycle_earn():
     assert ssplan.solve(model).value == pytest.approx(1e6 + 0.3, abs=1e-6)
 
 
+def test_a_long_run_of_gains_and_losses_hides_no_gain():
+    """Both actions go round and round, at +40 and -40. They differ in the prize at their rare exit."""
+    rare, transitions = 2.0**-27, np.zeros((2, 6, 6))
+    transitions[:, [0, 2, 3, 4, 5], [1, 4, 4, 5, 5]] = 1
+    transitions[:, 1, 0], transitions[[0, 1], 1, [2, 3]] = 1 - rare, rare
+    model = ssplan.Matrices(transitions, [40, -40, 1, 1.5, 0, 0], initial=0)
+    assert ssplan.solve(model).value == pytest.approx(1.5, abs=1e-5)
+
+
 def test_a_prize_is_searched_for():
     bits = [f"b{number}" for number in range(40)]
     text = f"""(define (domain d) (:requirements :rewards) (:constants {" ".join(bits)})
