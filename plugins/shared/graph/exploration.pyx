@@ -119,7 +119,8 @@ def whole_table(SSP ssp):
 
 def expectations(table, values):
     """For each of the table's choices, the expectation of `values`, which are by state."""
-    cdef const double[::1] by_state = np.ascontiguousarray(values, float)
+    values = np.ascontiguousarray(values, float)
+    cdef const double* by_state = doubles_of(values)
     cdef const int* starts = ints_of(table.outcome_starts)
     cdef const int* successors = ints_of(table.successors)
     cdef const double* probabilities = doubles_of(table.probabilities)

@@ -29,7 +29,7 @@ cdef class Backups:
     cdef readonly Py_ssize_t q_values
 
     cdef Monitor monitor
-    cdef object table, costs, next_values, next_chances
+    cdef object table, goals, costs, next_values, next_chances
     cdef double giving_up, ending, discount
     cdef bint has_goals
     cdef Array[int] choices  # by state
@@ -41,11 +41,12 @@ cdef class Backups:
         self.values, self.chances = np.where(table.goals, 0, ending), table.goals.astype(float)
         self.next_values = self.values.copy()
         self.next_chances = self.chances.copy() if self.has_goals else self.chances
+        self.goals = table.goals.astype(np.int32)
         self.choices.assign(len(table.goals), UNDECIDED)
 
     def step(self, int left, int count):
         """Goes on to `left` steps, in the first `count` states. Returns whether any figure changed."""
-        cdef const unsigned char[::1] goals = self.table.goals.view(np.uint8)
+        cdef const int* goals = ints_of(self.goals)
         cdef const int* choice_starts = ints_of(self.table.choice_starts)
         cdef const int* actions = ints_of(self.table.actions)
         cdef const int* starts = ints_of(self.table.outcome_starts)

@@ -18,7 +18,7 @@ from ssplan.tolerances import OVERESTIMATE, ROUNDING
 
 # The explored part is searched for an earning cycle at so many outcomes, and whenever it has grown so much.
 _FIRST_LOOK, _GROWTH = 10_000, 8
-# A uniform credit may be this many times the largest reward. A larger one would cost too many digits.
+# A uniform credit may be about this many times the largest reward. A larger one would cost too many digits.
 _MOST_LEVEL = 1e4
 _STEPS_SHOWN = 10
 
@@ -61,9 +61,11 @@ def _uniform_credit(ssp: SSP, table: Table) -> float | None:
     """One credit for all states, if every action that earns may reach a goal."""
     earns = table.costs < ssp.cost_shift
     gains, chances = ssp.cost_shift - table.costs[earns], expectations(table, table.goals)[earns]
-    if (gains > _MOST_LEVEL * ssp.cost_shift * chances).any():
+    if (_MOST_LEVEL * chances < 1).any():
         return None
-    return max(ssp.goal_reward + float((gains / chances).max(initial=0)), 0.0)
+    # These actions keep a cost too, if others have one: whole models are solved faster without free actions.
+    least = (table.costs[~earns] - ssp.cost_shift).min(initial=ssp.cost_shift)
+    return max(ssp.goal_reward + float(((gains + least) / chances).max(initial=0)), 0.0)
 
 
 def _dead_ends(table: Table) -> Any:

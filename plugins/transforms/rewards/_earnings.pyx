@@ -62,7 +62,7 @@ cdef class Earnings:
         self.monitor, self.chain, self.components = monitor, Chain(monitor), Components(monitor)
         self.table, self.size, self.threshold = table, len(table.goals), 2 * ROUNDING
         self.costs = np.where(costs == 0, 0, costs + noise)  # so that rounding makes no cycle earn
-        self.ended = (ended | table.goals).view(np.uint8)
+        self.ended = (ended | table.goals).astype(np.int32)
         self.values, self.policy = -goal_reward * table.goals, np.full(self.size, GIVE_UP, np.int32)
         self.value_of, self.cost_of = doubles_of(self.values), doubles_of(self.costs)
         self.choice_starts, self.outcome_starts = ints_of(table.choice_starts), ints_of(table.outcome_starts)
@@ -70,20 +70,24 @@ cdef class Earnings:
 
     def solve(self):
         """Returns False if a cycle earns for ever."""
-        cdef Py_ssize_t sweep, doubts = 0
+        cdef Py_ssize_t sweep, sweeps = FEWEST_SWEEPS, doubts = 0
+        cdef bint is_early
         while True:
             policy, values = self.policy.copy(), self.values.copy()
-            for sweep in range(FEWEST_SWEEPS + self.chain.work // (self.size + len(self.table.successors))):
+            for sweep in range(sweeps + self.chain.work // (self.size + len(self.table.successors))):
                 if not self.improve(sweep % 2 == 0):
                     break
             if sweep == 0:
                 return True
-            if (trap := self.evaluate()) is not None:
+            # An evaluation costs a large model hundreds of sweeps, so the first rounds only look for a trap.
+            is_early = sweeps * sweeps < self.size
+            sweeps *= 1 + is_early
+            if (trap := self.evaluate(is_early)) is not None:
                 if self.earns(trap):
                     return False
                 self.policy[:], self.values[:] = policy, values
             # Rounding alone could keep the policy changing.
-            doubts += not self.values.sum() < values.sum() - OVERESTIMATE * np.abs(values).max()
+            doubts += not (is_early or self.values.sum() < values.sum() - OVERESTIMATE * np.abs(values).max())
             if trap is not None or doubts == ROUNDS_BEFORE_DOUBT:
                 self.threshold, doubts = 2 * self.threshold, 0
 
@@ -101,7 +105,7 @@ cdef class Earnings:
 
     cdef bint improve(self, bint backwards) except -1:
         """One sweep, in which a lower value counts at once. Returns whether it found a gain."""
-        cdef const unsigned char[::1] ended = self.ended
+        cdef const int* ended = ints_of(self.ended)
         cdef int* policy = ints_of(self.policy)
         cdef int index, state, choice
         cdef double change, least
@@ -125,10 +129,12 @@ cdef class Earnings:
             tick(self.monitor, 2 + 3 * (self.choice_starts[state + 1] - self.choice_starts[state]))
         return found
 
-    cdef object evaluate(self):
+    cdef object evaluate(self, bint only_traps):
         """Makes the values the policy's, or returns some states that it never leaves."""
         everywhere = np.arange(self.size, dtype=np.int32)
         self.chain.work = 0
+        if only_traps:
+            return self.totals(np.zeros(self.size), everywhere)[1]
         for correction in range(MOST_CORRECTIONS):
             amounts = self.residuals()[0]
             if correction and not amounts.any():
@@ -144,7 +150,8 @@ cdef class Earnings:
     cdef tuple residuals(self):
         """The amounts and sizes of the policy's, by state. An amount that is only rounding is 0."""
         amounts, sizes = np.zeros(self.size), np.zeros(self.size)
-        cdef double[::1] amount_of = amounts, size_of = sizes
+        cdef double* amount_of = doubles_of(amounts)
+        cdef double* size_of = doubles_of(sizes)
         cdef const int* policy = ints_of(self.policy)
         cdef Residual residual
         cdef int state
@@ -166,7 +173,8 @@ cdef class Earnings:
         result = np.zeros(self.size)
         for sign in [-1, 1] if (amounts > 0).any() else [-1]:
             builder, array = GraphBuilder(), np.zeros(self.size)
-            self.build(builder, &choices, np.maximum(sign * amounts, 0))
+            costs = np.maximum(sign * amounts, 0)
+            self.build(builder, &choices, doubles_of(costs))
             self.chain.graph, self.chain.policy, sums = builder.view(0), choices.data, doubles_of(array)
             if sign < 0:
                 self.components.find_under(&self.chain.graph, roots, choices.data)
@@ -177,7 +185,7 @@ cdef class Earnings:
             result += sign * array
         return result, None
 
-    cdef int build(self, GraphBuilder builder, Array[int]* choices, const double[::1] costs) except -1:
+    cdef int build(self, GraphBuilder builder, Array[int]* choices, const double* costs) except -1:
         """The policy's chain, with these costs by state."""
         cdef const int* policy = ints_of(self.policy)
         cdef int state, choice, outcome

@@ -214,20 +214,19 @@ def _with_stops(table, costs):
 cdef class ByState(Shaped):
     """Has the credit of each state that was explored, and NaN for any other."""
 
-    cdef const double[::1] _known
-    cdef const unsigned char[::1] _ended
+    cdef object _known, _ended
 
     def __init__(self, context, credits, ended, double slack):
-        self._known, self._ended, self._slack = credits, ended.view(np.uint8), slack
+        self._known, self._ended, self._slack = credits, ended.astype(np.int32), slack
         super().__init__(context, 0)
 
     cdef double extra_credit(self, int state) except -1:
-        if state >= self._known.shape[0] or isnan(self._known[state]):
+        if state >= len(self._known) or isnan(doubles_of(self._known)[state]):
             raise UsageError(f"no initial state leads to {self.parent.describe(state)}; solve from there")
-        return self._known[state]
+        return doubles_of(self._known)[state]
 
     cdef bint has_ended(self, int state) except -1:
-        return self._ended[state]
+        return ints_of(self._ended)[state]
 
 
 @cython.final
