@@ -127,3 +127,13 @@ def test_the_commands(cli, tmp_path):
     assert [each["least"] for each in simulated["histogram"]] == [1, 11]
     assert math.isclose(simulated["histogram"][0]["runs"], 600, abs_tol=50)
     assert re.search(r"\n +11 +\d+  #+\n", cli("simulate", *files).out)
+
+
+def test_a_state_that_no_search_met_is_explained():
+    class Midway(Corridor):
+        def initial_state(self):
+            return 2
+
+    policy = ssplan.solve(Midway()).policy
+    assert policy.status(0) == "unknown"
+    assert q_values(policy, 0) == [("run", 3.75), ("walk", 4.5)]
