@@ -102,7 +102,8 @@ class ModelSSP(SSP):
             self._start_with_survey(source, earns)
 
     def __reduce__(self) -> Any:
-        make, arguments, (_, fields) = super().__reduce__()  # type: ignore[misc]
+        reduced: Any = super().__reduce__()
+        make, arguments, (_, fields) = reduced
         return make, arguments, (vars(self) | {"_source": None}, fields)
 
     def initial_distribution(self) -> list[tuple[int, float]]:

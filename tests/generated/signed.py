@@ -185,7 +185,7 @@ def faults(seeds, activity, families=FAMILIES):
             except Exception as error:
                 fault = f"{type(error).__name__}: {error}"
             if fault is not None:
-                yield f"task {seed} ({task.family}, {task.kind}), run {number}, {question}, {settings}: {fault}"
+                yield f"task {seed} ({task.family}, {task.kind}), {question}, {settings}: {fault}"
 
 
 if __name__ == "__main__":

@@ -71,9 +71,10 @@ def read(path: Path, max_bytes: int) -> Matrices:
 
 def _restore_outcomes(arrays: dict[str, Any], name: str) -> None:
     stack, own = arrays["transitions"], numbers(arrays[f"outcome_{name}"], f"outcome_{name}")
-    if not sparse.issparse(stack) or own.shape != stack.data.shape or not stack.shape[1]:
+    if not hasattr(stack, "indptr") or own.shape != stack.data.shape or not stack.shape[1]:
         raise InputError(f"outcome_{name} must have a number for each entry of the sparse matrix")
-    size, values = stack.shape[1], sparse.csr_array((own, stack.indices, stack.indptr), stack.shape, float)
+    size = stack.shape[1]
+    values: Stack = sparse.csr_array((own, stack.indices, stack.indptr), stack.shape, float)
     if name in arrays and (by_action := numbers(arrays[name], name)).size == stack.shape[0]:
         # An action that is forbidden may have no outcome to say so.
         rows = np.flatnonzero(np.isinf(by_action.T.ravel()) & (np.diff(stack.indptr) == 0))

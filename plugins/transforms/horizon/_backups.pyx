@@ -64,7 +64,8 @@ cdef class Backups:
             if goals[state]:
                 continue
             best, kept = GIVE_UP, self.choices[state]
-            least = kept_q = self.giving_up if choice_starts[state] < choice_starts[state + 1] else self.ending
+            least = self.giving_up if choice_starts[state] < choice_starts[state + 1] else self.ending
+            kept_q = least
             for choice in range(choice_starts[state], choice_starts[state + 1]):
                 q = 0
                 for outcome in range(starts[choice], starts[choice + 1]):

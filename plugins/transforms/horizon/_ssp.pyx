@@ -51,11 +51,12 @@ cdef class Horizon(Wrapper):
     cpdef int number(self, int parent_state, int left) except -1:
         """The state, new if need be, in which so many steps are left."""
         cdef int* known
+        cdef Entry entry = Entry(<uint64_t>left << 32 | parent_state, -1)
         if left == self.steps:
             self._starting.resize(max(self._starting.size, parent_state + 1), -1)
             known = &self._starting[parent_state]
         else:
-            known = &dereference(self._numbers.insert(Entry(<uint64_t>left << 32 | parent_state, -1)).first).second
+            known = &dereference(self._numbers.insert(entry).first).second
         if known[0] < 0:
             known[0] = self._parents.size
             self._parents.push(parent_state)
@@ -72,7 +73,8 @@ cdef class Horizon(Wrapper):
         return self._left[state]
 
     cpdef list initial_distribution(self):
-        return [(self.number(state, self.steps), chance) for state, chance in self.parent.initial_distribution()]
+        starts = self.parent.initial_distribution()
+        return [(self.number(state, self.steps), chance) for state, chance in starts]
 
     def initial_arrays(self):
         states, chances = self.parent.initial_arrays()

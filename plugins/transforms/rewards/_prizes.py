@@ -124,7 +124,7 @@ class Prizes:
 
     def _fleeting(self, facts: set[int]) -> set[int]:
         """Those of the facts that some effect may take away."""
-        task, fleeting, by_variable = self._task, set(), dict[int, list[int]]()
+        task, fleeting, by_variable = self._task, set[int](), dict[int, list[int]]()
         for fact in facts:
             by_variable.setdefault(self._variables[fact], []).append(fact)
         for action in range(task.action_count if facts else 0):

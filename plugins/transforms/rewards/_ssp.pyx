@@ -276,13 +276,17 @@ cdef class ByPrizes(Shaped):
 
     def heuristic(self, context, selection):
         """That of the task in which no action earns, and giving up forfeits no prize."""
-        scale, plugin = context.objective.cost_scale, context.registry.find("heuristic", selection.name).plugin
+        scale = context.objective.cost_scale
         cap = scale * (self.penalty + self.level) if scale else 0
-        if cap == 0 or not plugin.domain_independent:
+        if cap == 0 or not context.registry.find("heuristic", selection.name).plugin.domain_independent:
             return context.heuristic("zero")
-        objective = Objective(name="penalty" if cap < INFINITY else "avoid", cost_scale=scale, give_up_cost=cap)
-        ssp = GroundSSP(self._prizes.unrewarded_task(), monitor=context.monitor)
-        return _Unrewarded(context, attrs.evolve(context, ssp=ssp, objective=objective).heuristic(selection), cap)
+        name = "penalty" if cap < INFINITY else "avoid"
+        unrewarded = attrs.evolve(
+            context,
+            ssp=GroundSSP(self._prizes.unrewarded_task(), monitor=context.monitor),
+            objective=Objective(name=name, cost_scale=scale, give_up_cost=cap),
+        )
+        return _Unrewarded(context, unrewarded.heuristic(selection), cap)
 
 
 @cython.final
