@@ -61,6 +61,8 @@ cdef class Monitor:
         if (status := self.reason_to_stop()) is not None:
             self.stopping = True
             raise Stopped(status)
+        if self.time_limit is not None:
+            self._next_measurement = min(self._next_measurement, now + self.time_limit - self.cpu_seconds())
         if audience.listener is not None and now >= self._next_report:
             self._next_report = now + SECONDS_BETWEEN_REPORTS
             audience.listener(self.record())
@@ -78,6 +80,12 @@ cdef class Monitor:
         if self.memory_limit is not None and resident >= self.memory_limit:
             return "memory-limit"
         return None
+
+    def allow(self, seconds):
+        """Sets the time limit to so long from now, or to none, for a run that is taken up again."""
+        self.claim_thread()
+        self.time_limit = None if seconds is None else self.cpu_seconds() + seconds
+        self._next_measurement, self.stopping = 0, False
 
     def stop(self, status="interrupted"):
         """Makes the next poll end the run. Safe from a signal handler or another thread."""

@@ -24,6 +24,7 @@ _SHARE_WITHOUT_A_PLAN, _SHARE, _SHARE_WHEN_STUCK = 0.3, 0.06, 0.03
 _SHARE_IF_EAGER = 0.5
 # What getting ready is thought to cost: this much, and so much for each action and effect of a ground task.
 _SETUP, _SETUP_PER_ITEM = 1_500_000, 40
+_LEAST_ROUND = 50_000
 _BYTES_AFTER_A_LIMIT = 8 << 20
 
 
@@ -78,7 +79,7 @@ class Anytime:
             # The model may be faulty in a state that the optimal policy never meets.
             log.debug(f"The search for a good policy has ended: {error}")
             self._broken = True
-        self._debt = max(self._monitor.work - started, 1)
+        self._debt = max(self._monitor.work - started, _LEAST_ROUND)
         self._publish()
 
     def finish(self, seconds: float) -> None:
@@ -89,11 +90,11 @@ class Anytime:
             model.leave_run()
         with suppress(Stopped, MemoryError, Revised):
             self._monitor.detach(0.75 * seconds, _BYTES_AFTER_A_LIMIT)
-            self.run_round()
-            while self._repair and not self._broken:
-                if not self._repair.open_chance and self._improved_at < self._monitor.work:
-                    break
+            while not self._broken:
+                before = self.best
                 self.run_round()
+                if self._repair and self._repair.is_settled() and self.best is before:
+                    break
             return
         if self._repair is not None:
             with suppress(Stopped, MemoryError):
@@ -120,7 +121,9 @@ class Anytime:
 
     def _publish(self) -> None:
         repair, best = self._repair, self.best
-        if repair is None or repair.rules is None or (best is not None and best.value == repair.value):
+        if repair is None or repair.rules is None or not repair.plans:
+            return
+        if best is not None and best.value == repair.value:
             return
         if best is None or repair.value < 0.99 * (best.value or 0):
             self._improved_at = self._monitor.work

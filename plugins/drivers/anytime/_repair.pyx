@@ -91,6 +91,10 @@ cdef class PolicyRepair:
             self._close_next()
         self.review()
 
+    def is_settled(self):
+        """Whether a plan was looked for wherever one is needed; several times, if it all came to nothing."""
+        return self.open_chance == 0 and (self.value < self._objective.give_up_cost or self._rounds > 4)
+
     def review(self):
         """Evaluates the best policy among the steps so far, and notes what is open."""
         cdef PolicyGraph graph = self._graph
