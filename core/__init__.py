@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ssplan._api import tradeoff as tradeoff
     from ssplan.check import Check as Check
     from ssplan.context import Context as Context
+    from ssplan.control import Controller as Controller
+    from ssplan.control import rounds as rounds
     from ssplan.driver import Driver as Driver
     from ssplan.errors import InputError as InputError
     from ssplan.errors import PenaltyWarning as PenaltyWarning
@@ -45,6 +47,7 @@ else:
         "_api": "evaluate load_policy solve tradeoff",
         "check": "Check",
         "context": "Context",
+        "control": "Controller rounds",
         "driver": "Driver",
         "errors": "InputError PenaltyWarning PluginError SsplanError UnsupportedError UsageError",
         "expansion": "Expansion",

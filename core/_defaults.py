@@ -24,6 +24,8 @@ DEFAULTS: Final[dict[str, Any]] = {
     "analysis that explains": "explanation",
     "analysis of a trade-off": "cost-curve",
     "analysis that plots": "plots",
+    "analysis that controls": "control",
+    "analysis of the rounds": "rounds",
     "discounting": "discount",
     "wrapper for rewards": "rewards",
     "reduction for prune": "relevance",

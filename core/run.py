@@ -44,6 +44,8 @@ class Run:
 
     ssp: SSP
     """There once `read` has returned, inside its wrappers."""
+    seconds_after_a_limit: float = 0.4
+    """How long the driver may go on looking for a good policy. A run ends within a second of its limit."""
 
     def __init__(
         self, settings: Settings, registry: Registry | None = None, monitor: Monitor | None = None
@@ -92,9 +94,9 @@ class Run:
         finally:
             self.monitor.listen(None)
         if status != "solved":
-            self._fallback.improvise()
+            self._fallback.improvise(self.seconds_after_a_limit)
         result = with_expected(self.result(status), self.monitor)
-        self.solution, self._fallback = self._fallback.merged(self.solution), Fallback()
+        self._fallback.release()
         self._transform = None  # it refers to this run, and a cycle would keep the search's memory
         self.registry.hook.ssplan_run_finished(result=result)
         return result

@@ -15,9 +15,6 @@ from ssplan.objective import Objective
 from ssplan.result import Progress
 from ssplan.space import SearchSpace
 
-# A run ends within a second of its limit.
-_SECONDS_AFTER_A_LIMIT = 0.4
-
 
 class Fallback:
     def __init__(self) -> None:
@@ -44,7 +41,7 @@ class Fallback:
         """Lets go of a finished solve."""
         self._earlier, self._driver = self._best(), None
 
-    def improvise(self, seconds: float = _SECONDS_AFTER_A_LIMIT) -> None:
+    def improvise(self, seconds: float) -> None:
         """The last effort, after a limit. That may have come before the solve had a driver."""
         if self._driver is None and (context := self._context) is not None:
             with suppress(Stopped, MemoryError):

@@ -30,7 +30,7 @@ _GRACE = 20_000
 # The share by which the explored SSP grows before a policy iteration, so that there are few of those.
 _GROWTH = 0.5
 _SWEEPS_FOR_TRUST = 4
-# From this gap on, a good policy from beside the search may be the answer.
+# From this gap on, a good policy from beside the search is likely to be the answer.
 _LOOSE_GAP = 0.01
 # The growth of the counted work between two attempts to prove that.
 _BETWEEN_PROOFS = 1.15
@@ -124,8 +124,8 @@ class CloseGap(Driver):
         self._anytime.run_round()
         if (best := self._anytime.best) is not before:
             self.space.monitor.record()
-        if self._is_loose and best is not None and self._is_good_enough(best):
-            if best.value and self._working is not None:
+        if self._settings.gap and best is not None and self._is_good_enough(best):
+            if self._is_loose and best.value and self._working is not None:
                 self._working[1].notes.append("The search ended early, with a policy that is within --gap.")
             raise Stopped("solved")
         self._await_round()
@@ -138,13 +138,17 @@ class CloseGap(Driver):
             return True
         if not self._fallback_answers or solution.lower_bound is None:
             return False
+        # A transform has something to say on a policy that gives up, which an early end would leave unsaid.
+        if not self._is_loose and best.goal_probability != 1:
+            return False
 
         def gap_at(bound: float) -> float:
             return attrs.evolve(best, lower_bound=bound).gap()
 
         hoped = self.lower_bound() if solver.keeps_lower_bound else self.space.initial_value()
         if (
-            gap_at(solution.lower_bound) > gap >= gap_at(hoped)
+            self._is_loose
+            and gap_at(solution.lower_bound) > gap >= gap_at(hoped)
             and self.space.monitor.work >= self._next_proof
         ):
             solution.raise_bound(Certificate(self.space, gap / 100).lower_bound())

@@ -55,6 +55,10 @@ cdef class OrbitLifter:
 
     def counterpart(self, int state, int action):
         self.ssp.facts(state)
+        # A search may have gone on since.
+        self.positions.resize(self.folded.registry.size, -1)
+        self.wanted.resize(self.folded.registry.size, 0)
+        self.offered.resize(self.folded.registry.size, 0)
         cdef int image = self._representative(state)
         if image < 0:
             raise KeyError(state)
