@@ -229,13 +229,13 @@ class Run:
         )
         if solution is not None:
             result = with_answer(result, solution, self.settings, self._transform)
+        if reading is not None:
+            reductions = list(task.reductions if task else ())
+            result = attrs.evolve(result, statistics=result.statistics | {"reductions": reductions})
         if self._transform is not None:
             with blaming("transform", self.settings.dead_ends.name):
                 result = self._transform.report(result)
-        if reading is None:
-            return result
-        reductions = list(task.reductions if task else ())
-        return attrs.evolve(result, statistics=result.statistics | {"reductions": reductions})
+        return result
 
     def policy(self, solution: Solution) -> Policy | None:
         """A solution's policy in the user's terms, as a result has it."""

@@ -411,5 +411,5 @@ def test_constant_updates_get_heuristics_and_reductions():
     model = module("[go] x = 0 -> .25 : (x' = 1) + .75 : true;", "[end] x = 1 & !b7 -> (x' = 2);") + noise
     result = solve(model, "Tmin=? [F x = 2]")
     assert (result.value, result.config["heuristic"]) == (pytest.approx(5), "auto")
-    assert "relevance" in result.config["reductions"]
+    assert "relevance" in result.statistics["reductions"]
     assert {state["x"]: action for state, action in result.policy.items()} == {0: "[go] m:3", 1: "[end] m:4"}
