@@ -91,6 +91,13 @@ class _Watch:
             return
         if (self._forced or self._monitor.stopping) and self.over.wait(_SECONDS_TO_UNWIND):
             return
+        # A file that was asked for may take longer, unless another signal comes.
+        while self._monitor.stopping and self._monitor.phase == "write":
+            if self.over.wait(_SECONDS_BETWEEN_LOOKS):
+                return
+            ready = select.select([self.reader], [], [], 0)[0]
+            if ready and _STATUS_OF_SIGNAL.keys() & os.read(self.reader, 64):
+                break
         _kill_children(self._monitor)
         os._exit(self._abandon(status))
 

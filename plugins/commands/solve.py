@@ -72,6 +72,7 @@ def _with_policy_saved(result: Result, path: Path, monitor: Monitor) -> Result:
 
     if result.policy is None:
         log.warning(f"there is no policy, so {path} was not written")
+    monitor.enter("write")
     return save_within_limits(result, path, monitor)
 
 

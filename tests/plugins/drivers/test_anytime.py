@@ -1,0 +1,54 @@
+"""The policy that a limit or a loose gap leaves."""
+
+import pytest
+
+import ssplan
+from ssplan.errors import Stopped
+from ssplan.testing import exact_solution, generate_task
+
+# Its 4 ** 12 states are too many for a blind search. Each part takes four steps on average.
+PARTS = f"""
+(define (domain parts)
+  (:predicates (raw ?p) (held ?p) (dropped ?p) (done ?p))
+  (:action take :parameters (?p) :precondition (raw ?p) :effect (and (not (raw ?p)) (held ?p)))
+  (:action fit :parameters (?p) :precondition (held ?p)
+    :effect (and (not (held ?p)) (probabilistic 0.5 (done ?p) 0.5 (dropped ?p))))
+  (:action lift :parameters (?p) :precondition (dropped ?p) :effect (and (not (dropped ?p)) (held ?p))))
+(define (problem all) (:domain parts) (:objects {" ".join(f"p{n}" for n in range(12))})
+  (:init {" ".join(f"(raw p{n})" for n in range(12))}) (:goal (forall (?p) (done ?p))))
+"""
+OPTIMUM = 12 * 4
+
+
+class CutOff(ssplan.Solver):
+    def solve(self, epsilon):
+        raise Stopped("time-limit")
+
+
+@pytest.mark.parametrize("criterion", ["penalty", "avoid", "max-prob", "mcmp"])
+def test_a_limit_leaves_a_policy_that_reaches_the_goal(criterion):
+    result = ssplan.solve(PARTS, solver=CutOff, dead_ends=criterion, reductions="none")
+    assert (result.status, result.goal_probability) == ("time-limit", pytest.approx(1))
+    assert result.value == pytest.approx(0 if criterion == "max-prob" else OPTIMUM)
+    assert ssplan.evaluate(result.policy, PARTS).value == pytest.approx(result.value)
+    assert result.history[-1].upper_bound == result.value
+
+
+def test_a_loose_gap_stops_even_a_solver_that_wants_every_state():
+    result = ssplan.solve(PARTS, solver="vi", heuristic="lmcut", gap=2, reductions="none")
+    assert (result.status, result.value) == ("solved", pytest.approx(OPTIMUM))
+    assert OPTIMUM / 3 <= result.lower_bound < OPTIMUM
+
+
+def test_the_policy_at_a_limit_has_the_value_that_is_reported():
+    policies = 0
+    for seed in range(30):
+        task, criterion = generate_task(seed), ("penalty", "avoid", "max-prob")[seed % 3]
+        result = ssplan.solve(
+            task.text, costs="total-cost", solver=CutOff, dead_ends=criterion, penalty=task.penalty
+        )
+        if result.policy is not None:
+            policies += 1
+            assert result.value >= exact_solution(task, criterion).value * (1 - 1e-9)
+            assert ssplan.evaluate(result.policy, task.text).value == pytest.approx(result.value)
+    assert policies > 15
