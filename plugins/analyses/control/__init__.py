@@ -17,4 +17,4 @@ def _build(preparation: "Preparation", _options: None) -> Any:
 
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
-    return [Plugin("analysis", "control", _build, "Acts in any state, and searches on from it if need be.")]
+    return [Plugin("analysis", "feedback", _build, "Acts in any state, and searches on from it if need be.")]

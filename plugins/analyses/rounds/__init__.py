@@ -18,4 +18,4 @@ def _build(preparation: "Preparation", _options: None) -> Iterator[Any]:
 
 @hookimpl
 def ssplan_plugins() -> list[Plugin]:
-    return [Plugin("analysis", "rounds", _build, "Steps through a solve, round by round.")]
+    return [Plugin("analysis", "stepping", _build, "Steps through a solve, round by round.")]
