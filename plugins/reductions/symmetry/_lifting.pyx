@@ -1,7 +1,7 @@
 """Lifts a policy over the representatives of orbits to the task's own states, with the same value.
 
-A state does what its representative does: it takes an action with the same cost and the same distribution
-over orbits. By symmetry it has one.
+A state does what its representative does: it takes an action with the same cost, the same use of each
+resource and the same distribution over orbits. By symmetry it has one.
 """
 
 from libc.math cimport INFINITY, fabs
@@ -13,6 +13,7 @@ from ssplan.ground cimport GroundSSP
 from ssplan.monitor cimport Monitor, tick
 from ssplan.native.packing cimport words_of
 from ssplan.plugins.shared.containers.arrays cimport take_ints
+from ssplan.ssp cimport FurtherCost, Transitions
 
 from ssplan.errors import PluginError
 from ssplan.tolerances import SAME_NUMBER
@@ -31,13 +32,16 @@ cdef class OrbitLifter:
     cdef Array[int] actions  # by place
     cdef Array[double] wanted  # by representative: its probability under the action to be matched
     cdef Array[double] offered  # and under a candidate
+    cdef Array[double] wanted_uses  # by resource: what the action to be matched uses
+    cdef Array[double] offered_uses  # and a candidate
+    cdef Transitions metered
     cdef Array[int] successors
     cdef Array[int] wanted_successors
     cdef Array[uint64_t] words
     cdef Array[double] chances
 
     def __init__(self, GroundSSP folded not None, states, actions):
-        self.folded, self.monitor = folded, Monitor()
+        self.folded, self.monitor, self.metered = folded, Monitor(), Transitions()
         self.ssp = GroundSSP(folded.task, original=folded.original)
         self.positions.assign(folded.registry.size, -1)
         self.wanted.assign(folded.registry.size, 0)
@@ -105,6 +109,7 @@ cdef class OrbitLifter:
             return action
         cdef double cost = self._spread(self.folded, image, action, self.wanted.data)
         self.wanted_successors.swap(self.successors)
+        self._meter(self.folded, image, action, &self.wanted_uses)
         try:
             # Taking the lowest number keeps the policy to few of the equivalent states.
             for action in self.ssp.applicable_actions(state):
@@ -117,12 +122,27 @@ cdef class OrbitLifter:
 
     cdef bint _matches(self, int state, int action, double cost) except -1:
         cdef bint same = _is_close(self._spread(self.ssp, state, action, self.offered.data), cost)
-        cdef int image
+        cdef int image, resource
         same &= self.successors.size == self.wanted_successors.size
         for image in self.successors.data[:self.successors.size]:
             same &= _is_close(self.offered[image], self.wanted[image])
             self.offered[image] = 0
+        if same:
+            self._meter(self.ssp, state, action, &self.offered_uses)
+            for resource in range(self.wanted_uses.size):
+                same &= _is_close(self.offered_uses[resource], self.wanted_uses[resource])
         return same
+
+    cdef int _meter(self, GroundSSP ssp, int state, int action, Array[double]* uses) except -1:
+        cdef FurtherCost further
+        uses.assign(len(ssp.cost_names), 0)
+        if uses.size:
+            self.metered.clear()
+            self.metered.actions.push(action)
+            ssp._outcomes.meter(ssp.facts(state), self.metered)
+            for further in self.metered.further_costs.data[:self.metered.further_costs.size]:
+                uses.data[further.which] += further.amount
+        return 0
 
     cdef double _spread(self, GroundSSP ssp, int state, int action, double* probabilities) except -1:
         """Adds up the action's outcomes by representative, and lists those in `successors`.

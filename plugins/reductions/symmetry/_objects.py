@@ -5,6 +5,7 @@ roles are candidates, and exchanging two of them is then checked on the ground t
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 
 import attrs
 import numpy as np
@@ -21,7 +22,11 @@ _MOST_STATE_FACTS = 100_000
 
 def with_symmetries(task: GroundTask, monitor: Monitor) -> GroundTask:
     """The task with `interchangeable`, and every permutation of its initial states, if there are any."""
-    states, classes = task.initial_states, []
+    # Dropping a variable can make initial states equal, and each must keep its place among its images.
+    chances: dict[bytes, float] = defaultdict(float)
+    for state, chance in zip(task.initial_states, task.initial_probabilities.tolist(), strict=True):
+        chances[state.tobytes()] += chance
+    states, classes = _rows(chances), []
     for table in _classes(task, monitor):
         alike = _split_by_states(task, table, states)
         permuted = states if len(alike) == 1 else _permutations(task, table, states, monitor)
@@ -33,7 +38,7 @@ def with_symmetries(task: GroundTask, monitor: Monitor) -> GroundTask:
     if not classes:
         return task
     probabilities = np.zeros(len(states))
-    probabilities[: len(task.initial_states)] = task.initial_probabilities
+    probabilities[: len(chances)] = list(chances.values())
     return attrs.evolve(
         task, interchangeable=classes, initial_states=states, initial_probabilities=probabilities
     )
@@ -61,8 +66,12 @@ def _permutations(task: GroundTask, table: Ints, states: Ints, monitor: Monitor)
             known.update(dict.fromkeys(map(bytes, np.sort(images[states]))))
             if len(known) > min(_MOST_STATES, _MOST_STATE_FACTS // task.variable_count):
                 return None
-        states = np.frombuffer(bytearray().join(known), np.int32).reshape(len(known), -1)
+        states = _rows(known)
     return states
+
+
+def _rows(states: Collection[bytes]) -> Ints:
+    return np.frombuffer(bytearray().join(states), np.int32).reshape(len(states), -1)
 
 
 def _classes(task: GroundTask, monitor: Monitor) -> list[Ints]:

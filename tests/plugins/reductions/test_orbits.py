@@ -8,6 +8,7 @@ import pytest
 from ppddl_tasks import Generator
 from reducible_tasks import lamps
 
+import ssplan
 from ssplan.ground import GroundSSP
 from ssplan.plugins.formats.ppddl import read
 from ssplan.source import Source
@@ -68,3 +69,30 @@ def test_all_renamings_of_a_state_have_one_representative_among_them(places):
             renamings.append(sorted(map(task.atoms.index, atoms)))
         (state,) = {folded.state_of(np.array(facts)) for facts in renamings}
         assert folded.state_facts(state).tolist() in renamings
+
+
+@pytest.mark.parametrize("first", ["(probabilistic 0.25 (dusty) 0.5 (lit a))", "(probabilistic 0.5 (dusty))"])
+@pytest.mark.parametrize("second", ["", "(probabilistic 0.5 (damp))"])
+def test_initial_states_that_a_reduction_has_made_equal_keep_their_chances(first, second):
+    """The number makes `unread-atoms` run on the finished task, where it leaves equal rows."""
+    text = f"""(define (domain d) (:predicates (lit ?x) (dusty) (damp)) (:functions (matches))
+      (:action light :parameters (?x) :precondition (>= (matches) 1)
+        :effect (and (lit ?x) (dusty) (damp) (decrease (matches) 1))))
+    (define (problem p) (:objects a b) (:init (= (matches) 2) {first} {second})
+      (:goal (and (lit a) (lit b))))"""
+    result = ssplan.solve(text)
+    assert "symmetry" in result.statistics["reductions"]
+    assert result.value == pytest.approx(1.5 if "lit" in first else 2)
+
+
+@pytest.mark.parametrize("order", [("drive", "walk"), ("walk", "drive")])
+def test_a_lifted_policy_keeps_apart_actions_that_differ_only_in_a_resource(order, tmp_path):
+    uses = {"drive": "(increase (fuel) 3)", "walk": "(increase (sweat) 1)"}
+    actions = [f"(:action {name} :parameters (?x) :effect (and (seen ?x) {uses[name]}))" for name in order]
+    text = f"""(define (domain d) (:predicates (seen ?x)) (:functions (fuel) (sweat)) {" ".join(actions)})
+    (define (problem p) (:objects a b) (:init) (:goal (and (seen a) (seen b))))"""
+    result = ssplan.solve(text, budget={"fuel": 0}, policy=tmp_path / "policy.json")
+    assert "symmetry" in result.statistics["reductions"]
+    assert result.policy[set()].startswith("(walk")
+    expected = ssplan.evaluate(tmp_path / "policy.json", text).expected
+    assert expected == pytest.approx({"cost": 2, "fuel": 0, "sweat": 2})
