@@ -1,4 +1,4 @@
-"""What a limit leaves on the competition's large problems, and what that costs the problems that are solved."""
+"""What a limit leaves on the competition's large problems, and what that costs elsewhere."""
 
 import argparse
 import csv

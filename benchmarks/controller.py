@@ -1,4 +1,4 @@
-"""Times `Controller.act`, on its policy and off it, against fresh solves. See docs/development/benchmarks.md."""
+"""Times `Controller.act`, on its policy and off it, against fresh solves."""
 
 import argparse
 import random

@@ -28,7 +28,7 @@ cdef enum:
 
 @cython.final
 cdef class Recogniser:
-    """Without `trusts_pairs`, or in a task too large for them, only states that `ssp` has met are accepted."""
+    """Without `trusts_pairs`, or in a task too large for them, it accepts only states that were met."""
 
     cdef object _task  # keeps the view alive
     cdef TaskView _view

@@ -1,8 +1,8 @@
 """Relaxed plans by the additive heuristic (Keyder and Geffner, 2008), to the goal or to any given state.
 
 An outcome weighs what it takes to repeat its action until it happens, and more the more `caution` is asked
-for. Dijkstra's algorithm gives each proposition its cheapest achiever, and those make up the plan. Preconditions
-that very many operators share, as a `forall` gives them, are added up once, in a *bundle*.
+for. Dijkstra's algorithm gives each proposition its cheapest achiever, and those make up the plan.
+Preconditions that very many operators share, as a `forall` gives them, are added up once, in a *bundle*.
 """
 
 cimport cython
@@ -165,7 +165,8 @@ cdef bint _explore(AdditivePlanner self, const int* facts) except -1:
             tally.cost = min(tally.cost + cost, FARTHEST)
             tally.missing -= 1
             if tally.missing == 0 and operator >= self.task.operator_count:
-                _offer(self, self.task.proposition_count + operator - self.task.operator_count, tally.cost, -1)
+                added = self.task.proposition_count + operator - self.task.operator_count
+                _offer(self, added, tally.cost, -1)
             elif tally.missing == 0:
                 for added in members(self.task.adds, operator):
                     if tally.cost < costs[added]:

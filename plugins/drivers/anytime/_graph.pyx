@@ -77,7 +77,8 @@ cdef class PolicyGraph:
             for place in reversed(range(self._envelope.states.size)):
                 index = self._envelope.states[place]
                 if self.members[index].policy >= 0:
-                    mass, arriving[index], move = arriving[index], 0, self.steps[self.members[index].policy].move
+                    move = self.steps[self.members[index].policy].move
+                    mass, arriving[index] = arriving[index], 0
                     self.members[index].visits += mass
                     for outcome in self.outcomes.data[move.first:move.end]:
                         arriving[outcome.state] += mass * outcome.probability
@@ -85,7 +86,9 @@ cdef class PolicyGraph:
             self.members[index].visits += arriving[index]
         return tick(self._monitor, 2 * SWEEPS_FOR_VISITS * self.reached.size)
 
-    cdef double expect(self, double cost_factor, double goal, double failure, Array[double]& values) except -1:
+    cdef double expect(
+        self, double cost_factor, double goal, double failure, Array[double]& values
+    ) except -1:
         """The policy's expected total, where a goal and giving up are worth this much; also by member."""
         cdef Chain chain = Chain(self._monitor)
         cdef double total = 0

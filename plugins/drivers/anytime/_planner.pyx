@@ -39,8 +39,8 @@ cdef double FAR = 1e6
 @cython.final
 cdef class Planner:
     def __init__(self, Moves moves, Heuristic heuristic, double give_up_cost, Monitor monitor):
-        self.moves, self._heuristic, self.give_up_cost, self._monitor = moves, heuristic, give_up_cost, monitor
-        self.unit = 1
+        self.moves, self._heuristic, self._monitor = moves, heuristic, monitor
+        self.give_up_cost, self.unit = give_up_cost, 1
         if isinstance(model := unwrapped(moves.ssp), GroundSSP):
             self._ground, self._task = model, view_of(model.task)
             self.relaxation = AdditivePlanner(model.task, monitor)
@@ -52,7 +52,8 @@ cdef class Planner:
         cdef bint is_goal
         if self._places[state] == NOWHERE:
             is_goal = self.moves.ssp.is_goal(state)
-            self.spots.push(Spot(state, NOWHERE, 0 if is_goal else INFINITY, 0, 0, NOWHERE, -1, is_goal, False))
+            value = 0.0 if is_goal else INFINITY
+            self.spots.push(Spot(state, NOWHERE, value, 0, 0, NOWHERE, -1, is_goal, False))
             self._places[state] = self.spots.size - 1
         return self._places[state]
 
@@ -176,7 +177,9 @@ cdef int _likeliest(Planner self) noexcept:
     return best
 
 
-cdef double _replay(Planner self, int state, const int* actions, Py_ssize_t count, Array[int]& used) except -1:
+cdef double _replay(
+    Planner self, int state, const int* actions, Py_ssize_t count, Array[int]& used
+) except -1:
     """The cost of reaching a goal by those of the actions that apply; every step counts for a little."""
     cdef double cost = 0
     cdef Outcome outcome
@@ -188,7 +191,8 @@ cdef double _replay(Planner self, int state, const int* actions, Py_ssize_t coun
         if self.moves.find(state, action):
             used.push(action)
             outcome = self.moves.outcomes[_likeliest(self)]
-            state, cost = outcome.state, cost + (self.moves.found[0].cost + self.unit / 1e3) / outcome.probability
+            state = outcome.state
+            cost += (self.moves.found[0].cost + self.unit / 1e3) / outcome.probability
     return cost if self.moves.ssp.is_goal(state) else INFINITY
 
 
@@ -299,19 +303,21 @@ cdef double _risk(Planner self, int spot, Move move) except -1:
 cdef int _reach(Planner self, int parent, Move move, int outcome, double risk) except -2:
     """The outcome's spot, if the search is new there and should go on. Notes where a plan may end."""
     cdef int spot = self.spot_of(self.moves.outcomes[outcome].state)
-    cdef double spent = self.spots[parent].spent + (move.cost + risk) / self.moves.outcomes[outcome].probability
+    cdef double chance = self.moves.outcomes[outcome].probability
+    cdef double spent = self.spots[parent].spent + (move.cost + risk) / chance
     cdef Spot* found = &self.spots[spot]
     if found.is_dead or found.visit == self._visit and not (found.is_goal and spent < found.spent):
         return NOWHERE
     if self._request.bar < INFINITY and spent >= self._request.bar:
         return NOWHERE
     _link(self, spot, parent, move.action, spent)
-    if found.is_goal and self._ground is not self.moves.ssp and unwrapped_state(self.moves.ssp, found.state) < 0:
+    if found.is_goal and unwrapped_state(self.moves.ssp, found.state) < 0:
         self._last_resort = spot
         return NOWHERE
     if found.value == INFINITY or (self._request.bar < INFINITY and spent + found.value >= self._request.bar):
         return NOWHERE if found.is_goal else spot
-    if self._end == NOWHERE or spent + found.value < self.spots[self._end].spent + self.spots[self._end].value:
+    spent += found.value
+    if self._end == NOWHERE or spent < self.spots[self._end].spent + self.spots[self._end].value:
         self._end = spot
     return NOWHERE
 
@@ -374,7 +380,7 @@ cdef int _next_step(Planner self, int spot, bint* forced) except -2:
 
 
 cdef int _try(Planner self, int spot, Advice step) except -2:
-    """With the spot's `_facts`: finds the step's move, and returns its likeliest outcome that serves; or -1."""
+    """With the spot's `_facts`: finds the step's move, and returns its likeliest good outcome, or -1."""
     cdef int outcome, best = -1, fact = self.relaxation.facts[step.proposition]
     cdef int variable = self._task.fact_variables[fact] if fact >= 0 else 0
     cdef const int* after

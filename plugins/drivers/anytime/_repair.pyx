@@ -44,7 +44,7 @@ cdef struct Effort:
 
 @cython.final
 cdef class PolicyRepair:
-    """Looks for policies of `ssp` that are good under `objective`. `heuristic` serves without a ground task."""
+    """Looks for good policies under `objective`. `heuristic` serves without a ground task."""
 
     cdef readonly double value  # of the best policy so far; infinite without one
     cdef readonly double goal_probability  # and its chance
@@ -64,7 +64,8 @@ cdef class PolicyRepair:
     def __init__(self, ssp, roots, objective, heuristic, Monitor monitor):
         self._monitor, self._objective, self._graph = monitor, objective, PolicyGraph(monitor)
         self.value, self._shortened, self.open_chance = INFINITY, INFINITY, 1
-        moves = Moves(ssp, 1 if objective.actions_are_free else objective.cost_scale, objective.weights, monitor)
+        cost_scale = 1 if objective.actions_are_free else objective.cost_scale
+        moves = Moves(ssp, cost_scale, objective.weights, monitor)
         self._planner = Planner(moves, heuristic, objective.give_up_cost, monitor)
         if objective.actions_are_free:
             self._planner.give_up_cost = GUIDING_PENALTY * self._planner.unit
