@@ -24,7 +24,7 @@ Preparation = Callable[..., tuple[Run, Model | None]]
 class _Control(Protocol):
     result: Result
 
-    def act(self, state: Any, time_limit: float | None, steps_left: int | None) -> Any: ...
+    def act(self, state: Any, time_limit: float | str | None, steps_left: int | None) -> Any: ...
 
 
 class Controller:

@@ -258,7 +258,7 @@ class Run:
 
     def _expect_limit(self, context: Context, final: bool) -> None:
         """Says which policies would be reported if a limit ended this solve."""
-        objective = self._transform and self._transform.fallback_objective()
+        objective = self._transform.fallback_objective() if self._transform else None
         if objective is not None and final:
             objective = context.objective
         elif objective is not None:

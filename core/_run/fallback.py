@@ -86,7 +86,7 @@ class Fallback:
         return (*monitor.history(), attrs.evolve(monitor.progress(), **bounds))
 
     def _best(self) -> Solution | None:
-        found = filter(None, [self._earlier, self._driver and self._driver.fallback()])
+        found = filter(None, [self._earlier, self._driver.fallback() if self._driver else None])
         return min(found, key=_cost, default=None)
 
 

@@ -54,6 +54,7 @@ class Control:
         self._steps = countdown.start if countdown else run.settings.horizon
 
     def act(self, state: Any, time_limit: float | str | None, steps_left: int | None) -> Any:
+        key: Hashable
         if self._grounding is not None:
             if isinstance(state, str):
                 raise TypeError(f"a state is a collection of atoms, such as [{state!r}]")

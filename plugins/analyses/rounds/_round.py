@@ -114,9 +114,8 @@ def snapshot(space: SearchSpace, number: int, residual: float, solution: Solutio
 
 def _in_user_units(space: SearchSpace, state: int, cost: float) -> float:
     """A wrapper that restates rewards has added a credit to each state's cost."""
-    ssp: Any = space.ssp
-    objective = space.context.objective
-    if not hasattr(ssp, "credits"):
+    ssp, objective = space.ssp, space.context.objective
+    if not (isinstance(ssp, Wrapper) and hasattr(ssp, "credits")):
         return float(objective.to_user(cost))
     if (below := ssp.parent_state(state)) >= 0 and not ssp.is_goal(state):
         cost -= objective.cost_scale * float(ssp.credits(np.array([below], np.int32))[0])

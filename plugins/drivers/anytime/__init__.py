@@ -1,7 +1,7 @@
 """Looks for good closed policies beside the optimal search. See docs/explanations/anytime.md."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import attrs
 
@@ -113,7 +113,7 @@ class Anytime:
             if roots == ssp.initial_distribution():
                 roots = own.initial_distribution()
             else:
-                roots = [(own.state_of(ssp.state_facts(state)), chance) for state, chance in roots]
+                roots = [(cast(int, own.state_of(ssp.state_facts(state))), chance) for state, chance in roots]
             ssp = own
         context = attrs.evolve(context, ssp=ssp, objective=self._objective)
         self._home = SearchSpace(context, _Blind(context), empty=True)
