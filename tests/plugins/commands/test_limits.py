@@ -33,7 +33,7 @@ def endless(tmp_path):
 def check_cut_off(outcome, status, code):
     result = outcome.json
     assert (result["status"], outcome.code) == (status, code)
-    assert result["value"] is None
+    assert result["value"] == pytest.approx(sum(100 / (50 + n) for n in range(40)))
     assert 1 <= result["lower_bound"] <= sum(100 / (50 + n) for n in range(40))
     assert result["statistics"]["generated_states"] > 0
     assert "Traceback" not in outcome.err
@@ -105,7 +105,7 @@ def test_a_terminal_shows_live_progress(endless, no_color):
     ours, theirs = pty.openpty()
     process = start(*endless, "--time-limit", 20, stderr=theirs, env={"TERM": "xterm", "NO_COLOR": no_color})
     os.close(theirs)
-    shown = read_until(ours, " states, estimate")
+    shown = read_until(ours, " states, optimum between")
     process.send_signal(signal.SIGINT)
     shown += read_until(ours, "the end")
     os.close(ours)
