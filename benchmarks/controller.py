@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import ssplan
 from ssplan.ground import GroundSSP
@@ -52,7 +53,7 @@ def main() -> None:
     controller = ssplan.Controller(given.problem, penalty=given.penalty)
     policy = controller.result.policy
     assert policy is not None
-    known = [sorted(state) for state in policy]
+    known = [list(cast("frozenset[str]", state)) for state in policy]
     for name in ("first", "second"):
         times = [seconds_for(partial(controller.act, state)) for state in known]
         print(f"on the policy, {name} time: median {1e6 * statistics.median(times):.1f} µs")

@@ -115,10 +115,11 @@ def snapshot(space: SearchSpace, number: int, residual: float, solution: Solutio
 def _in_user_units(space: SearchSpace, state: int, cost: float) -> float:
     """A wrapper that restates rewards has added a credit to each state's cost."""
     ssp, objective = space.ssp, space.context.objective
-    if not (isinstance(ssp, Wrapper) and hasattr(ssp, "credits")):
+    credits = getattr(ssp, "credits", None)
+    if not isinstance(ssp, Wrapper) or credits is None:
         return float(objective.to_user(cost))
     if (below := ssp.parent_state(state)) >= 0 and not ssp.is_goal(state):
-        cost -= objective.cost_scale * float(ssp.credits(np.array([below], np.int32))[0])
+        cost -= objective.cost_scale * float(credits(np.array([below], np.int32))[0])
     return 0.0 - cost if objective.maximises else cost
 
 
@@ -138,8 +139,8 @@ def _node(space: SearchSpace, state: int, value: float) -> _Node:
 def _label(ssp: SSP, state: int) -> Hashable:
     label: Hashable = ssp.state_label(state)
     while isinstance(ssp, Wrapper) and state >= 0:
-        if hasattr(ssp, "steps_left"):
-            return label, ssp.steps_left(state)
+        if steps_left := getattr(ssp, "steps_left", None):
+            return label, steps_left(state)
         ssp, state = ssp.parent, ssp.parent_state(state)
     return label
 
