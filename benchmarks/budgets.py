@@ -21,7 +21,7 @@ from scipy.sparse.csgraph import dijkstra
 
 import ssplan
 from ssplan.native.table import Table
-from ssplan.plugins.transforms._exploration import Exploration
+from ssplan.plugins.shared.graph.exploration import Exploration
 from ssplan.run import Run
 from ssplan.settings import Settings
 

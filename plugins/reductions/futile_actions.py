@@ -51,7 +51,7 @@ def _sole_gains(task: GroundTask, wanted: Ints) -> Ints:
     draws = Ragged(effects.branch_starts, effects.branch_effects)
     extremes = []
     for signed in (facts, task.fact_count - facts):
-        greatest, before = np.full(len(effects.costs), -1, np.int32), None
+        greatest, before = np.full(len(effects.costs), -1, np.int32), np.zeros(0, np.int32)
         np.maximum.at(greatest, owners, signed)
         while not np.array_equal(greatest, before):
             before, by_draw = greatest.copy(), np.full(len(draws), -1, np.int32)

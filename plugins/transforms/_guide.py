@@ -56,7 +56,7 @@ def likeliest_solution(run: Run, guide: Solution | None, *, final: bool) -> Solu
         return run.solve(FAILURE_PROBABILITY, final=final)
     # A search that passed over small gains would leave them in its fringe, as doubts about the guide.
     context = run.context(FAILURE_PROBABILITY)
-    context = attrs.evolve(context, settings=attrs.evolve(run.settings, epsilon=SAME_NUMBER))
+    context = attrs.evolve(context, settings=run.settings.replace(epsilon=SAME_NUMBER))
     heuristic = context.heuristic(run.settings.heuristic)
     return run.search(context, heuristic, prepare=partial(copy_policy, guide.space))
 

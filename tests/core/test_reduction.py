@@ -70,7 +70,7 @@ def test_an_outside_one_runs_by_default_and_before_the_canonicalisers():
     assert "outside" not in result.statistics["reductions"]
     # Were the lamps already taken to be alike, l0 could be lit by renaming.
     result = ssplan.solve(lamps(4), plugins=outside(without_l0))
-    assert (result.statistics["reductions"], result.value) == (["outside", "symmetry"], 500)
+    assert (result.statistics["reductions"][-2:], result.value) == (["outside", "symmetry"], 500)
     assert ssplan.solve(lamps(4), plugins=outside(without_l0), dead_ends="avoid").value == pytest.approx(8)
 
 

@@ -114,9 +114,9 @@ class _Rewards(_Costs):
         return -_Costs.cost(self, state, action)
 
 
-def draw_task(seed):
+def draw_task(seed, family=None):
     """Consecutive seeds go through the families. Most tasks have up to 3,000 states."""
-    source, family = random.Random(f"task {seed}"), FAMILIES[seed % len(FAMILIES)]
+    source, family = random.Random(f"task {seed}"), family or FAMILIES[seed % len(FAMILIES)]
     [(fewest, most)] = source.choices(
         [(FEWEST_STATES, 3000), (2000, 10_000), (8000, MOST_STATES)], [88, 10, 2]
     )

@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse as sp
 from generated import reference
 from generated.interpreter import Interpreted
+from generated.ppddl_families import machines
 from generated.reference import Criterion
 from generated.tasks import draw_task
 
@@ -50,6 +51,6 @@ def test_a_walk_is_precise_however_it_drifts(size, ahead):
 
 
 def test_a_sure_way_counts_however_long_it_takes():
-    graph = draw_task(1914).graph
+    graph = draw_task(1914, machines).graph
     assert 1e17 < graph.optimum(Criterion("avoid"))[0] < float("inf")
     assert graph.mean(graph.arriving.values) == -1

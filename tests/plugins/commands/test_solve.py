@@ -25,7 +25,7 @@ def test_each_case_gets_its_value_or_its_error(cli, folder):
     exact, result = float(Fraction(re.search(r"exact: (\S+)", expected)[1])), outcome.json
     assert (outcome.code, result["status"]) == (0, "solved")
     assert result["value"] == pytest.approx(exact, rel=1e-9)
-    assert exact - 1e-4 * max(1, exact) <= result["lower_bound"] <= exact * (1 + 1e-12)
+    assert exact - 1e-4 * max(1, abs(exact)) <= result["lower_bound"] <= exact + 1e-12 * abs(exact)
     evaluated = cli("evaluate", *files, "--policy", "policy.json", "--json").json
     assert evaluated["value"] == pytest.approx(exact, rel=1e-9)
     assert evaluated["goal_probability"] == pytest.approx(result["goal_probability"])
