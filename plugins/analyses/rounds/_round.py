@@ -141,7 +141,8 @@ def _label(ssp: SSP, state: int) -> Hashable:
     while isinstance(ssp, Wrapper) and state >= 0:
         if steps_left := getattr(ssp, "steps_left", None):
             return label, steps_left(state)
-        ssp, state = ssp.parent, ssp.parent_state(state)
+        state = ssp.parent_state(state)
+        ssp = ssp.parent
     return label
 
 
