@@ -70,8 +70,10 @@ def with_expected(result: Result, monitor: Monitor) -> Result:
 
 
 def _cost_in(value: float, policy: Policy, goal_probability: float | None) -> float | None:
-    """The value without its penalties, unless those are unknown or would swamp it in rounding."""
+    """The value without what a run's end adds, unless that is unknown or would swamp it in rounding."""
     payoff, countdown = policy.payoff, policy.countdown
+    if policy._ssp.goal_reward:
+        return None
     gives_up = bool(policy._draws) or (policy._actions < 0).any()
     if (
         policy.discount is not None

@@ -91,6 +91,9 @@ class Policy(Table):
         if goals is None:
             raise TypeError("only the policy of a matrix model has arrays")
         values, actions = np.where(goals, 0.0, np.nan), np.full(len(goals), -1, np.int32)
+        if self.countdown is not None and self.countdown.start == 0 and not steps_left:
+            ending = 0.0 if self.countdown.free else self.payoff.give_up
+            return np.where(goals, 0.0, ending), actions
         rows = self._rows_at(steps_left)
         states = self._states[rows]
         values[states], actions[states] = self._values(steps_left)[rows], self._actions[rows]

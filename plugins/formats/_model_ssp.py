@@ -156,12 +156,14 @@ class ModelSSP(SSP):
 
     def _start_with_survey(self, source: Source, earns: bool) -> None:
         is_thorough = not self._is_stated and self.maximises
-        if self._survey(source.monitor, _SURVEY_OF_REWARDS if is_thorough else _SURVEY_OF_COSTS, earns):
-            return
-        # A resource may be used only far from the start.
-        for name in getattr(source.settings, "budget", None) or () if self._has_resources else ():
-            self._resource(name)
-        if is_thorough and self.cost_shift == 0:
+        is_whole = self._survey(
+            source.monitor, _SURVEY_OF_REWARDS if is_thorough else _SURVEY_OF_COSTS, earns
+        )
+        # A resource may be used only far from the start, or by no run at all, as when it starts in a goal.
+        if self._has_resources and not (is_whole and self.cost_names):
+            for name in getattr(source.settings, "budget", None) or ():
+                self._resource(name)
+        if is_thorough and not is_whole and self.cost_shift == 0:
             source.notes.append(
                 "No action near the start earns anything, and the answer assumes that none does. "
                 "Say what the most is in largest_reward."

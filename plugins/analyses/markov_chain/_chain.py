@@ -103,8 +103,10 @@ class MarkovChain:
 
     def _expected(self, weights: Floats, monitor: Monitor) -> dict[str, float]:
         ssp = self._rules.ssp
-        payoffs = {"cost": attrs.evolve(_NOTHING, cost=1.0, goal=-ssp.goal_reward)}
-        payoffs |= {name: attrs.evolve(_NOTHING, weights={name: 1.0}) for name in ssp.cost_names}
+        payoffs = {"cost": attrs.evolve(_NOTHING, cost=1.0)}
+        for name in ssp.cost_names:
+            key = "cost (resource)" if name == "cost" else name
+            payoffs[key] = attrs.evolve(_NOTHING, weights={name: 1.0})
         return {name: self._total(payoff, weights, monitor) for name, payoff in payoffs.items()}
 
     def _total(self, payoff: Payoff, weights: Floats, monitor: Monitor) -> float:

@@ -88,6 +88,8 @@ class Problem:
     def goal_probability(self, solution: Solution) -> float | None:
         """None where runs also end in other ways, as under a discount."""
         ssp = self._run.ssp
+        if getattr(ssp, "gives_up_by_action", False):  # which leads to a goal of the wrapper's own
+            return self.policy(solution).evaluate().goal_probability
         return solution.goal_probability if not isinstance(ssp, Wrapper) or ssp.has_parent_goals else None
 
     def counters(self) -> dict[str, int]:
