@@ -9,6 +9,10 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 # Each picture is an expression, which is evaluated after its page's Python samples have run.
 PICTURES = {
     "tutorial.md": {"climber": "result.policy.to_dot()", "climber-bold": "bold.policy.to_dot()"},
+    "explanations/cg-ilao.md": {
+        "cg-ilao-grid": "grid[-1].to_dot()",
+        **{f"cg-ilao-{number}": f"fork[{number}].to_dot()" for number in (2, 3, 4)},
+    },
 }
 
 if __name__ == "__main__":
