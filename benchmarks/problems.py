@@ -26,7 +26,7 @@ class Problem:
 
 
 class Collection:
-    """A folder laid out as docs/benchmarks.md says."""
+    """A folder laid out as docs/development/benchmarks.md says."""
 
     def __init__(self, folder: Path, probfd_configuration: str | None = None) -> None:
         self._folder = folder

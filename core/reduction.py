@@ -1,4 +1,4 @@
-"""The extension point for reductions. See docs/reductions.md."""
+"""The extension point for reductions. See docs/explanations/reductions.md."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

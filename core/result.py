@@ -36,7 +36,7 @@ class Progress:
 
 @attrs.frozen(kw_only=True, repr=False)
 class Result:
-    """The outcome of a run. docs/results.md explains each field."""
+    """The outcome of a run. docs/reference/results.md explains each field."""
 
     status: str
     value: float | None = None

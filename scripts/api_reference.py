@@ -18,6 +18,7 @@ import attrs
 import ssplan
 import ssplan.policy
 import ssplan.testing
+from ssplan.plugins.analyses.rounds._round import Round
 from ssplan.plugins.transforms.budget.tradeoff import Corner, Tradeoff
 from ssplan.policy._simulation import Simulation
 
@@ -52,7 +53,7 @@ def page() -> Iterator[str]:
         module, _, name = path.rpartition(".")
         public[path] = getattr(import_module(f"ssplan.{module}"), name)
     public |= {f"testing.{name}": getattr(ssplan.testing, name) for name in ssplan.testing.__all__}
-    public |= {kind.__name__: kind for kind in (Simulation, Tradeoff, Corner)}
+    public |= {kind.__name__: kind for kind in (Simulation, Tradeoff, Corner, Round)}
     for name, item in public.items():
         if callable(item):
             yield from _section(name, item)

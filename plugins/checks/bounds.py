@@ -1,4 +1,4 @@
-"""Evaluates a solver's policy, and proves a lower bound from its values. See docs/bounds.md."""
+"""Evaluates a solver's policy, and proves a lower bound from its values. See docs/explanations/bounds.md."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""Runs a solver until its policy's real cost and a proven lower bound meet. See docs/bounds.md."""
+"""Runs a solver until its policy's cost and a proven bound meet. See docs/explanations/bounds.md."""
 
 import math
 from collections import Counter

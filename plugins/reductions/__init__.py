@@ -1,4 +1,4 @@
-"""Reductions of a ground task. docs/reductions.md argues what each one keeps."""
+"""Reductions of a ground task. docs/explanations/reductions.md argues what each one keeps."""
 
 GOAL_DIRECTED = ("penalty", "avoid", "max-prob", "mcmp")
 """The objectives under which a run gains nothing by moving away from the goal, or by never ending."""

@@ -1,6 +1,6 @@
 """The toolkit. The names below are promised to outside plugins, and are imported when first used.
 
-docs/toolkit.md describes them. The rest of this package serves the built-in plugins, and may change.
+docs/reference/toolkit.md describes them. The rest of this package is private, and may change.
 """
 
 from importlib import import_module

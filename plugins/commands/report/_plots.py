@@ -82,8 +82,8 @@ def gaps(results: Results) -> Iterator[Plot]:
         gap = gap[gap < math.inf].clip(lower=gap[is_open].min() / 2)
         figure = _staircases(results, gap, "gap between the bounds, in % (at most)", "instances")
         caption = (
-            "Of the instances on which some run ended at a limit, those whose bounds are within a gap. Solved "
-            "ones count from the left edge."
+            "Of the instances on which some run ended at a limit, those whose bounds are within a gap. "
+            "Solved ones count from the left edge."
         )
         yield _rendered(figure, "gaps", caption)
 

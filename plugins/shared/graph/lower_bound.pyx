@@ -1,4 +1,4 @@
-"""Lower bounds on a graph's optimal values, by optimistic policy iteration. docs/bounds.md has the argument.
+"""Lower bounds on a graph's optimal values, by optimistic policy iteration. See docs/explanations/bounds.md.
 
 An evaluated policy is optimal if every other choice is clearly worse. A tie may hide a gain below rounding,
 which a long run would add up. So a tied choice is taken, with a small bonus, until all that are left are

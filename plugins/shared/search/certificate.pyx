@@ -1,4 +1,4 @@
-"""Turns a solver's values into a proven lower bound. docs/bounds.md has the argument.
+"""Turns a solver's values into a proven lower bound. docs/explanations/bounds.md has the argument.
 
 A vector W is a lower bound if, in every state, W is at most the admissible estimate, or else at most the
 cost of giving up and the Q-value under W of every choice, be it internal, external or eliminated.

@@ -1,4 +1,4 @@
-"""Eager CG-iLAO*, the default solver. docs/solvers.md has its pseudocode and its argument.
+"""Eager CG-iLAO*, the default solver. docs/explanations/solvers.md has its pseudocode and its argument.
 
 Like the published algorithm, it walks the policy's envelope in rounds, expands the fringe with only some
 actions, and sweeps. But no constraint is ever violated. Each state keeps a *floor* under the Q-values of the

@@ -1,4 +1,4 @@
-"""Modified policy iteration (Puterman and Shin, 1978) on flat arrays. docs/solvers.md has its bounds.
+"""Modified policy iteration (Puterman and Shin, 1978) on flat arrays. See docs/explanations/solvers.md.
 
 A round improves the policy by one sweep over all choices, and then sweeps the policy's own rows. Where the
 model mixes fast, these are Jacobi sweeps: their error soon is the same in every state, and the span of the

@@ -3,7 +3,7 @@
 In that task, giving up costs D, and every action costs (1 - γ)D less. Its values V are at most D, so an
 action's saving covers all that the discount takes off its successors' values: V ≤ c + γE[V']. A state without
 actions is free under the discount, so an action that may lead to one gets a twin that leads to a goal.
-docs/heuristics.md has the whole argument.
+docs/explanations/heuristics.md has the whole argument.
 """
 
 import math

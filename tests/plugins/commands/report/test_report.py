@@ -149,7 +149,7 @@ def test_it_says_what_was_run_and_where_policy_iteration_helped(tmp_path):
     assert tables["versions"] == [["Python", "3"]]
     assert tables["machines"] == [["n1", "X", "S", "2", "2.0", "1"], ["not recorded", *"––––", "1"]]
     assert [row[1] for row in next(_tables.problems(results)).rows] == ["a", "b†"]
-    with pytest.raises(UsageError, match="There are: .*exact_solves"):
+    with pytest.raises(UsageError, match=r"There are: .*exact_solves"):
         _write.write_report(tmp_path, None, (), ["exact"])
     assert [plot.name for plot in _plots.cumulative(results, ["exact_solves"])][3:] == [
         "cumulative-4-exact-solves"
