@@ -141,6 +141,8 @@ class _Iteration:
             cost = self._least_cost
             low, high = (cost / (cost - min(lowest, 0)), 0.0), (cost / (cost - max(highest, 0)), 0.0)
             excess = (high[0] / low[0] - 1) / self._gap
+            if offset:  # The gap is relative to the user's figures, which may be far smaller.
+                excess *= max(1, largest / max(1, smallest + offset, -(largest + offset)))
         else:
             return False
         mean = float(np.einsum("i,i", table.initial, values))

@@ -136,3 +136,13 @@ def test_many_actions_that_mix_slowly(size_limit, has_core):
     result = ssplan.solve(ssplan.Matrices(matrices, rewards, available=available), discount=0.99)
     assert result.statistics["heuristic_calls"] == 0
     hold(result, matrices, -rewards, available, 0.99, sign=-1)
+
+
+def test_the_gap_is_relative_to_the_value_with_its_prize(size_limit):
+    """A prize at the goal makes up for the costs, so the user's figures are far smaller than those."""
+    matrices, costs, _ = draw(3, 4)
+    costs = 100 * (costs + 1)
+    prize = ssplan.solve(ssplan.Matrices(matrices, costs=costs, goals=[0]), dead_ends="avoid").value
+    arrivals = np.column_stack([matrix[:, [0]].toarray().ravel() for matrix in matrices])
+    result = ssplan.solve(ssplan.Matrices(matrices, prize * arrivals - costs, goals=[0]), dead_ends="avoid")
+    assert result.upper_bound - result.lower_bound <= 1e-4 * max(1, abs(result.value))
