@@ -6,7 +6,7 @@ from ssplan._ground.numbering cimport hash_outcomes, number_outcomes
 from ssplan.containers cimport ints_of
 from ssplan.monitor cimport Monitor
 from ssplan.native.packing cimport Canonicaliser, Slot, tag_of, words_of
-from ssplan.ssp cimport Transitions
+from ssplan.ssp cimport FurtherCost, Transitions
 
 import numpy as np
 
@@ -110,6 +110,18 @@ cdef class GroundSSP(SSP):
         self.canonicalise(self._outcomes.words.data, self._outcomes.probabilities.size)
         hash_outcomes(self.registry, self._outcomes, &self._tags)
         return number_outcomes(self.registry, self._outcomes, self._tags.data, &self._positions, transitions)
+
+    def further_costs(self, int state, int action):
+        cdef Transitions metered = Transitions()
+        cdef FurtherCost further
+        if not 0 <= action < self._conditions.view.action_count:
+            raise IndexError(f"there is no action {action}")
+        metered.actions.push(action)
+        self._outcomes.meter(self.facts(state), metered)
+        amounts = dict.fromkeys(self.cost_names, 0.0)
+        for further in metered.further_costs.data[:metered.further_costs.size]:
+            amounts[self.cost_names[further.which]] += further.amount
+        return amounts
 
     def state_of(self, facts, bint create=True):
         """The number of the state with these facts, one for each variable; None if new and not `create`."""

@@ -13,7 +13,6 @@ from ssplan.ground cimport GroundSSP
 from ssplan.monitor cimport Monitor, tick
 from ssplan.native.packing cimport words_of
 from ssplan.plugins.shared.containers.arrays cimport take_ints
-from ssplan.ssp cimport FurtherCost, Transitions
 
 from ssplan.errors import PluginError
 from ssplan.tolerances import SAME_NUMBER
@@ -34,14 +33,13 @@ cdef class OrbitLifter:
     cdef Array[double] offered  # and under a candidate
     cdef Array[double] wanted_uses  # by resource: what the action to be matched uses
     cdef Array[double] offered_uses  # and a candidate
-    cdef Transitions metered
     cdef Array[int] successors
     cdef Array[int] wanted_successors
     cdef Array[uint64_t] words
     cdef Array[double] chances
 
     def __init__(self, GroundSSP folded not None, states, actions):
-        self.folded, self.monitor, self.metered = folded, Monitor(), Transitions()
+        self.folded, self.monitor = folded, Monitor()
         self.ssp = GroundSSP(folded.task, original=folded.original)
         self.positions.assign(folded.registry.size, -1)
         self.wanted.assign(folded.registry.size, 0)
@@ -134,14 +132,9 @@ cdef class OrbitLifter:
         return same
 
     cdef int _meter(self, GroundSSP ssp, int state, int action, Array[double]* uses) except -1:
-        cdef FurtherCost further
-        uses.assign(len(ssp.cost_names), 0)
-        if uses.size:
-            self.metered.clear()
-            self.metered.actions.push(action)
-            ssp._outcomes.meter(ssp.facts(state), self.metered)
-            for further in self.metered.further_costs.data[:self.metered.further_costs.size]:
-                uses.data[further.which] += further.amount
+        uses.clear()
+        for amount in ssp.further_costs(state, action).values() if ssp.cost_names else ():
+            uses.push(amount)
         return 0
 
     cdef double _spread(self, GroundSSP ssp, int state, int action, double* probabilities) except -1:
