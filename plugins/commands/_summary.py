@@ -52,7 +52,7 @@ def _answer(result: Result) -> _Rows:
             )
     yield "First action", _first_action(result)
     if isinstance(other := keys.pop("deterministic", None), dict) and other.get("value") != result.value:
-        yield "Without drawing", f"{other['value']:.8g} (the best such policy that was found)"
+        yield "Without drawing", f"{other['value']:.8g} (the best policy found that never draws)"
     yield from ((_label(name), value) for name, value in keys.items() if isinstance(value, int | float | str))
     yield "Costs", result.costs and _CONVENTIONS.get(result.costs, result.costs)
     if result.statistics:
@@ -102,7 +102,7 @@ def _measure(result: Result) -> str:
         return "Value"
     if (measure := result.policy.payoff.measure) != "probability":
         return f"Expected {measure}"
-    return "Probability" if result.maximises or result.config.get("property") else "Chance of failure"
+    return "Probability" if result.policy.payoff.goal else "Chance of failure"
 
 
 def _without_penalties(result: Result) -> float | None:

@@ -56,6 +56,7 @@ def test_the_summary_is_the_answer_and_counters_come_on_request(cli):
     )
     assert "Q-values" not in out and "Q-values" in cli("solve", DELIVERY, "-v").out
     assert re.search(r"Chance of failure +0\n", cli("solve", DELIVERY, "--dead-ends", "max-prob").out)
+    assert re.search(r"Probability +0\n", cli("solve", DELIVERY, "--dead-ends", "min-prob").out)
 
 
 @pytest.mark.parametrize(
