@@ -22,7 +22,7 @@ FIRST_REVISION = 500_000
 GENERATORS = ("all-goals", "each-goal", "risk", "cartesian", "landmarks")
 
 _FIRST_SHARE = 1 / 12
-_LEAST_SHARE, _MOST_SHARE = 1 / 64, 1 / 6
+_LEAST_SHARE, _MOST_SHARE = 1 / 24, 1 / 6
 _MOST_PARTITIONS = 24
 _WORK_IN_PYTHON = 20_000
 # Landmarks suit the state that they were found for, so most samples are kept back to judge them by.
@@ -65,7 +65,7 @@ class Portfolio:
         self._kept = [generators.potentials(self._start[None])]
         self.tables = MaxLookup(context, self._kept)
         accounts = [
-            _Account("all-goals", generators.all_goals, grows=True, weight=2),
+            _Account("all-goals", generators.all_goals, grows=True, weight=4),
             _Account("each-goal", generators.each_goal, grows=True, weight=0.5),
             _Account("each-goal", generators.each_goal, grows=False),
             _Account("risk", generators.risks, grows=False),
