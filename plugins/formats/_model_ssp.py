@@ -7,7 +7,7 @@ A search may leave states out only if it knows the largest reward. Where the mod
 import inspect
 import math
 from array import array
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ssplan.errors import InputError, Revised, SsplanError, UsageError
@@ -75,7 +75,16 @@ class _Store:
 
 
 class ModelSSP(SSP):
-    def __init__(self, model: Model, source: Source, max_states: int, *, earns: bool = False) -> None:
+    def __init__(
+        self,
+        model: Model,
+        source: Source,
+        max_states: int,
+        *,
+        earns: bool = False,
+        starts: Iterable[Hashable] = (),
+    ) -> None:
+        """`starts` are states to survey from, beside the initial ones."""
         self._model, self._max_states, self._horizon = model, max_states, source.settings.horizon
         self._states, self._actions, self._resources = _Numbering(), _Numbering(), _Numbering()
         self._store, self._source = _Store(), source
@@ -95,10 +104,16 @@ class ModelSSP(SSP):
             self._initial = list(self._distribution(model.initial_distribution()).items())
         except Exception as error:
             raise _blamed(error, "as it starts") from error
+        self._starts = dict.fromkeys(starts)
+        self._surveyed_starts = len(self._starts)
+        for label in self._starts:
+            self.add_state(label)
         owners = [model, *(kind for kind in type(model).__mro__ if kind is not Model)]
         self._is_stated = any("largest_reward" in vars(owner) for owner in owners)
         self.cost_shift = max(float(largest), 0.0)
-        if (stated and not self._is_stated) or self._has_resources:
+        self._is_surveyed = bool(stated) and not self._is_stated
+        """Whether the largest reward comes from a look at all that the initial states lead to."""
+        if self._is_surveyed or self._has_resources:
             self._start_with_survey(source, earns)
 
     def __reduce__(self) -> Any:
@@ -146,7 +161,27 @@ class ModelSSP(SSP):
 
     def add_state(self, label: Hashable) -> int:
         """The number of any state of the model, new if need be."""
+        self._starts[label] = None
         return self._states[label]
+
+    def survey_from(self, start: int) -> None:
+        """Looks for a larger reward where the first survey could not come, since a search may pass it by."""
+        queue, seen, most = [start], {start}, self._store.outcome_count + _SURVEY_OF_COSTS
+        for state in queue if self._is_surveyed else ():
+            if self._store.outcome_count > most:
+                return
+            if state in self._store:
+                continue
+            try:
+                choices = [] if self.is_goal(state) else self._ask(state)
+            except InputError:
+                continue  # it is no fault unless a run needs this state
+            self._store.add(state, choices)
+            for action, cost, outcomes, _ in choices:
+                if self.cost_shift + cost < -SAME_NUMBER * self.cost_shift:
+                    raise self._too_large(state, action, cost)
+                queue += [each for each in outcomes if each not in seen]
+                seen.update(outcomes)
 
     def action_label(self, action: int) -> Hashable:
         return self._actions.labels[action]
@@ -159,6 +194,7 @@ class ModelSSP(SSP):
         is_whole = self._survey(
             source.monitor, _SURVEY_OF_REWARDS if is_thorough else _SURVEY_OF_COSTS, earns
         )
+        self._is_surveyed &= is_whole
         # A resource may be used only far from the start, or by no run at all, as when it starts in a goal.
         if self._has_resources and not (is_whole and self.cost_names):
             for name in getattr(source.settings, "budget", None) or ():
@@ -201,9 +237,13 @@ class ModelSSP(SSP):
         stated = f"the reward is {-cost:.12g}" if self.maximises else f"the cost is {cost:.12g}"
         place = f"with the action {self.action_label(action)!r} in {self.describe(state)}"
         message = f"the model fails {place}: {stated}; set largest_reward to at least {-cost:.12g}"
-        if self._is_stated or self.cost_shift or self._source is None:
+        has_seen_all = self.cost_shift and len(self._starts) == self._surveyed_starts
+        if self._is_stated or has_seen_all or self._source is None:
             return InputError(message)
-        return Revised(message, lambda: ModelSSP(self._model, self._source, self._max_states, earns=True))
+        return Revised(
+            message,
+            lambda: ModelSSP(self._model, self._source, self._max_states, earns=True, starts=self._starts),
+        )
 
     def _ask(self, state: int) -> list[_Choice]:
         """The state's actions that are not forbidden."""

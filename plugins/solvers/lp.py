@@ -25,10 +25,12 @@ class LPSolver(BellmanConstraints):
         super().__init__(space, options)
         self.keeps_lower_bound = False
         self._sizes: dict[str, int] = {}
+        self._starts: list[int] | None = None
 
     def solve(self, epsilon: float) -> bool:
-        # HiGHS would only repeat itself, so a second call polishes its answer.
-        if reason := "the answer of HiGHS left a gap" if self._sizes else self._solve_program():
+        # HiGHS would only repeat itself, so a second call from the same states polishes its answer.
+        starts, self._starts = self._starts, list(self.space.initial_states())
+        if reason := "the answer of HiGHS left a gap" if starts == self._starts else self._solve_program():
             self.notes.append(f"Policy iteration did work for the solver 'lp', because {reason}.")
             iterate_policy(self.space)
         return True

@@ -13,7 +13,7 @@ from ssplan.errors import InputError, Revised, UnsupportedError, UsageError
 from ssplan.ground import GroundSSP
 from ssplan.plugins.analyses.control._atoms import Atoms, Constants, Grounding
 from ssplan.plugins.analyses.control._session import Answer, Deadline, Place, Session
-from ssplan.plugins.analyses.explanation._onward import _Restarted
+from ssplan.plugins.analyses.explanation._onward import _Outdated, _Restarted
 from ssplan.run import Model
 from ssplan.settings import Settings
 from ssplan.source import Source
@@ -96,18 +96,19 @@ class Control:
         model = self._first.model
         place = Place(label, _number(model, label))
         try:
+            if survey := getattr(model, "survey_from", None):
+                survey(place.state)
             for session in [self._first, *(session for session, _ in self._further)]:
                 if (answer := session.answer(place, left, deadline)) is not None:
                     return answer
             restarted = _Restarted(model, ((place.state, 1.0),))
             if self._query is not None:
                 restarted.query = attrs.evolve(self._query, threshold=None, filter=None)
-            session = self._start(restarted, deadline)
-        except Revised as revised:
+            return self._answer_in_new(self._start(restarted, deadline), None, place, left, deadline)
+        except (Revised, _Outdated) as revised:
             self._first, self._further = Session(self._prepare()[0], revised.read()), []
             self._first.solve()
             return self._answer_for_label(label, left, deadline)
-        return self._answer_in_new(session, None, place, left, deadline)
 
     def _answer_for_atoms(self, atoms: Atoms, left: int | None, deadline: Deadline) -> Answer:
         assert self._grounding is not None

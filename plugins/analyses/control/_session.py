@@ -147,8 +147,9 @@ class Session:
         return number if number is not None and unwrapped_state(top, number) == state else None
 
     def _may_go_on(self, state: int) -> bool:
-        """A wrapper that restates rewards by state has looked only at what the initial states lead to."""
-        if not any(getattr(each, "restates", False) and not each.goal_reward for each in self._wrappers):
+        """A wrapper that restates what actions earn has looked only at what the initial states lead to."""
+        restating = [each for each in self._wrappers if getattr(each, "restates", False)]
+        if all(each.goal_reward and not each.parent.cost_shift for each in restating):
             return True
         try:
             return self._space is not None and self._space.value(state) >= 0

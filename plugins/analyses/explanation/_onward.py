@@ -108,6 +108,17 @@ def _started(ssp: SSP, starts: _Starts) -> GroundTask | SSP:
     )
 
 
+class _Outdated(InputError):
+    """Stands for a `Revised`, on which a run would start again from the model's own initial states."""
+
+    def __init__(self, revised: Revised) -> None:
+        super().__init__(str(revised))
+        self.read = revised.read
+
+    def __reduce__(self) -> Any:
+        return InputError, self.args
+
+
 class _Restarted(SSP):
     """A model with another initial distribution."""
 
@@ -128,5 +139,5 @@ class _Restarted(SSP):
     def expand(self, state: int, transitions: Transitions) -> int:
         try:
             return self._model.expand(state, transitions)
-        except Revised as revised:  # which would start again from the model's own initial states
-            raise InputError(str(revised)) from None
+        except Revised as revised:
+            raise _Outdated(revised) from None

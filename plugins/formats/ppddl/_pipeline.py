@@ -27,6 +27,7 @@ from ssplan.plugins.formats.ppddl.invariants.variables import choose_variables, 
 from ssplan.plugins.formats.ppddl.parsing.lifted_task import LiftedTask, Scoring
 from ssplan.plugins.formats.ppddl.parsing.sections import read_lifted_task
 from ssplan.plugins.shared.task.reachability import reachable
+from ssplan.policy import number_atom
 from ssplan.reduction import Original
 from ssplan.source import Reducer, Source
 from ssplan.task import GroundTask, Ints
@@ -129,10 +130,19 @@ def _ground_task(
         dropped = [
             lifted.atom_name(each.atom) for each in placeholders.atoms if isinstance(each, DerivedAtom)
         ]
+    else:
+        task = attrs.evolve(task, static_atoms=[*task.static_atoms, *_idle_numbers(lifted)])
     names = names.select(origins)
     task = check_costs(task, lifted, names, monitor)
     task = attrs.evolve(task, action_names=names, dropped_atoms=dropped, reductions=tuple(changed))
     return task, original, notes
+
+
+def _idle_numbers(lifted: LiftedTask) -> list[str]:
+    """The atoms of the numeric state variables, where no action that can be reached touches any."""
+    values = lifted.function_values if lifted.state_functions else {}
+    terms = sorted(term for term in values if term[0] in lifted.state_functions)
+    return [number_atom(lifted.term_name(term), values[term]) for term in terms]
 
 
 def _resources(lifted: LiftedTask, plain: bool) -> set[int]:

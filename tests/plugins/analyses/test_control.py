@@ -117,3 +117,56 @@ def test_rounds_end_with_the_checked_answer():
     assert (first.number, first.fringe, first.values, first.done) == (0, [3], {3: 0}, False)
     assert (last.status, last.value, last.fringe, last.policy[3]) == ("solved", 3, [], "step")
     assert "penwidth" in last.to_dot()
+
+
+class Aside(ssplan.Model):
+    """From 0 to the goal, which earns `near`. No run comes to 1, 2 or 3, where more is to be won."""
+
+    def __init__(self, near):
+        self.near = near
+
+    def initial_state(self):
+        return 0
+
+    def is_goal(self, state):
+        return state == 4
+
+    def actions(self, state):
+        return ["leave", "on"] if state else ["leave"]
+
+    def outcomes(self, state, action):
+        return {4 if action == "leave" else state + 1: 1}
+
+    def reward(self, state, action):
+        return self.near if action == "leave" else {1: -2, 2: 9, 3: -3}[state]
+
+
+@pytest.mark.parametrize("near", [-1, 1])
+@pytest.mark.parametrize("settings", [{}, {"discount": 0.9}, {"horizon": 3}, {"solver": "lp"}])
+def test_a_state_may_earn_more_than_any_that_the_start_leads_to(near, settings):
+    controller = ssplan.Controller(Aside(near), **settings)
+    assert [controller.act(state) for state in (3, 1, 2, 0)] == ["leave", "on", "on", "leave"]
+
+
+def test_the_linear_program_is_solved_again_from_each_new_state():
+    class Islands(Aside):
+        def outcomes(self, state, action):
+            return {4: 1} if action == "leave" else {state + 10: 1}
+
+        def actions(self, state):
+            return ["leave"] if state > 20 or state == 0 else ["on"]
+
+        def reward(self, state, action):
+            return -1
+
+    controller = ssplan.Controller(Islands(-1), solver="lp")
+    assert [controller.act(state) for state in (1, 2, 3)] == ["on"] * 3
+
+
+def test_a_number_that_no_action_can_touch_may_be_part_of_a_state():
+    text = """(define (domain d) (:predicates (done) (wings)) (:functions (battery))
+      (:action fly :precondition (and (wings) (>= (battery) 1)) :effect (and (done) (decrease (battery) 1)))
+      (:action walk :effect (done)))
+    (define (problem p) (:init (= (battery) 3)) (:goal (done)))"""
+    controller = ssplan.Controller(text)
+    assert controller.result.policy[["(= (battery) 3)"]] == controller.act(["(= (battery) 2)"]) == "(walk)"
