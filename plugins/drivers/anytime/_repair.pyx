@@ -55,6 +55,8 @@ cdef class PolicyRepair:
     cdef Planner _planner
     cdef PolicyGraph _graph
     cdef Array[Effort] _efforts  # by member
+    cdef bint _gives_up_by_action  # as a model with rewards may, at a cost that depends on the state
+    cdef Array[int] _exits  # by member: the step by which it gives up while it is open, or -1
     cdef priority_queue[pair[double, int]] _open  # members, by urgency
     cdef object _objective
     cdef double _give_up_cost  # as the search sees it
@@ -70,6 +72,7 @@ cdef class PolicyRepair:
         if objective.actions_are_free:
             self._planner.give_up_cost = GUIDING_PENALTY * self._planner.unit
         self._give_up_cost = self._planner.give_up_cost
+        self._gives_up_by_action = getattr(ssp, "gives_up_by_action", False)
         for state, chance in roots:
             if chance > 0:
                 root = self._member(state, NOWHERE, -1, 0)
@@ -113,7 +116,7 @@ cdef class PolicyRepair:
                 if self._efforts[index].attempts == 0 and self._is_open(index):
                     self.open_chance += member.visits
         self._tell_planner()
-        if hoping or free:
+        if hoping or free or self._gives_up_by_action:
             self._keep_apart_if_best(0 if free else 1)
         else:
             self._keep_if_best()
@@ -134,8 +137,12 @@ cdef class PolicyRepair:
         cdef Array[Member] members
         cdef Array[int] reached
         cdef Py_ssize_t index
+        if self._gives_up_by_action:
+            self._find_exits()
         for index in range(self._graph.members.size):
             members.push(self._graph.members[index])
+            if members.back().last_step < 0 and index < self._exits.size:
+                self._graph.members[index].last_step = self._exits[index]
         reached.swap(self._graph.reached)
         try:
             self._graph.solve(cost_scale, self._objective.give_up_cost, False)
@@ -143,6 +150,27 @@ cdef class PolicyRepair:
         finally:
             self._graph.members.swap(members)
             self._graph.reached.swap(reached)
+
+    cdef int _find_exits(self) except -1:
+        """Makes a step, not yet linked, for each open member that has an action straight to a goal."""
+        cdef PolicyGraph graph = self._graph
+        cdef Moves moves = self._planner.moves
+        cdef Move move
+        cdef int index, end
+        self._exits.resize(graph.members.size, -1)
+        for index in range(self._exits.size):
+            if graph.members[index].last_step >= 0 or graph.members[index].is_goal or self._exits[index] >= 0:
+                continue
+            moves.find_all(graph.members[index].state)
+            for move in moves.found.data[:moves.found.size]:
+                end = moves.outcomes[move.first].state
+                if move.end == move.first + 1 and moves.ssp.is_goal(end):
+                    graph.outcomes.push(Outcome(self._member(end, NOWHERE, -1, 0), 1))
+                    move.first, move.end = graph.outcomes.size - 1, graph.outcomes.size
+                    graph.steps.push(Step(move, -1))
+                    self._exits[index] = graph.steps.size - 1
+                    break
+        return 0
 
     cdef int _keep_if_best(self) except -1:
         cdef PolicyGraph graph = self._graph

@@ -52,3 +52,15 @@ def test_the_policy_at_a_limit_has_the_value_that_is_reported():
             assert result.value >= exact_solution(task, criterion).value * (1 - 1e-9)
             assert ssplan.evaluate(result.policy, task.text).value == pytest.approx(result.value)
     assert policies > 15
+
+
+def test_an_open_policy_stops_where_stopping_forgoes_prizes():
+    # The marks make 2 ** 30 states, so no policy that wins every prize is closed in time.
+    text = f"""(define (domain prizes) (:requirements :rewards) (:predicates (done ?p) (marked ?p))
+      (:action finish :parameters (?p) :precondition (not (done ?p))
+        :effect (and (done ?p) (increase (reward) 1) (probabilistic 0.1 (marked ?p)))))
+    (define (problem all) (:objects {" ".join(f"p{n}" for n in range(30))})
+      (:goal (forall (?p) (done ?p))) (:metric maximize (reward)))"""
+    result = ssplan.solve(text, solver=CutOff, reductions="none")
+    assert 0 < result.value < 30
+    assert ssplan.evaluate(result.policy, text).value == pytest.approx(result.value)
