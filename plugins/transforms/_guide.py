@@ -1,4 +1,4 @@
-"""A solve under a large penalty, whose costs show `max-prob` and `mcmp` where to look. See docs/explanations/bounds.md."""
+"""A solve under a large penalty, whose costs show `max-prob` and `mcmp` where to look."""
 
 from contextlib import suppress
 from functools import partial
