@@ -33,7 +33,7 @@ def at_the_limit(folder: Path, seconds: str, only: str) -> None:
                 checked = ssplan("evaluate", path, "--policy", policy).get("value")
                 agrees = checked is not None and abs(checked - value) <= 1e-6 * max(1, value)
                 confirmed, reaching = confirmed + agrees, reaching + (agrees and chance >= 0.95)
-                ratio = f"{value / bound:.2f}" if bound else "none"
+                ratio = f"{result['upper_bound'] / bound:.2f}" if bound else "none"
                 line += f", value {value:.5g}, ratio {ratio}, goal {chance:.3f}, confirmed {agrees}"
         print(line, flush=True)
     print(f"{unsolved} not solved, {confirmed} with a confirmed policy, {reaching} reach the goal with 0.95")

@@ -56,7 +56,7 @@ cdef class PolicyRepair:
     cdef PolicyGraph _graph
     cdef Array[Effort] _efforts  # by member
     cdef bint _gives_up_by_action  # as a model with rewards may, at a cost that depends on the state
-    cdef Array[int] _exits  # by member: the step by which it gives up while it is open, or -1
+    cdef Array[int] _exits  # by member: the step by which it gives up, or -1
     cdef priority_queue[pair[double, int]] _open  # members, by urgency
     cdef object _objective
     cdef double _give_up_cost  # as the search sees it
@@ -141,7 +141,8 @@ cdef class PolicyRepair:
             self._find_exits()
         for index in range(self._graph.members.size):
             members.push(self._graph.members[index])
-            if members.back().last_step < 0 and index < self._exits.size:
+            if index < self._exits.size and self._exits[index] >= 0:
+                self._graph.steps[self._exits[index]].earlier = members.back().last_step
                 self._graph.members[index].last_step = self._exits[index]
         reached.swap(self._graph.reached)
         try:
@@ -152,14 +153,14 @@ cdef class PolicyRepair:
             self._graph.reached.swap(reached)
 
     cdef int _find_exits(self) except -1:
-        """Makes a step, not yet linked, for each open member that has an action straight to a goal."""
+        """Makes a step, not yet linked, for each member that has an action straight to a goal."""
         cdef PolicyGraph graph = self._graph
         cdef Moves moves = self._planner.moves
         cdef Move move
         cdef int index, end
         self._exits.resize(graph.members.size, -1)
         for index in range(self._exits.size):
-            if graph.members[index].last_step >= 0 or graph.members[index].is_goal or self._exits[index] >= 0:
+            if graph.members[index].is_goal or self._exits[index] >= 0:
                 continue
             moves.find_all(graph.members[index].state)
             for move in moves.found.data[:moves.found.size]:

@@ -64,3 +64,8 @@ def test_an_open_policy_stops_where_stopping_forgoes_prizes():
     result = ssplan.solve(text, solver=CutOff, reductions="none")
     assert 0 < result.value < 30
     assert ssplan.evaluate(result.policy, text).value == pytest.approx(result.value)
+    # Where the way to the prizes costs more than they bring, stopping at once is best.
+    costly = text.replace("(not (done ?p))", "(and (paid) (not (done ?p)))").replace(
+        "(marked ?p))\n", "(marked ?p) (paid)) (:action pay :effect (and (paid) (decrease (reward) 99)))\n", 1
+    )
+    assert ssplan.solve(costly, solver=CutOff, reductions="none").value == pytest.approx(0, abs=1e-9)
