@@ -42,17 +42,20 @@ class Options:
         attrs.validators.optional(attrs.validators.in_(GENERATORS)),
     )
     landmarks: bool | None = option(None, "Use landmarks as well as patterns; on if not given.")
+    cartesian: bool | None = option(None, "Use Cartesian abstractions as well; on if not given.")
+    mutexes: bool | None = option(None, "Show h-roc which facts exclude each other; on if not given.")
 
 
 def _build(context: Context, options: Options) -> Heuristic:
-    if options.generator == "landmarks" and options.landmarks is False:
-        raise UsageError("the heuristic 'auto' cannot have both generator=landmarks and landmarks=false")
+    off = [name for name in ("landmarks", "cartesian") if getattr(options, name) is False]
+    if (only := options.generator) in off:
+        raise UsageError(f"the heuristic 'auto' cannot have both generator={only} and {only}=false")
     if context.objective.dead_ends_are_free:
         return TaskHeuristic(context, options, lambda: Estimator(context))
     analysis = TaskAnalysis(context.task, context.monitor)
     mutexes = None
     with suppress(TooLarge):
-        mutexes = Mutexes(analysis, _WORK_FOR_MUTEXES)
+        mutexes = None if options.mutexes is False else Mutexes(analysis, _WORK_FOR_MUTEXES)
     build_counting = partial(
         RegroupedOperatorCounting, context, analysis, allowance=_WORK_FOR_A_PROGRAM, mutexes=mutexes
     )
@@ -63,7 +66,7 @@ def _build(context: Context, options: Options) -> Heuristic:
     return OnlineHeuristic(
         context,
         first_revision,
-        Portfolio(context, patterns, options.generator, landmarks),
+        Portfolio(context, patterns, only, landmarks, cartesian="cartesian" not in off),
         BudgetedEstimator(DeadEndLearner(context), _DEAD_END_REWARD),
         BudgetedEstimator(counting, _COUNTING_REWARD),
     )

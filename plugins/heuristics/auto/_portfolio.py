@@ -57,6 +57,8 @@ class Portfolio:
         generators: PatternGenerators,
         only: str | None = None,
         landmarks: LandmarkGenerator | None = None,
+        *,
+        cartesian: bool = True,
     ) -> None:
         self._context = context
         self.landmark_program: RegroupedOperatorCounting | None = None
@@ -69,8 +71,9 @@ class Portfolio:
             _Account("each-goal", generators.each_goal, grows=True, weight=0.5),
             _Account("each-goal", generators.each_goal, grows=False),
             _Account("risk", generators.risks, grows=False),
-            _Account("cartesian", generators.cartesian, grows=True),
         ]
+        if cartesian:
+            accounts.append(_Account("cartesian", generators.cartesian, grows=True))
         if landmarks is not None:
             accounts.append(_Account("landmarks", landmarks, grows=False))
         self._accounts = [account for account in accounts if only in (None, account.name)]

@@ -101,6 +101,7 @@ def test_mutexes_show_the_program_what_an_action_consumes():
         :effect (and (not (queued)) (not (stamped)) (probabilistic 1/4 (won)))))
     (define (problem p) (:init) (:goal (won)))"""
     assert ssplan.solve(text, heuristic="roc").initial_heuristic == pytest.approx(8)
+    assert ssplan.solve(text, heuristic="auto:mutexes=false").initial_heuristic == pytest.approx(8)
     result = ssplan.solve(text)
     assert result.value == pytest.approx(12)
     assert result.initial_heuristic == pytest.approx(11, abs=1 + 1e-6)

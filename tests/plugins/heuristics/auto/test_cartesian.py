@@ -49,3 +49,6 @@ def test_any_of_many_carriers_must_make_the_trip():
       (:init (lies p a) {" ".join(f"(at {truck} c)" for truck in trucks)}) (:goal (lies p c)))"""
     result = ssplan.solve(text, heuristic="auto:first_revision=0,generator=cartesian")
     assert result.initial_heuristic == pytest.approx(6) == result.value
+    for wanted in (True, False):
+        statistics = ssplan.solve(text, heuristic=f"auto:first_revision=0,cartesian={wanted}").statistics
+        assert (statistics["cartesian_partitions"] > 0) == wanted
