@@ -58,10 +58,6 @@ cdef class NetworkSSP(SSP):
     def terms(self):
         return self._generator.terms
 
-    @property
-    def states_met(self):
-        return self._registry.size
-
     def numbers_of(self, packed):
         """The numbers, new if need be, of the states that are the rows of this array."""
         cdef int width = self._registry.width
